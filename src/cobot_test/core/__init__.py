@@ -1,0 +1,1 @@
+"""Features, scenarios, outcomes and errors: the words that every other layer shares."""

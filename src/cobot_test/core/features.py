@@ -1,0 +1,166 @@
+"""Features, and the unit cube in which strategies search them."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import field_validator, model_validator
+
+from cobot_test.core.scenario import Scenario, Value
+from cobot_test.core.settings import BadKeyError, Number, Settings
+
+# Beyond this a float no longer tells neighbouring integers, or their bins, apart.
+LARGEST_INTEGER = 2**48
+
+
+class Feature(Settings):
+    """One thing that varies between scenarios: a float, an integer or a choice."""
+
+    min: Number | None = None
+    max: Number | None = None
+    type: Literal["float", "int", "choice"] = "float"
+    choices: tuple[Any, ...] | None = None
+    unit: str = ""
+    nominal: Any = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _infer_type(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        given = {str(key).lower(): value for key, value in data.items()}
+        if given.get("choices") is not None and "type" not in given:
+            return {**data, "type": "choice"}
+        return data
+
+    @field_validator("choices")
+    @classmethod
+    def _check_choices(cls, choices: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
+        if choices is not None and not choices:
+            raise ValueError("the list is empty. Give at least one choice.")
+        for index, choice in enumerate(choices or ()):
+            if not isinstance(choice, Value) or choice in (math.inf, -math.inf) or choice != choice:
+                raise BadKeyError((index,), f"found {choice!r}. Use a word or a finite number.")
+            if choices and any(c == choice or str(c) == str(choice) for c in choices[:index]):
+                raise BadKeyError((index,), f"{choice!r} is listed twice. Keep one.")
+        return choices
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.choices is not None:
+            if self.min is not None or self.max is not None or self.type != "choice":
+                raise ValueError("it has both choices and a range or type. Keep one of them.")
+        elif self.type == "choice":
+            raise ValueError("it has no choices. Add 'choices: [a, b]'.")
+        elif self.min is None or self.max is None:
+            raise ValueError("it needs both 'min' and 'max', or else 'choices'.")
+        elif self.min > self.max:
+            raise BadKeyError(("min",), f"min {self.min:g} is above max {self.max:g}. Swap them.")
+        elif not math.isfinite(self.max - self.min):
+            raise ValueError("the range is too wide to compute with. Narrow it.")
+        elif self.type == "int":
+            for key, bound in (("min", self.min), ("max", self.max)):
+                if bound != int(bound) or abs(bound) > LARGEST_INTEGER:
+                    remedy = "Use a whole number below 2.8e14, or remove 'type: int'."
+                    raise BadKeyError((key,), f"{bound:g} cannot bound an integer. {remedy}")
+        if self.nominal is not None and not self.holds(self.nominal):
+            remedy = f"Use a value in {self.span}."
+            raise BadKeyError(("nominal",), f"{self.nominal!r} is outside the feature. {remedy}")
+        return self
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The range; for a choice, the range of its indices."""
+        if self.min is None or self.max is None:
+            return 0, len(self.choices or ()) - 1
+        return self.min, self.max
+
+    @property
+    def levels(self) -> int | None:
+        """How many values an integer or a choice has; None for a float."""
+        low, high = self.bounds
+        return None if self.type == "float" else int(high - low) + 1
+
+    @property
+    def span(self) -> str:
+        if self.choices is not None:
+            return ", ".join(map(str, self.choices))
+        return f"{self.min:g} to {self.max:g}"
+
+    def holds(self, value: Any) -> bool:
+        if self.choices is not None:
+            return value in self.choices
+        low, high = self.bounds
+        if isinstance(value, bool) or not isinstance(value, Real):
+            return False
+        number = float(value)
+        return low <= number <= high and (self.type == "float" or number.is_integer())
+
+    def canonical(self, value: Any) -> Value:
+        """A value that the feature holds, as the plain Python type that is stored."""
+        if self.choices is not None:
+            return self.choices[self.choices.index(value)]
+        return float(value) if self.type == "float" else int(value)
+
+    def decode(self, unit: float) -> Value:
+        """The value at a position in 0..1. Discrete values get equal shares, bounds included."""
+        low, high = self.bounds
+        unit = min(max(float(unit), 0.0), 1.0)
+        levels = self.levels
+        if levels is None:
+            return min(low + unit * (high - low), high)
+        index = min(int(unit * levels), levels - 1)
+        return int(low) + index if self.choices is None else self.choices[index]
+
+    def encode(self, value: Value) -> float:
+        """A value's position in 0..1; for a discrete value, the middle of its share."""
+        low, high = self.bounds
+        offset = float(value) - low if self.choices is None else self.choices.index(value)
+        if self.levels is not None:
+            return (offset + 0.5) / self.levels
+        return offset / (high - low) if high > low else 0.5
+
+
+class Space(Mapping[str, Feature]):
+    """A campaign's features, in the file's order."""
+
+    def __init__(self, features: Mapping[str, Feature]) -> None:
+        self._features = dict(features)
+
+    def __getitem__(self, name: str) -> Feature:
+        return self._features[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._features)
+
+    def __len__(self) -> int:
+        return len(self._features)
+
+    def decode(self, point: Iterable[float]) -> Scenario:
+        """The scenario at a point of the unit cube."""
+        pairs = zip(self._features.items(), point, strict=True)
+        return Scenario({name: feature.decode(unit) for (name, feature), unit in pairs})
+
+    def encode(self, scenario: Scenario) -> NDArray[np.float64]:
+        """A scenario's point in the unit cube."""
+        return np.array([f.encode(scenario.features[name]) for name, f in self._features.items()])
+
+    def sample(self, rng: np.random.Generator, count: int) -> list[Scenario]:
+        """Uniformly random scenarios."""
+        return [self.decode(point) for point in rng.random((count, len(self)))]
+
+    def nominal(self, defaults: Mapping[str, Value] | None = None) -> Scenario:
+        """The ordinary scenario.
+
+        Each feature takes its own `nominal`, else the subject's default if that is in range,
+        else the middle of its range or its first choice.
+        """
+        values = {}
+        for name, feature in self._features.items():
+            fallback = feature.decode(0.5 if feature.choices is None else 0.0)
+            options = (feature.nominal, (defaults or {}).get(name), fallback)
+            values[name] = feature.canonical(next(v for v in options if feature.holds(v)))
+        return Scenario(values)

@@ -1,0 +1,130 @@
+"""Finding the user's own files and code, which lie beside their campaign file."""
+
+import ast
+import hashlib
+import importlib
+import importlib.machinery
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from cobot_test.core.errors import InputError, describe, suggest
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The folders in which relative paths and modules are looked up, in order."""
+
+    folders: tuple[Path, ...]
+
+    @classmethod
+    def beside(cls, *folders: Path) -> "Origin":
+        """The given folders, then the working directory."""
+        return cls(tuple(dict.fromkeys(f.resolve() for f in (*folders, Path.cwd()))))
+
+    def find(self, name: str) -> Path:
+        for folder in self.folders:
+            path = folder / Path(name).expanduser()
+            if path.is_file():
+                return path
+        where = "" if Path(name).is_absolute() else f" in {self._where}"
+        raise InputError(f"there is no file '{name}'{where}. Correct the path.")
+
+    def locate(self, reference: str) -> Path | None:
+        """The source file of ``module:name``, found without running any of it."""
+        module, _, name = reference.partition(":")
+        if not all(part.isidentifier() for part in (*module.split("."), *name.split("."))):
+            raise InputError(f"'{reference}' names no Python object. Write it as module:name.")
+        if module.endswith(".py"):
+            raise InputError(f"'{reference}' has a file name. Write {module[:-3]}:{name}.")
+        path = _source_of(module, [*map(str, self.folders), *sys.path])
+        if path is None and not _importable(module):
+            raise InputError(
+                f"there is no module '{module}' in {self._where}, and none is installed. "
+                f"Put {module.replace('.', '/')}.py beside the campaign file, or correct the name."
+            )
+        return path
+
+    def load(self, reference: str) -> Any:
+        """Imports ``module:name``. This runs the user's code."""
+        path = self.locate(reference)
+        module_name, _, name = reference.partition(":")
+        folders = [str(folder) for folder in self.folders]
+        sys.path[:] = [*folders, *(entry for entry in sys.path if entry not in folders)]
+        loaded = getattr(sys.modules.get(module_name), "__file__", None)
+        if path and loaded and Path(loaded).resolve() != path.resolve():
+            del sys.modules[module_name]  # a namesake, from another campaign's folder
+        importlib.invalidate_caches()
+        module = importlib.import_module(module_name)
+        try:
+            return reduce(getattr, name.split("."), module)
+        except AttributeError:
+            public = [n for n, v in vars(module).items() if callable(v) and n[0] != "_"]
+            raise InputError(
+                f"the module '{module_name}' has no '{name}'. {suggest(name, public)}"
+            ) from None
+
+    def hash_code(self, reference: str) -> dict[str, str]:
+        """Hashes of a module, and of the modules in these folders that it imports in turn."""
+        path = self.locate(reference)
+        folders = [str(folder) for folder in self.folders]
+        pending = [(reference.partition(":")[0], path)] if path else []
+        hashes: dict[str, str] = {}
+        while pending:
+            module, path = pending.pop()
+            if f"module {module}" in hashes:
+                continue
+            hashes[f"module {module}"] = hash_file(path)
+            for imported in _imports(module, path):
+                if source := _source_of(imported, folders):
+                    pending.append((imported, source))
+        return hashes
+
+    @property
+    def _where(self) -> str:
+        return " or ".join(map(str, self.folders))
+
+
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _source_of(module: str, folders: list[str]) -> Path | None:
+    spec = None
+    importlib.machinery.PathFinder.invalidate_caches()
+    for part in module.split("."):
+        spec = importlib.machinery.PathFinder.find_spec(part, folders)
+        if spec is None:
+            return None
+        folders = list(spec.submodule_search_locations or ())
+    return Path(spec.origin) if spec and spec.origin else None
+
+
+def _importable(module: str) -> bool:
+    """Whether an import hook, such as an editable install's, knows the top-level package."""
+    top = module.partition(".")[0]
+    return any(finder.find_spec(top, None) for finder in sys.meta_path)
+
+
+def _imports(module: str, path: Path) -> Iterator[str]:
+    if path.suffix != ".py":
+        return
+    try:
+        tree = ast.parse(path.read_bytes(), path.name)
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"{path} is not valid Python: {describe(error)}. Correct it.") from None
+    package = module.split(".") if path.name == "__init__.py" else module.split(".")[:-1]
+    if package:
+        yield ".".join(package)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parts = package[: len(package) - node.level + 1] if node.level else []
+            parts = [*parts, node.module] if node.module else parts
+            yield ".".join(parts)
+            yield from (".".join([*parts, alias.name]) for alias in node.names)

@@ -1,0 +1,123 @@
+"""What running a scenario gives."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+import numpy as np
+
+from cobot_test.core.scenario import Scenario, Value
+
+Blame = Literal["harness", "system"]
+
+
+class Verdict(StrEnum):
+    FAIL = "fail"
+    FALSE_FAIL = "false_fail"
+    PASS = "pass"
+    INVALID = "invalid"
+    ERROR = "error"
+
+    @property
+    def judged(self) -> bool:
+        """Whether the scenario ran to a result, and so has a margin."""
+        return self not in (Verdict.INVALID, Verdict.ERROR)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A verdict, a margin and named measures.
+
+    Attributes:
+        margin: finite, below 0 exactly for `fail`; None for `invalid` and `error`.
+        measures: further numbers, flags or words about the run; None where one has no value.
+        reason: why, for `invalid` and `error`; for others, anything that broke on the way.
+        mechanism: how a failure came about, where the subject can tell.
+        vacuous: the run put nothing to the test, so its pass is no evidence.
+        wall_clock: a timeout or real-time pacing touched the run, so it may not repeat.
+    """
+
+    verdict: Verdict
+    margin: float | None = None
+    measures: Mapping[str, Value | None] = field(default_factory=dict)
+    reason: str = ""
+    mechanism: str = ""
+    vacuous: bool = False
+    wall_clock: bool = False
+
+    def __post_init__(self) -> None:
+        verdict = Verdict(self.verdict)
+        margin = None if self.margin is None else float(self.margin) + 0.0  # no negative zero
+        if not verdict.judged:
+            if margin is not None:
+                raise ValueError(f"an outcome '{verdict}' has no margin, but {margin} was given")
+        elif margin is None or not math.isfinite(margin):
+            raise ValueError(f"the margin is {margin}; it must be a finite number")
+        elif (margin < 0) != (verdict is Verdict.FAIL):
+            raise ValueError(
+                f"the verdict '{verdict}' contradicts the margin {margin}; "
+                "the margin must be below 0 exactly for 'fail'"
+            )
+        plain = {
+            "verdict": verdict,
+            "margin": margin,
+            "measures": {_text(k): _measure(k, v) for k, v in self.measures.items()},
+            "reason": _text(self.reason),
+            "mechanism": _text(self.mechanism),
+            "vacuous": bool(self.vacuous),
+            "wall_clock": bool(self.wall_clock),
+        }
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def from_margin(cls, margin: float, **details: Any) -> "Outcome":
+        """A `fail` if the margin is below 0, else a `pass`."""
+        return cls(Verdict.FAIL if margin < 0 else Verdict.PASS, margin, **details)
+
+    @classmethod
+    def error(cls, blame: Blame, reason: str, **details: Any) -> "Outcome":
+        """No verdict was reached. The reason begins with who broke."""
+        return cls(Verdict.ERROR, reason=f"{blame}: {reason}", **details)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Outcome":
+        return cls(**json.loads(text))
+
+
+def _text(value: object) -> str:
+    """Text that any file can hold: an undecodable byte from a file name becomes an escape."""
+    return str(value).encode(errors="backslashreplace").decode()
+
+
+def _measure(name: str, value: Any) -> Value | None:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str):
+        return _text(value)
+    if value is None or isinstance(value, int):
+        return value
+    raise ValueError(
+        f"the measure '{name}' is a {type(value).__name__}; use a number, flag or text"
+    )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A scenario with its outcome, as a strategy learns of it.
+
+    `objective` is what the campaign minimises: the margin, or the chosen measure. It is infinite
+    where the outcome has none.
+    """
+
+    scenario: Scenario
+    outcome: Outcome
+    objective: float

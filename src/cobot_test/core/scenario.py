@@ -1,0 +1,42 @@
+"""A scenario: one concrete test."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+Value = float | int | str | bool
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """Named feature values, plus an optional JSON payload for what is no vector."""
+
+    features: Mapping[str, Value]
+    payload: Any = None
+
+    @cached_property
+    def key(self) -> str:
+        """Canonical JSON. Two scenarios are the same exactly when their keys are."""
+        content = {"features": dict(self.features), "payload": self.payload}
+        return json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+    @classmethod
+    def from_key(cls, key: str) -> "Scenario":
+        return cls(**json.loads(key))
+
+    def replace(self, changes: Mapping[str, Value]) -> "Scenario":
+        return Scenario({**self.features, **changes}, self.payload)
+
+    def seed(self, campaign_seed: int) -> int:
+        """The episode's seed. It fits 31 bits, which every generator and message accepts."""
+        digest = hashlib.sha256(f"{campaign_seed}:{self.key}".encode()).digest()
+        return int.from_bytes(digest[:4], "big") >> 1
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scenario) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)

@@ -1,0 +1,86 @@
+"""The base of everything that a campaign file can set."""
+
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from cobot_test.core.errors import SettingError, suggest
+
+
+class BadKeyError(ValueError):
+    """Raised in a validator to put the blame on a key below the one being validated."""
+
+    def __init__(self, key: tuple[str | int, ...], message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def _refuse_bool(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"{str(value).lower()} is not a number. Write a number such as 1.")
+    return value
+
+
+Number = Annotated[float, BeforeValidator(_refuse_bool)]
+Positive = Annotated[Number, Field(gt=0)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Share = Annotated[Number, Field(ge=0, le=1)]
+Whole = Annotated[int, BeforeValidator(_refuse_bool)]
+Count = Annotated[Whole, Field(ge=1)]
+
+
+def fold(word: object) -> str:
+    """A key or keyword as we spell it, whatever its letter case and separators."""
+    return str(word).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+class Settings(BaseModel):
+    """Frozen settings that refuse unknown keys and forgive letter case in keys and keywords."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fold_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        folded: dict[str, Any] = {}
+        for key, value in data.items():
+            name = key if key in cls.model_fields else fold(key)
+            field = cls.model_fields.get(name)
+            if field is None:
+                raise BadKeyError((key,), f"unknown key. {cls.remedy_for_key(name)}")
+            if name in folded:
+                raise BadKeyError((key,), "this key is given twice. Keep one.")
+            if get_origin(field.annotation) is Literal and isinstance(value, str):
+                words = {str(word): word for word in get_args(field.annotation)}
+                if fold(value) not in words:
+                    raise BadKeyError((key,), f"'{value}' is not known. {suggest(value, words)}")
+                value = words[fold(value)]
+            folded[name] = value
+        return folded
+
+    @classmethod
+    def remedy_for_key(cls, key: str) -> str:
+        if key.isdigit():
+            return "If this is the end of a number such as 0,5, write it with a point: 0.5."
+        return suggest(key, cls.model_fields)
+
+
+def first_problem(error: Any, under: tuple[str | int, ...] = ()) -> SettingError:
+    """The first complaint in a pydantic ``ValidationError``, in our words."""
+    problem = error.errors()[0]
+    key = (*under, *problem["loc"])
+    cause = problem.get("ctx", {}).get("error")
+    if cause is not None:
+        return SettingError((*key, *getattr(cause, "key", ())), str(cause))
+    if problem["type"] == "missing":
+        return SettingError(key, "this key is missing. Add it.")
+    given = problem["input"]
+    found = "an empty value" if given is None else repr(given)[:80]
+    if problem["type"] in ("model_type", "dict_type"):
+        return SettingError(key, f"found {found}. Write keys and values here, as 'key: value'.")
+    remedy = problem["msg"].replace("Input should", "It should").split(", unable to")[0]
+    if problem["type"] in ("float_parsing", "int_parsing") and "," in str(given):
+        remedy += ", with a decimal point and no comma"
+    return SettingError(key, f"found {found}. {remedy}.")
