@@ -1,0 +1,1 @@
+"""Strategies. They see features and outcomes, never a simulator."""

@@ -1,0 +1,113 @@
+"""The subject interface, and subjects by name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
+
+from cobot_test.core.features import Space
+from cobot_test.core.origin import Origin
+from cobot_test.core.outcome import Outcome
+from cobot_test.core.registry import Registry
+from cobot_test.core.scenario import Scenario, Value
+from cobot_test.core.settings import Positive, Settings
+from cobot_test.subjects.recording import Recording
+
+
+class Subject(Protocol):
+    """What scenarios are run against. One instance runs many, in one worker process."""
+
+    def check(self, scenario: Scenario) -> str | None:
+        """Why the scenario cannot exist, or None if it can."""
+
+    def run(self, scenario: Scenario, seed: int) -> Outcome:
+        """Runs a scenario. The outcome must not depend on what ran before."""
+
+    def close(self) -> None:
+        """Releases simulators and processes."""
+
+
+@runtime_checkable
+class Recorder(Protocol):
+    """A subject that can also show a run."""
+
+    def record(self, scenario: Scenario, seed: int) -> tuple[Outcome, Recording]:
+        """As `run`, with a recording of what happened."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One finding of a preflight. `problem` is empty if it went as it should."""
+
+    name: str
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Review:
+    """What a subject has to say about a whole campaign, beyond the verdicts.
+
+    `counts` says how many judged scenarios had some property, such as a finished task.
+    """
+
+    oracle: str = ""
+    warnings: Sequence[str] = ()
+    counts: Mapping[str, int] | None = None
+
+
+class SubjectSpec(Settings):
+    """The ``subject`` section of a campaign file. Only `build` may run the user's code."""
+
+    kind: str
+    timeout: Positive = 600.0
+    deterministic: bool = True
+
+    def build(self, origin: Origin) -> Subject:
+        raise NotImplementedError
+
+    def verify(self, space: Space, origin: Origin) -> None:
+        """Raises ``SettingError`` for a missing file, or a feature that the subject cannot use."""
+
+    def fingerprint(self, origin: Origin) -> dict[str, str]:
+        """Hashes of the models, scenes and code on which the results depend."""
+        return {}
+
+    def repeatable(self) -> bool:
+        """Whether a scenario and its seed decide the outcome, so that repeats need no run."""
+        return self.deterministic
+
+    def defaults(self) -> Mapping[str, Value]:
+        """Ordinary values of the features that the subject knows."""
+        return {}
+
+    def derived(self, scenario: Scenario) -> Mapping[str, float]:
+        """Quantities that follow from a scenario without a run, and in which rules read better."""
+        return {}
+
+    def phrases(self) -> Mapping[str, tuple[str, str]]:
+        """Plain words and a unit for features and derived quantities, by name."""
+        return {}
+
+    def objectives(self) -> Sequence[str] | None:
+        """The measures that a search may minimise, or None if only a run can tell."""
+        return None
+
+    def preflight(self, nominal: Scenario) -> Mapping[str, Scenario]:
+        """Named scenarios that show whether a campaign could mean anything."""
+        return {}
+
+    def judge_preflight(self, name: str, outcome: Outcome) -> Check:
+        return Check(name, outcome.reason)
+
+    def review(self, outcomes: Sequence[Outcome]) -> Review:
+        """Reviews the outcomes of a campaign's unique scenarios."""
+        return Review()
+
+
+SUBJECTS = Registry(
+    "kind of subject",
+    "cobot_test.subjects",
+    {
+        "function": "cobot_test.subjects.function:FunctionSpec",
+        "cell": "cobot_test.subjects.cell.spec:CellSpec",
+    },
+)
