@@ -1,0 +1,3 @@
+from cobot_test.cli.app import main
+
+main()

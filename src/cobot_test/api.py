@@ -1,0 +1,107 @@
+"""The Python entry points."""
+
+import os
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from cobot_test.campaign.executor import Executor
+from cobot_test.campaign.folder import open_for_run
+from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan
+from cobot_test.campaign.pool import ProcessPool
+from cobot_test.campaign.results import Results
+from cobot_test.campaign.runner import OnProgress, Runner
+from cobot_test.core.errors import CobotTestError
+from cobot_test.report.tables import write_tables
+
+
+def run(
+    campaign: CampaignSource = DEFAULT_CAMPAIGN,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    strategy: str | None = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    report: bool = True,
+    retry_errors: bool = False,
+    on_progress: OnProgress | None = None,
+) -> Results:
+    """Runs a campaign, or continues it if `out` already holds the same one.
+
+    Args:
+        campaign: a YAML file, a shipped campaign's name, or a mapping shaped like the file.
+        out: the result folder; by default ``results/NAME``.
+        strategy, budget, seed: replace the campaign's own.
+        workers: processes to use; by default one per core. It changes no result.
+        overrides: further settings by dotted key, such as ``{"subject.timeout": 30}``.
+        report: whether to write ``report.html``.
+        retry_errors: whether to run recorded errors again first.
+        on_progress: called after each recorded test.
+
+    Raises:
+        InputError: the campaign or the folder is wrong.
+        CannotRunError: no scenario could be run.
+    """
+    plan = load_plan(campaign, with_search(overrides, strategy=strategy, budget=budget, seed=seed))
+    with closing(ProcessPool(plan, workers)) as executor:
+        return run_plan(
+            plan,
+            default_folder(plan) if out is None else Path(out).expanduser(),
+            executor,
+            report=report,
+            retry_errors=retry_errors,
+            on_progress=on_progress,
+        )
+
+
+def load(folder: str | os.PathLike[str]) -> Results:
+    """Reads a result folder, finished or not. None of the campaign's code is run."""
+    return Results.load(folder)
+
+
+def run_plan(
+    plan: Plan,
+    folder: Path,
+    executor: Executor,
+    *,
+    report: bool = True,
+    retry_errors: bool = False,
+    on_progress: OnProgress | None = None,
+) -> Results:
+    """As `run`, on any executor."""
+    with open_for_run(folder, plan) as store:
+        before = store.rows()
+        try:
+            Runner(plan, store, executor, on_progress).run(retry_errors)
+        except BaseException:
+            with suppress(CobotTestError):  # what stopped the run is the error to show
+                _derive(Results.of(store), before)
+            raise
+        results = Results.of(store)
+        _derive(results, before)
+        if report:
+            from cobot_test.report.publish import publish_report
+
+            publish_report(results, executor)
+        return results
+
+
+def with_search(overrides: Mapping[str, Any] | None, **search: Any) -> dict[str, Any]:
+    """`overrides`, with those keys of the ``search`` section that were given."""
+    given = {f"search.{key}": value for key, value in search.items() if value is not None}
+    return {**(overrides or {}), **given}
+
+
+def default_folder(plan: Plan) -> Path:
+    return Path(
+        "results", "".join(c if c.isalnum() or c == "-" else "_" for c in plan.campaign.name)
+    )
+
+
+def _derive(results: Results, before: list[Any]) -> None:
+    if results.rows != before:
+        (results.folder / "report.html").unlink(missing_ok=True)  # it would show old counts
+    write_tables(results)

@@ -1,0 +1,1 @@
+"""The campaign file, the runner, its executors and its store."""

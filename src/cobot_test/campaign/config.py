@@ -1,0 +1,113 @@
+"""What a campaign file holds."""
+
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
+
+from cobot_test.core.errors import InputError
+from cobot_test.core.features import Feature, Space
+from cobot_test.core.scenario import Scenario
+from cobot_test.core.settings import BadKeyError, Count, Positive, Settings, Whole, fold
+from cobot_test.search.strategy import STRATEGIES
+from cobot_test.subjects.subject import SUBJECTS, SubjectSpec
+
+FILE_VERSION = 1
+MAX_FEATURES = 200
+# The columns that results.csv has for every subject.
+RESERVED = frozenset(
+    {"id", "verdict", "margin", "mechanism", "vacuous", "wall_clock", "duplicate_of", "reason"}
+)
+
+
+class Search(Settings):
+    """`settings` holds each strategy's own under its name, so that one file serves them all."""
+
+    strategy: str = "random"
+    budget: Count = 400
+    seed: Annotated[Whole, Field(ge=0)] = 0
+    objective: str = "margin"
+    time_limit: Positive | None = None
+    settings: dict[str, dict[str, Any]] = Field(default_factory=dict)
+
+    @field_validator("strategy")
+    @classmethod
+    def _spell_strategy(cls, name: str) -> str:
+        try:
+            return STRATEGIES.spell(name)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _spell_settings(cls, settings: Any) -> Any:
+        if not isinstance(settings, dict):
+            return settings
+        spelt = {}
+        for name, values in settings.items():
+            if not isinstance(values, dict):
+                remedy = f"Put it under a strategy's name, as in 'ga: {{{name}: {values}}}'."
+                raise BadKeyError((name,), f"this setting belongs to no strategy. {remedy}")
+            try:
+                spelt[STRATEGIES.spell(name)] = values
+            except InputError as error:
+                raise BadKeyError((name,), str(error)) from None
+        return spelt
+
+    @classmethod
+    def remedy_for_key(cls, key: str) -> str:
+        remedy = super().remedy_for_key(key)
+        if remedy.startswith("Use one of"):
+            remedy += f" A strategy's own setting goes in search.settings.STRATEGY.{key}."
+        return remedy
+
+
+class Campaign(Settings):
+    version: Whole = FILE_VERSION
+    name: str = Field("campaign", coerce_numbers_to_str=True)
+    features: dict[str, Feature]
+    subject: SerializeAsAny[SubjectSpec]
+    search: Search = Search()
+
+    @field_validator("version")
+    @classmethod
+    def _check_version(cls, version: int) -> int:
+        if version != FILE_VERSION:
+            remedy = "Upgrade cobot-test." if version > FILE_VERSION else f"Use {FILE_VERSION}."
+            raise ValueError(f"found {version}, and this release reads {FILE_VERSION}. {remedy}")
+        return version
+
+    @field_validator("features")
+    @classmethod
+    def _check_features(cls, features: dict[str, Feature]) -> dict[str, Feature]:
+        if not 1 <= len(features) <= MAX_FEATURES:
+            raise ValueError(f"found {len(features)} features. Give 1 to {MAX_FEATURES}.")
+        for name in features:
+            if not name.strip() or name.lower() in RESERVED:
+                raise BadKeyError((name,), f"'{name}' cannot name a column of results. Rename it.")
+        return features
+
+    @field_validator("subject", mode="before")
+    @classmethod
+    def _choose_subject(cls, data: Any, info: ValidationInfo) -> Any:
+        if not isinstance(data, dict):
+            return data
+        key = next((k for k in data if fold(k) == "kind"), None)
+        if key is None:
+            raise ValueError(f"'kind' is missing. Add one of: {', '.join(SUBJECTS.names())}.")
+        try:
+            kind = SUBJECTS.spell(str(data[key]))
+            spec = SUBJECTS.load(kind, (info.context or {}).get("origin"))
+        except InputError as error:
+            raise BadKeyError((key,), str(error)) from None
+        if not (isinstance(spec, type) and issubclass(spec, SubjectSpec)):
+            raise BadKeyError((key,), f"'{kind}' is no SubjectSpec. Name a subclass of it.")
+        return spec.model_validate({**data, key: kind}, context=info.context)
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self.features)
+
+    @cached_property
+    def nominal(self) -> Scenario:
+        return self.space.nominal(self.subject.defaults())

@@ -1,0 +1,72 @@
+"""The executor interface: something that runs jobs on subjects, wherever those live."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from cobot_test.core.errors import CobotTestError, describe
+from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.scenario import Scenario
+from cobot_test.subjects.recording import Recording
+from cobot_test.subjects.subject import Recorder, Subject
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    scenario: Scenario
+    seed: int
+    record: bool = False
+
+
+@dataclass(frozen=True)
+class Done:
+    """A finished job. `seconds` is wall time, which is no part of the outcome."""
+
+    job: Job
+    outcome: Outcome
+    seconds: float = 0.0
+    recording: Recording | None = None
+
+
+class Executor(Protocol):
+    def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
+        """Yields every job once, in any order. It takes a job only when it can start it.
+
+        A job whose worker is lost is tried once more, and then becomes an `error`; so does one
+        that overruns the subject's timeout, without a second try. If no subject can be built,
+        it raises ``CobotTestError``.
+        """
+
+    def close(self) -> None:
+        """Ends every process that the executor started."""
+
+
+def execute(subject: Subject, job: Job) -> Done:
+    """Runs one job here. Every executor's worker ends in this call."""
+    start = time.perf_counter()
+    recording = None
+    try:
+        if (reason := subject.check(job.scenario)) is not None:
+            outcome = Outcome(Verdict.INVALID, reason=reason)
+        elif job.record and isinstance(subject, Recorder):
+            outcome, recording = subject.record(job.scenario, job.seed)
+        else:
+            outcome = subject.run(job.scenario, job.seed)
+        if not isinstance(outcome, Outcome):
+            outcome = Outcome.error("harness", f"the subject returned {type(outcome).__name__}")
+    except CobotTestError:
+        raise
+    except Exception as error:  # noqa: BLE001 - one scenario must not end the campaign
+        outcome = Outcome.error("harness", describe(error))
+    return Done(job, outcome, time.perf_counter() - start, recording)
+
+
+def timed_out(job: Job, timeout: float) -> Done:
+    reason = f"timed out after {timeout:g} s; raise subject.timeout if it needs longer"
+    return Done(job, Outcome.error("system", reason, wall_clock=True), timeout)
+
+
+def lost_twice(job: Job, how: str) -> Done:
+    return Done(job, Outcome.error("system", f"its worker {how}, on both tries"))

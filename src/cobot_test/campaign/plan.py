@@ -1,0 +1,205 @@
+"""From a campaign file and its overrides to a checked plan of what to run."""
+
+import copy
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from cobot_test.campaign.config import Campaign
+from cobot_test.campaign.yaml_file import Document, Key, parse_yaml, read_yaml
+from cobot_test.core.errors import InputError, SettingError, describe, suggest
+from cobot_test.core.options import check_options
+from cobot_test.core.origin import Origin
+from cobot_test.core.settings import first_problem, fold
+from cobot_test.search.strategy import STRATEGIES, Strategy
+
+DEFAULT_CAMPAIGN = "pick_and_place"
+CampaignSource = str | os.PathLike[str] | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a campaign's settings came from, so that an error can point there."""
+
+    name: str
+    document: Document | None = None
+    overridden: Sequence[Key] = ()
+
+    @contextmanager
+    def blamed(self, *under: str) -> Iterator[None]:
+        """Gives a ``SettingError`` its place. Keys are below `under`, but for ``features``."""
+        try:
+            yield
+        except SettingError as error:
+            key = error.key if error.key[:1] == ("features",) else (*under, *error.key)
+            dotted = f"{'.'.join(map(str, key))}: " if key else ""
+            raise InputError(f"{self._place(key)}: {dotted}{error.message}") from None
+
+    def _place(self, key: Key) -> str:
+        folded = tuple(map(fold, key))
+        for overridden in self.overridden:
+            other = tuple(map(fold, overridden))
+            if folded[: len(other)] == other or (
+                other[: len(folded)] == folded and not self._in_file(folded)
+            ):
+                return "override"
+        return f"{self.name}:{self.document.line_of(key)}" if self.document else self.name
+
+    def _in_file(self, key: Key) -> bool:
+        return self.document is None or key in self.document.lines
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A campaign whose subject has been checked, and where its files are found."""
+
+    campaign: Campaign
+    origin: Origin
+    source: Source
+
+    def new_strategy(self) -> Strategy:
+        factory, options = self._strategy()
+        rng = np.random.default_rng(self.campaign.search.seed)
+        try:
+            return factory(self.campaign.space, rng, **options)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"the strategy '{self.campaign.search.strategy}' could not be built: "
+                f"{describe(error)}. It is called as Class(space, rng, **settings)."
+            ) from error
+
+    def resolved(self) -> dict[str, Any]:
+        """The campaign as JSON with every default filled in, the strategy's included."""
+        search = self.campaign.search
+        settings = {**search.settings, search.strategy: self._strategy()[1]}
+        filled = {"search": search.model_copy(update={"settings": settings})}
+        return self.campaign.model_copy(update=filled).model_dump(mode="json")
+
+    def fingerprint(self) -> dict[str, str]:
+        hashes = self.campaign.subject.fingerprint(self.origin)
+        for name in (self.campaign.subject.kind, self.campaign.search.strategy):
+            if ":" in name:
+                hashes |= self.origin.hash_code(name)
+        return hashes
+
+    def _strategy(self) -> tuple[Any, dict[str, Any]]:
+        search = self.campaign.search
+        found = {}
+        with self.source.blamed("search"):
+            for name in dict.fromkeys([search.strategy, *search.settings]):
+                try:
+                    factory = STRATEGIES.load(name, self.origin)
+                except InputError as error:
+                    raise SettingError(("strategy",), str(error)) from None
+                given = search.settings.get(name, {})
+                found[name] = factory, check_options(factory, given, ("settings", name), skip=2)
+        return found[search.strategy]
+
+
+def load_plan(
+    campaign: CampaignSource = DEFAULT_CAMPAIGN, overrides: Mapping[str, Any] | None = None
+) -> Plan:
+    """Reads a file, a shipped campaign's name or a mapping. `overrides` has dotted keys."""
+    if isinstance(campaign, Mapping):
+        return make_plan(campaign, Origin.beside(), Source("campaign"), overrides)
+    path = find_campaign(campaign)
+    document = read_yaml(path)
+    if not isinstance(document.data, dict):
+        raise InputError(f"{path}:1: this is no campaign. It needs 'features' and 'subject'.")
+    data = dict(document.data)
+    if not any(fold(key) == "name" for key in data):
+        data["name"] = path.stem
+    return make_plan(data, Origin.beside(path.parent), Source(str(path), document), overrides)
+
+
+def make_plan(
+    data: Mapping[str, Any], origin: Origin, source: Source, overrides: Mapping[str, Any] | None
+) -> Plan:
+    data = _copy_tree(data)
+    keys = [_override(data, key, value, origin) for key, value in (overrides or {}).items()]
+    source = Source(source.name, source.document, keys)
+    with source.blamed():
+        try:
+            campaign = Campaign.model_validate(data, context={"origin": origin})
+        except ValidationError as error:
+            raise first_problem(error) from None
+        objectives = campaign.subject.objectives()
+        if objectives is not None and campaign.search.objective not in ("margin", *objectives):
+            objective = campaign.search.objective
+            remedy = suggest(objective, ("margin", *objectives))
+            raise SettingError(("search", "objective"), f"'{objective}' is no measure. {remedy}")
+    with source.blamed("subject"):
+        campaign.subject.verify(campaign.space, origin)
+    return Plan(campaign, origin, source)
+
+
+def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
+    """``dotted.key=value`` texts, each value read as YAML."""
+    overrides = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals or not all(key.strip().split(".")):
+            raise InputError(f"--set {assignment}: write it as dotted.key=value.")
+        literal = os.path.isfile(text)  # noqa: PTH113 - Path.is_file raises on a long name
+        overrides[key.strip()] = text if literal else parse_yaml(text, f"--set {key}").data
+    return overrides
+
+
+def shipped_campaigns() -> dict[str, Path]:
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "scenarios"
+    folder = installed if installed.is_dir() else package.parents[1] / "scenarios"
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_campaign(name: str | os.PathLike[str]) -> Path:
+    path = Path(name).expanduser()
+    shipped = shipped_campaigns()
+    if path.exists() and not path.is_dir():
+        return path
+    if fold(name) in shipped:
+        return shipped[fold(name)]
+    what = "a folder" if path.is_dir() else "neither a file nor a shipped campaign"
+    raise InputError(f"'{name}' is {what}. Give a YAML file, or one of: {', '.join(shipped)}.")
+
+
+def _copy_tree(value: Any) -> Any:
+    """A copy in which no two keys share a mapping, and callables stay themselves."""
+    if isinstance(value, Mapping):
+        return {key: _copy_tree(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_copy_tree(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value if callable(value) else copy.copy(value)
+
+
+def _override(data: dict[str, Any], dotted: str, value: Any, origin: Origin) -> Key:
+    def spelling(section: dict[str, Any], name: str) -> str:
+        return (
+            name if name in section else next((k for k in section if fold(k) == fold(name)), name)
+        )
+
+    *parents, last = key = tuple(dotted.split("."))
+    for name in parents:
+        name = spelling(data, name)
+        if data.get(name) is None:
+            data[name] = {}
+        if not isinstance(data[name], dict):
+            raise InputError(f"override: {dotted}: '{name}' has no keys. Set '{name}' itself.")
+        data = data[name]
+    value = _copy_tree(value)
+    # A path typed in a shell means the working directory, even if the campaign has a namesake.
+    elsewhere = origin.folders[0] != Path.cwd()
+    if elsewhere and isinstance(value, str) and "." in value and os.path.isfile(value):  # noqa: PTH113
+        value = str(Path(value).resolve())
+    data[spelling(data, last)] = value
+    return key

@@ -1,0 +1,115 @@
+"""A result folder, read."""
+
+import os
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cobot_test.campaign.config import RESERVED
+from cobot_test.campaign.plan import Plan, Source, make_plan
+from cobot_test.campaign.store import Row, Store
+from cobot_test.campaign.summary import summarise
+from cobot_test.core.errors import InputError
+from cobot_test.core.features import Feature, Space
+from cobot_test.core.origin import Origin
+from cobot_test.core.outcome import Verdict
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Results:
+    """What a campaign has recorded. Reading it runs none of the campaign's code."""
+
+    folder: Path
+    meta: Mapping[str, Any] = field(repr=False)
+    rows: list[Row] = field(repr=False)
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> "Results":
+        with closing(Store(Path(folder).expanduser())) as store:
+            return cls.of(store)
+
+    @classmethod
+    def of(cls, store: Store) -> "Results":
+        meta = store.meta()
+        if "campaign" not in meta:
+            raise InputError(f"{store.path} holds no campaign yet. Run the campaign again.")
+        return cls(store.path.parent, meta, store.rows())
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        """One row per test, with the columns of ``results.csv``."""
+        import pandas as pd
+
+        table = pd.DataFrame(self.records(), columns=self.columns)
+        return table.astype({"margin": float, "duplicate_of": "Int64"})
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What ``summary.json`` holds."""
+        return summarise(self.meta, self.rows)
+
+    @cached_property
+    def space(self) -> Space:
+        features = self.meta["campaign"]["features"]
+        return Space({name: Feature(**feature) for name, feature in features.items()})
+
+    @cached_property
+    def failures(self) -> list[Row]:
+        """Each failing scenario once, in id order."""
+        first: dict[str, Row] = {}
+        for row in self.rows:
+            if row.outcome.verdict is Verdict.FAIL:
+                first.setdefault(row.scenario.key, row)
+        return list(first.values())
+
+    def row(self, id_: int) -> Row:
+        for row in self.rows:
+            if row.id == id_:
+                return row
+        known = f"Use an id from 0 to {self.rows[-1].id}." if self.rows else "Run it first."
+        raise InputError(f"{self.folder} has no test {id_}. {known}")
+
+    def plan(self, overrides: Mapping[str, Any] | None = None) -> Plan:
+        """The stored campaign, to simulate with. This may import the campaign's code."""
+        origin = Origin.beside(*map(Path, self.meta["origin"]))
+        return make_plan(self.meta["campaign"], origin, Source(str(self.folder)), overrides)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        tail = ["mechanism", "vacuous", "wall_clock", "duplicate_of", "reason"]
+        return ["id", *self.space, "verdict", "margin", *self._measure_columns.values(), *tail]
+
+    def records(self) -> list[list[Any]]:
+        return [
+            [
+                row.id,
+                *(row.scenario.features[name] for name in self.space),
+                str(row.outcome.verdict),
+                row.outcome.margin,
+                *(row.outcome.measures.get(name) for name in self._measure_columns),
+                row.outcome.mechanism,
+                row.outcome.vacuous,
+                row.outcome.wall_clock,
+                row.duplicate_of,
+                row.outcome.reason,
+            ]
+            for row in self.rows
+        ]
+
+    @cached_property
+    def _measure_columns(self) -> dict[str, str]:
+        taken = {*RESERVED, *self.space}
+        columns = {}
+        for name in dict.fromkeys(name for row in self.rows for name in row.outcome.measures):
+            column = name
+            while column in taken:
+                column = f"measure_{column}"
+            taken.add(column)
+            columns[name] = column
+        return columns

@@ -1,0 +1,235 @@
+"""The search loop: a strategy proposes, an executor runs, the store records."""
+
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cobot_test.campaign.evaluate import run_all
+from cobot_test.campaign.executor import Executor, Job
+from cobot_test.campaign.plan import Plan
+from cobot_test.campaign.store import Row, Store
+from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe, suggest
+from cobot_test.core.outcome import Outcome, Trial, Verdict
+from cobot_test.core.scenario import Scenario
+
+# After this many errors and no verdict, random probes decide whether anything can run at all.
+# The strategy's own scenarios cannot: annealing may wander for long inside one broken region.
+ERRORS_BEFORE_PROBING = 5
+PROBES = 15
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`counts` is of unique scenarios by verdict; `done` includes repeats."""
+
+    done: int
+    budget: int
+    counts: dict[str, int]
+
+
+OnProgress = Callable[[Progress], None]
+
+
+class Runner:
+    """Brings a store up to its campaign's budget."""
+
+    def __init__(
+        self, plan: Plan, store: Store, executor: Executor, on_progress: OnProgress | None = None
+    ) -> None:
+        self._plan = plan
+        self._campaign = plan.campaign
+        self._seed = plan.campaign.search.seed
+        self._store = store
+        self._executor = executor
+        self._on_progress = on_progress or (lambda progress: None)
+        self._budget = store.meta()["campaign"]["search"]["budget"]
+        self._rows = {row.id: row for row in store.rows()}
+        self._counts = Counter(
+            row.outcome.verdict for row in self._rows.values() if row.duplicate_of is None
+        )
+        self._first_id: dict[Scenario, int] = {}
+        self._can_run = any(verdict.judged for verdict in self._counts)
+        self._deadline = time.monotonic() + (plan.campaign.search.time_limit or math.inf)
+
+    def run(self, retry_errors: bool = False) -> None:
+        try:
+            self._report()
+            self._preflight(retry_errors)
+            if retry_errors:
+                self._retry_errors()
+            self._search()
+            if not self._can_run and self._counts[Verdict.ERROR]:
+                raise self._cannot_run()
+        finally:
+            unique = [r.outcome for _, r in sorted(self._rows.items()) if r.duplicate_of is None]
+            self._store.set_meta({"review": asdict(self._campaign.subject.review(unique))})
+
+    def _preflight(self, again: bool) -> None:
+        if "preflight" in self._store.meta() and not again:
+            return
+        subject = self._campaign.subject
+        named = subject.preflight(self._campaign.nominal)
+        finished = run_all(self._executor, list(named.values()), self._seed)
+        checks = [
+            asdict(subject.judge_preflight(name, done.outcome))
+            for name, done in zip(named, finished, strict=True)
+        ]
+        self._store.set_meta({"preflight": checks})
+
+    def _retry_errors(self) -> None:
+        errors = defaultdict(list)
+        for row in self._rows.values():
+            if row.outcome.verdict is Verdict.ERROR:
+                shared = self._campaign.subject.repeatable()
+                errors[row.scenario if shared else row.id].append(row)
+        groups = {rows[0].id: rows for rows in errors.values()}
+        jobs = [self._job(id_, rows[0].scenario) for id_, rows in groups.items()]
+        for done in self._executor.run(jobs):
+            for row in groups[done.job.id]:
+                self._record(replace(row, outcome=done.outcome, retried=True, seconds=done.seconds))
+
+    def _search(self) -> None:
+        strategy = self._plan.new_strategy()
+        start = 0
+        while start < self._budget and not self._out_of_time(start):
+            batch = list(enumerate(self._ask(strategy.propose), start))
+            if not batch:
+                self._store.set_meta({"ended": "the strategy had no more to propose"})
+                return
+            self._complete(batch[: self._budget - start])
+            start += len(batch)
+            if start >= self._budget or any(id_ not in self._rows for id_, _ in batch):
+                break
+            self._ask(strategy.observe, [self._trial(self._rows[id_]) for id_, _ in batch])
+        early = len(self._rows) < self._budget
+        self._store.set_meta({"ended": "the time limit was reached" if early else ""})
+
+    def _complete(self, batch: Sequence[tuple[int, Scenario]]) -> None:
+        """Records each of a batch's tests that the store lacks."""
+        pending = []
+        for id_, scenario in batch:
+            self._check_proposal(id_, scenario)
+            self._first_id.setdefault(scenario, id_)
+            if id_ not in self._rows:
+                pending.append((id_, scenario))
+        waiting: dict[int, list[int]] = defaultdict(list)  # repeats of a test that is running
+        while pending and not self._out_of_time():
+            for done in self._executor.run(self._jobs(pending, waiting)):
+                job = done.job
+                first = self._first_id[job.scenario]
+                twin = None if first == job.id else first
+                self._record(Row(job.id, job.scenario, done.outcome, twin, seconds=done.seconds))
+                for repeat in waiting.pop(job.id, ()):
+                    self._record(Row(repeat, job.scenario, done.outcome, job.id))
+            if self._needs_probing():
+                self._probe()
+            pending = [(id_, scenario) for id_, scenario in pending if id_ not in self._rows]
+
+    def _jobs(
+        self, pending: Sequence[tuple[int, Scenario]], waiting: dict[int, list[int]]
+    ) -> Iterator[Job]:
+        for id_, scenario in pending:
+            if self._out_of_time() or self._needs_probing():
+                return
+            first = self._first_id[scenario]
+            if first == id_ or not self._campaign.subject.repeatable():
+                yield self._job(id_, scenario)
+            elif first in self._rows:
+                self._record(Row(id_, scenario, self._rows[first].outcome, first))
+            else:
+                waiting[first].append(id_)
+
+    def _job(self, id_: int, scenario: Scenario) -> Job:
+        return Job(id_, scenario, scenario.seed(self._seed))
+
+    def _record(self, row: Row) -> None:
+        self._objective(row.outcome)
+        self._store.put(row)
+        if row.duplicate_of is None:
+            if row.id in self._rows:
+                self._counts[self._rows[row.id].outcome.verdict] -= 1
+            self._counts[row.outcome.verdict] += 1
+        self._rows[row.id] = row
+        self._can_run |= row.outcome.verdict.judged
+        self._report()
+
+    def _report(self) -> None:
+        counts = {str(verdict): self._counts[verdict] for verdict in Verdict}
+        self._on_progress(Progress(len(self._rows), self._budget, counts))
+
+    def _out_of_time(self, next_id: int | None = None) -> bool:
+        return next_id not in self._rows and time.monotonic() >= self._deadline
+
+    def _trial(self, row: Row) -> Trial:
+        outcome = row.outcome
+        if row.retried or outcome.verdict is Verdict.ERROR:
+            outcome = Outcome(Verdict.ERROR)  # the same before and after a retry
+        return Trial(row.scenario, outcome, self._objective(outcome))
+
+    def _objective(self, outcome: Outcome) -> float:
+        name = self._campaign.search.objective
+        if outcome.margin is None:
+            return math.inf
+        measures = {**outcome.measures, "margin": outcome.margin}
+        value = measures.get(name, "")
+        if isinstance(value, str):
+            numbers = [key for key, found in measures.items() if not isinstance(found, str)]
+            raise InputError(
+                f"search.objective: the subject gave no number '{name}'. {suggest(name, numbers)}"
+            )
+        return math.inf if value is None else float(value)
+
+    def _check_proposal(self, id_: int, scenario: Scenario) -> None:
+        name = self._campaign.search.strategy
+        space = self._campaign.space
+        if id_ in self._rows:
+            if self._rows[id_].scenario != scenario:
+                raise InputError(
+                    f"{self._store.path}: the strategy '{name}' does not propose test {id_} as it "
+                    "was recorded, so it cannot resume. Use the versions listed in summary.json "
+                    "and draw only from the strategy's own rng, or choose another --out."
+                )
+        elif not (
+            isinstance(scenario, Scenario)
+            and set(scenario.features) == set(space)
+            and all(space[key].holds(value) for key, value in scenario.features.items())
+        ):
+            raise InputError(
+                f"the strategy '{name}' proposed {scenario!r}, which is no Scenario within the "
+                "campaign's features. Build proposals with space.decode or space.sample."
+            )
+
+    def _ask(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return method(*arguments) or ()
+        except CobotTestError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"the strategy '{self._campaign.search.strategy}' broke: {describe(error)}. "
+                "Mend it, or choose another; what was recorded is kept."
+            ) from error
+
+    def _needs_probing(self) -> bool:
+        return not self._can_run and self._counts[Verdict.ERROR] >= ERRORS_BEFORE_PROBING
+
+    def _probe(self) -> None:
+        rng = np.random.default_rng([self._seed, 1])
+        probes = [self._campaign.nominal, *self._campaign.space.sample(rng, PROBES - 1)]
+        jobs = (self._job(i, scenario) for i, scenario in enumerate(probes) if not self._can_run)
+        for done in self._executor.run(jobs):
+            self._can_run |= done.outcome.verdict.judged
+        if not self._can_run:
+            raise self._cannot_run()
+
+    def _cannot_run(self) -> CannotRunError:
+        errors = (r for _, r in sorted(self._rows.items()) if r.outcome.verdict is Verdict.ERROR)
+        return CannotRunError(
+            f"no scenario could be run. The first error was: {next(errors).outcome.reason}. "
+            "Mend that, then run the same command again."
+        )

@@ -1,0 +1,79 @@
+"""A campaign's headline counts and warnings."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cobot_test.campaign.store import FORMAT_VERSION, Row
+from cobot_test.core.outcome import Outcome, Verdict
+
+# Where repeats of one scenario disagree, the first of these that occurs stands for them all.
+_WORST_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.FALSE_FAIL, Verdict.PASS, Verdict.INVALID)
+
+
+def unique_rows(rows: Sequence[Row]) -> list[Row]:
+    """One row per scenario: of its repeats, the first with the worst verdict."""
+    kept: dict[str, Row] = {}
+    for row in rows:
+        other = kept.setdefault(row.scenario.key, row)
+        if _WORST_FIRST.index(row.outcome.verdict) < _WORST_FIRST.index(other.outcome.verdict):
+            kept[row.scenario.key] = row
+    return list(kept.values())
+
+
+def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
+    campaign, search = meta["campaign"], meta["campaign"]["search"]
+    unique = unique_rows(rows)
+    outcomes = [row.outcome for row in unique]
+    counts = Counter(outcome.verdict for outcome in outcomes)
+    failures = [row for row in unique if row.outcome.verdict is Verdict.FAIL]
+    worst = min(failures, key=lambda row: row.outcome.margin or 0.0, default=None)
+    review = meta.get("review", {})
+    return {
+        "format": FORMAT_VERSION,
+        "name": campaign["name"],
+        "subject": campaign["subject"]["kind"],
+        **{key: search[key] for key in ("strategy", "objective", "seed", "budget")},
+        "tests": len(rows),
+        "unique": len(unique),
+        "verdicts": {str(verdict): counts[verdict] for verdict in Verdict},
+        "vacuous_passes": sum(o.vacuous and o.verdict is Verdict.PASS for o in outcomes),
+        "oracle": review.get("oracle", ""),
+        "counts": review.get("counts") or {},
+        "preflight": meta.get("preflight", []),
+        "warnings": _warnings(meta, len(rows), outcomes),
+        "worst": worst
+        and {
+            "id": worst.id,
+            "margin": worst.outcome.margin,
+            "features": {name: worst.scenario.features[name] for name in campaign["features"]},
+        },
+        "created": meta["created"],
+        "versions": meta["versions"],
+        "hashes": meta["hashes"],
+    }
+
+
+def _warnings(meta: Mapping[str, Any], tests: int, outcomes: Sequence[Outcome]) -> list[str]:
+    warnings = [
+        f"Preflight '{check['name']}' failed: {check['problem']}"
+        for check in meta.get("preflight", [])
+        if check["problem"]
+    ]
+    warnings += meta.get("review", {}).get("warnings", [])
+    budget = meta["campaign"]["search"]["budget"]
+    if tests < budget:
+        why = meta.get("ended") or "the run was interrupted"
+        warnings.append(f"Only {tests} of {budget} tests are recorded: {why}.")
+    if errors := Counter(o.reason for o in outcomes if o.verdict is Verdict.ERROR):
+        [(commonest, _)] = errors.most_common(1)
+        warnings.append(
+            f"{errors.total()} of {len(outcomes)} scenarios ended in an error and count as neither "
+            f"pass nor fail; --retry-errors runs them again. Most often: {commonest}"
+        )
+    if touched := sum(outcome.wall_clock for outcome in outcomes):
+        warnings.append(
+            f"A timeout or real-time pacing touched {touched} of {len(outcomes)} scenarios, "
+            "so another run may differ."
+        )
+    return warnings

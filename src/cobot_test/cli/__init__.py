@@ -1,0 +1,1 @@
+"""The ``cobot-test`` command. Heavy imports stay inside the commands."""

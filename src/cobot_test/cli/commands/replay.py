@@ -1,0 +1,73 @@
+"""``cobot-test replay``."""
+
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from cobot_test.cli import options, output
+from cobot_test.core.errors import InputError
+from cobot_test.core.files import replace_file
+from cobot_test.report.text import show_value
+
+if TYPE_CHECKING:
+    from cobot_test.core.outcome import Outcome
+
+QUESTION = "Explain"
+
+
+def replay(
+    folder: options.Folder,
+    id_: Annotated[int, Argument(metavar="ID", help="A test's id, from results.csv.")],
+    gif: Annotated[Path | None, Option(metavar="PATH", help="Write an animation.")] = None,
+    assignments: options.Set = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run one recorded test again, and compare it with the record."""
+    with output.working():
+        from cobot_test.campaign.folder import changed_files
+        from cobot_test.campaign.plan import parse_overrides
+        from cobot_test.campaign.pool import ProcessPool
+        from cobot_test.campaign.replay import replay as run_again
+        from cobot_test.campaign.results import Results
+        from cobot_test.report.animation import encode_gif
+
+        results = Results.load(folder)
+        row = results.row(id_)
+        plan = results.plan(parse_overrides(assignments or ()))
+        changed = changed_files(results.meta["hashes"], plan.fingerprint())
+        with closing(ProcessPool(plan, 1)) as executor:
+            again = run_again(executor, row, plan.campaign.search.seed, record=gif is not None)
+        if gif is not None:
+            if again.recording is None:
+                why = again.outcome.reason or f"a '{plan.campaign.subject.kind}' subject has none"
+                raise InputError(f"--gif: there is no picture to show: {why}. Leave out --gif.")
+            replace_file(gif, encode_gif(again.recording))
+
+    features = {name: row.scenario.features[name] for name in results.space}
+    if as_json:
+        output.print_json(
+            {
+                "id": row.id,
+                "features": features,
+                **asdict(again.outcome),
+                "recorded": {"verdict": row.outcome.verdict, "margin": row.outcome.margin},
+                "matches": again.matches,
+                "changed": changed,
+            }
+        )
+        return
+    output.say(f"Test {row.id}: {_show(again.outcome)}", output.STYLES.get(again.outcome.verdict))
+    output.say(f"  {output.show_features(features)}")
+    output.say("As recorded." if again.matches else f"Not as recorded: {_show(row.outcome)}")
+    if changed:
+        output.say(f"Changed since the campaign ran: {', '.join(changed)}", "yellow")
+    if gif is not None:
+        output.say(f"Animation: {gif}")
+
+
+def _show(outcome: "Outcome") -> str:
+    margin = "" if outcome.margin is None else f"margin {show_value(outcome.margin)}"
+    return ", ".join(filter(None, (outcome.verdict, margin, outcome.mechanism, outcome.reason)))

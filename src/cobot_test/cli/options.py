@@ -1,0 +1,19 @@
+"""Arguments and flags that mean the same in every command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Campaign = Annotated[str, Argument(help="A campaign file, or a shipped campaign's name.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="A result folder.")]
+Budget = Annotated[int | None, Option(help="How many tests.", show_default="the campaign's")]
+Seed = Annotated[int | None, Option(help="The random seed.", show_default="the campaign's")]
+Workers = Annotated[
+    int | None, Option(help="Worker processes. Changes no result.", show_default="one per core")
+]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Replace a campaign setting, by its dotted key."),
+]
+Json = Annotated[bool, Option("--json", help="Write only JSON to standard output.")]

@@ -1,0 +1,67 @@
+"""Progress on standard error: a bar on a terminal, plain lines elsewhere."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from rich import progress as bars
+from rich.console import Console
+
+if TYPE_CHECKING:
+    from cobot_test.campaign.runner import OnProgress, Progress
+
+SECONDS_BETWEEN_LINES = 5.0
+
+
+@contextmanager
+def show_progress() -> Iterator["OnProgress"]:
+    if not sys.stderr.isatty():
+        yield _Lines()
+        return
+    with bars.Progress(
+        bars.BarColumn(20),
+        bars.MofNCompleteColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.TimeRemainingColumn(compact=True),
+        bars.TextColumn("left"),
+        console=Console(stderr=True),
+        transient=True,
+    ) as bar:
+
+        def update(progress: "Progress") -> None:
+            if not bar.task_ids:  # resumed tests must not count towards the speed
+                bar.add_task("", completed=progress.done)
+            bar.update(
+                bar.task_ids[0],
+                completed=progress.done,
+                total=progress.budget,
+                description=_counts(progress),
+            )
+
+        yield update
+
+
+def _counts(progress: "Progress") -> str:
+    return ", ".join(f"{n} {name}" for name, n in progress.counts.items() if n or name == "fail")
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self._start: tuple[float, int] | None = None
+        self._printed = 0.0
+
+    def __call__(self, progress: "Progress") -> None:
+        now = time.monotonic()
+        left = progress.budget - progress.done
+        if self._start and left and now - self._printed < SECONDS_BETWEEN_LINES:
+            return
+        began, resumed = self._start = self._start or (now, progress.done)
+        line = f"{progress.done}/{progress.budget} tests: {_counts(progress)}"
+        if left and progress.done > resumed:
+            seconds = left * (now - began) / (progress.done - resumed)
+            line += f"; {timedelta(seconds=round(seconds))} left"
+        print(line, file=sys.stderr, flush=True)
+        self._printed = now
