@@ -1,0 +1,1 @@
+"""What recorded tests show: clusters, explanations, causes and statistics."""

@@ -1,0 +1,221 @@
+"""Which columns of a CSV are features, and what its verdicts are."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cobot_test.analysis.csv_file import Sheet, read_sheet
+from cobot_test.analysis.csv_numbers import MISSING, is_numeric, read_numbers
+from cobot_test.campaign.config import MAX_FEATURES
+from cobot_test.core.errors import InputError, suggest
+from cobot_test.core.features import LARGEST_INTEGER
+
+MAX_CHOICES = 100
+LARGEST_NUMBER = 1e150  # its square is still a float
+_ROLES = ("id", "verdict", "margin", "mechanism", "strategy", "run", "duplicateof")
+_NO_FEATURES = frozenset({*_ROLES, "fitness", "seconds", "simseconds", "reason", "unnamed0", ""})
+_VERDICTS = {
+    **dict.fromkeys(("fail", "failed", "failure"), "fail"),
+    **dict.fromkeys(("falsefail", "falsefailure"), "false_fail"),
+    **dict.fromkeys(("pass", "passed"), "pass"),
+    "invalid": "invalid",
+    "error": "error",
+}
+
+
+def read_tests(
+    path: Path, features: Sequence[str] = ()
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """The `features`, `tests` and `notes` of a ``Dataset``."""
+    sheet = read_sheet(
+        path,
+        lambda row: not {"verdict", "margin"}.isdisjoint(map(_key, row)),
+        "a 'verdict' or a 'margin' column. Add a header row with one of them: a verdict is "
+        "'pass' or 'fail', and a margin is below 0 for a failure.",
+    )
+    notes: list[str] = []
+    own = _own_features(sheet)
+    roles = _roles(sheet, own)
+    columns = _feature_columns(sheet, features, own, notes)
+    numeric = [c for c in columns if is_numeric(sheet.cells[c])]
+    if own:  # choices may mix words with numbers, and a number that we wrote is plain
+        numeric = [c for c in numeric if _all_plain(sheet.cells[c])]
+    numbers = read_numbers(sheet, [*numeric, *([roles["margin"]] if "margin" in roles else [])])
+    margin = numbers.get(roles.get("margin", -1), pd.Series(np.nan, sheet.cells.index))
+    table = pd.DataFrame(
+        {
+            sheet.names[c]: _quantity(sheet, c, numbers[c]) if c in numeric else _choice(sheet, c)
+            for c in columns
+        }
+    )
+    tests = pd.DataFrame(
+        {
+            "id": _ids(sheet, roles.get("id")),
+            "verdict": _verdicts(sheet, roles, margin, notes),
+            "margin": margin.where(np.isfinite(margin)),
+            "mechanism": sheet.cells[roles["mechanism"]] if "mechanism" in roles else "",
+            "strategy": _labels(sheet, roles.get("strategy"), path.stem),
+            "run": _labels(sheet, roles.get("run"), "0"),
+            "payload": "null",
+        }
+    )
+    if own and "duplicateof" in roles:
+        # The file leaves payloads out, but says which tests are repeats.
+        repeated = sheet.cells[roles["duplicateof"]]
+        first = repeated.where(repeated != "", sheet.cells[roles["id"]])
+        if table[~first.duplicated()].duplicated().any():
+            tests["payload"] = first
+    return table.reset_index(drop=True), tests.reset_index(drop=True), notes
+
+
+def choose_features(wanted: Sequence[str], known: Sequence[str], place: str) -> list[str]:
+    """The names in `wanted`, spelt as in `known`."""
+    by_key = {_key(name): name for name in known}
+    chosen = []
+    for name in wanted:
+        if name not in known and _key(name) not in by_key:
+            raise InputError(f"--features: {place} has no '{name}'. {suggest(name, known)}")
+        chosen.append(name if name in known else by_key[_key(name)])
+    return list(dict.fromkeys(chosen))
+
+
+def _key(text: str) -> str:
+    """A name without its letter case, its separators, or a unit in brackets."""
+    return re.sub(r"[(\[].*[)\]]$|[\W_]", "", text.casefold())
+
+
+def _own_features(sheet: Sheet) -> range:
+    """Where the features are, if this is a ``results.csv``. Its later columns are measures."""
+    keys = [_key(name) for name in sheet.names]
+    if {"id", "verdict", "margin", "vacuous", "wallclock", "duplicateof"} <= set(keys):
+        return range(keys.index("id") + 1, keys.index("verdict"))
+    return range(0)
+
+
+def _roles(sheet: Sheet, own: range) -> dict[str, int]:
+    roles: dict[str, int] = {}
+    for column, key in enumerate(map(_key, sheet.names)):
+        if key in _ROLES and column not in own:
+            if key in roles:
+                raise InputError(
+                    f"{sheet.path}: columns {roles[key] + 1} and {column + 1} are both named "
+                    f"'{key}'. Rename one."
+                )
+            roles[key] = column
+    return roles
+
+
+def _feature_columns(
+    sheet: Sheet, wanted: Sequence[str], own: range, notes: list[str]
+) -> list[int]:
+    if wanted:
+        chosen = choose_features(wanted, [name for name in sheet.names if name], str(sheet.path))
+        columns = [c for c, name in enumerate(sheet.names) if name in chosen]
+    elif own:
+        columns = list(own)
+    else:
+        others = [c for c, name in enumerate(sheet.names) if _key(name) not in _NO_FEATURES]
+        columns = [c for c in others if is_numeric(sheet.cells[c])]
+        if left := [sheet.names[c] for c in others if c not in columns]:
+            notes.append(
+                f"{sheet.path.name}: these columns hold no numbers and are left out: "
+                f"{', '.join(left)}. To use one as a choice, list every feature with --features."
+            )
+    if not 1 <= len(columns) <= MAX_FEATURES:
+        raise InputError(
+            f"{sheet.path}: found {len(columns)} feature columns. "
+            f"Name 1 to {MAX_FEATURES} with --features."
+        )
+    names = [sheet.names[column] for column in columns]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"{sheet.path}: two columns are named '{twice}'. Rename one.")
+    return columns
+
+
+def _all_plain(cells: pd.Series) -> bool:
+    return all(re.fullmatch(r"[^a-df-z]+", cell, re.IGNORECASE) for cell in cells if cell)
+
+
+def _quantity(sheet: Sheet, column: int, values: pd.Series) -> pd.Series:
+    unusable = ~(values.abs() < LARGEST_NUMBER)
+    if unusable.any():
+        raise sheet.complain(
+            column,
+            unusable.idxmax(),
+            ", and a feature needs a finite number in every row. Correct or remove the row, or "
+            "name the columns to use with --features.",
+        )
+    whole = ((values % 1 == 0) & (values.abs() <= LARGEST_INTEGER)).all()
+    return values.astype(int) if whole else values
+
+
+def _choice(sheet: Sheet, column: int) -> pd.Series:
+    cells = _one_spelling(sheet.cells[column])
+    if cells.nunique() > MAX_CHOICES:
+        raise InputError(
+            f"{sheet.path}: '{sheet.names[column]}' has {cells.nunique()} different words, and a "
+            f"choice may have {MAX_CHOICES}. Name the columns to use with --features."
+        )
+    return cells
+
+
+def _one_spelling(cells: pd.Series) -> pd.Series:
+    """Words that differ only in letter case take the spelling that comes first."""
+    first: dict[str, str] = {}
+    # A quote before a sign is how results.csv keeps a spreadsheet from running the text.
+    spelt = {
+        cell: first.setdefault(cell.casefold(), re.sub(r"^'(?=[=+@-])", "", cell))
+        for cell in cells.unique()
+    }
+    return cells.map(spelt).astype(object)
+
+
+def _labels(sheet: Sheet, column: int | None, default: str) -> pd.Series | str:
+    if column is None or not any(sheet.cells[column]):
+        return default
+    empty = sheet.cells[column] == ""
+    if empty.any():
+        raise sheet.complain(column, empty.idxmax(), ". Fill it in on every row.")
+    return _one_spelling(sheet.cells[column])
+
+
+def _ids(sheet: Sheet, column: int | None) -> pd.Series:
+    if column is None:
+        return pd.Series(range(len(sheet.cells)), sheet.cells.index)
+    cells = sheet.cells[column]
+    whole = all(re.fullmatch(r"[0-9]{1,18}", cell) for cell in cells)
+    return cells.astype(int) if whole else cells
+
+
+def _verdicts(
+    sheet: Sheet, roles: dict[str, int], margin: pd.Series, notes: list[str]
+) -> pd.Series:
+    by_margin = np.select([margin < 0, margin >= 0], ["fail", "pass"], "")
+    verdicts = pd.Series(by_margin, margin.index, object)
+    if "verdict" in roles:
+        cells = sheet.cells[roles["verdict"]]
+        meaning = {
+            cell: "" if cell.lower() in MISSING else _VERDICTS.get(_key(cell))
+            for cell in cells.unique()
+        }
+        stated = cells.map(meaning)
+        if stated.isna().any():
+            remedy = ". Use one of: fail, false_fail, pass, invalid, error."
+            raise sheet.complain(roles["verdict"], stated.isna().idxmax(), remedy)
+        hidden = stated.isin(["pass", "false_fail"]) & (margin < 0)
+        if hidden.any():
+            notes.append(
+                f"{sheet.path.name}: {hidden.sum()} rows have a margin below 0 but no 'fail' "
+                f"verdict, the first on line {hidden.idxmax()}. Their verdicts are used."
+            )
+        verdicts = stated.where(stated != "", verdicts)
+    unknown = verdicts == ""
+    if unknown.any():
+        notes.append(
+            f"{sheet.path.name}: {unknown.sum()} rows have neither verdict nor margin and count "
+            f"as errors, the first on line {unknown.idxmax()}."
+        )
+    return verdicts.where(~unknown, "error")

@@ -1,0 +1,117 @@
+"""A CSV file as cells of text, however it was saved."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from cobot_test.core.errors import InputError
+
+MAX_BYTES = 100_000_000
+MAX_TITLE_ROWS = 100
+_DELIMITERS = ",;\t|"
+
+IsHeader = Callable[[list[str]], bool]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`cells` has one column per name, by position, and is indexed by line number."""
+
+    path: Path
+    delimiter: str
+    names: list[str]
+    cells: pd.DataFrame
+
+    def complain(self, column: int, line: int, problem: str) -> InputError:
+        value = self.cells.at[line, column]
+        found = f"is '{value[:40]}'" if value else "is empty"
+        return InputError(f"{self.path}:{line}: '{self.names[column]}' {found}{problem}")
+
+
+def read_sheet(path: Path, is_header: IsHeader, wanted: str) -> Sheet:
+    """Reads the table below the first row that `is_header` accepts. `wanted` describes that row."""
+    text = _decode(path)
+    found = [h for d in _DELIMITERS if (h := _find_header(path, text, d, is_header))]
+    if not found:
+        raise InputError(f"{path}: no row names {wanted}")
+    _, start, delimiter, names = max(found, key=lambda header: header[0])
+    lines, rows = [], []
+    for line, row in _rows(path, text, delimiter):
+        if line <= start or row == names or (row[0].startswith("#") and not any(row[1:])):
+            continue
+        if any(row[len(names) :]):
+            raise InputError(
+                f"{path}:{line}: found {len(row)} values under {len(names)} column names. "
+                f"Put quotes round any value that holds {delimiter!r}, or name every column."
+            )
+        lines.append(line)
+        rows.append(row[: len(names)] + [""] * (len(names) - len(row)))
+    if not rows:
+        raise InputError(f"{path}:{start}: no test follows the column names. Add a row per test.")
+    return Sheet(path, delimiter, names, pd.DataFrame(rows, index=lines, dtype=object))
+
+
+def _decode(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(
+            f"{path} is larger than {MAX_BYTES // 10**6} MB. Leave out columns, or split it."
+        )
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")  # what spreadsheets on Windows write
+    if "\0" in text:
+        raise InputError(f"{path} is no text file. Save it as CSV in UTF-8, or give a folder.")
+    return text.rstrip("\x1a")
+
+
+def _find_header(
+    path: Path, text: str, delimiter: str, is_header: IsHeader
+) -> tuple[int, int, str, list[str]] | None:
+    """The fullest row near the top that is a header: a title may hold a column's name too."""
+    headers = []
+    try:
+        for line, row in islice(_rows(path, text, delimiter), MAX_TITLE_ROWS + 1):
+            if is_header(row):
+                headers.append((sum(map(bool, row)), line, delimiter, row))
+    except InputError:
+        pass  # under the right delimiter, reading the table reports it
+    return max(headers, key=lambda header: header[0], default=None)
+
+
+def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds anything, with the line on which it starts."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for row in reader:
+            cells = [cell.strip().strip("\ufeff\u200b") for cell in row]
+            if reader.line_num > line and _swallows_rows(cells, delimiter):
+                raise csv.Error("a quote is opened and not closed")
+            if any(cells):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}:{line}: {error}. Check the quotes in this row.") from None
+
+
+def _swallows_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether a value of several lines holds what looks like further rows of the table."""
+    return any(
+        part.count(delimiter) >= max(len(cells) - 1, 1) and re.search(r"\d", part)
+        for cell in cells
+        for part in cell.splitlines()[1:]
+    )
