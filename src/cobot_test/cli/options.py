@@ -12,6 +12,17 @@ Seed = Annotated[int | None, Option(help="The random seed.", show_default="the c
 Workers = Annotated[
     int | None, Option(help="Worker processes. Changes no result.", show_default="one per core")
 ]
+Executor = Annotated[
+    str, Option(metavar="local|ray", help="Where the workers run. Changes no result.")
+]
+RayAddress = Annotated[
+    str | None,
+    Option(
+        metavar="HOST:PORT",
+        help="The cluster for --executor ray.",
+        show_default="RAY_ADDRESS, or a new one on this machine",
+    ),
+]
 Set = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Replace a campaign setting, by its dotted key."),

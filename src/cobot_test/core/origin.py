@@ -5,8 +5,8 @@ import hashlib
 import importlib
 import importlib.machinery
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,23 @@ from cobot_test.core.errors import InputError, describe, suggest
 
 
 @dataclass(frozen=True)
+class Found:
+    """What has been looked up through an origin: files by the name given, and ``module:name``."""
+
+    files: dict[str, Path] = field(default_factory=dict)
+    references: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
 class Origin:
-    """The folders in which relative paths and modules are looked up, in order."""
+    """The folders in which relative paths and modules are looked up, in order.
+
+    On a machine that was sent the user's files, `copies` says where each name now lies.
+    """
 
     folders: tuple[Path, ...]
+    copies: Mapping[str, Path] = field(default_factory=dict, compare=False)
+    found: Found = field(default_factory=Found, compare=False, repr=False)
 
     @classmethod
     def beside(cls, *folders: Path) -> "Origin":
@@ -27,8 +40,9 @@ class Origin:
 
     def find(self, name: str) -> Path:
         for folder in self.folders:
-            path = folder / Path(name).expanduser()
+            path = self.copies.get(name) or folder / Path(name).expanduser()
             if path.is_file():
+                self.found.files[name] = path
                 return path
         where = "" if Path(name).is_absolute() else f" in {self._where}"
         raise InputError(f"there is no file '{name}'{where}. Correct the path.")
@@ -46,6 +60,7 @@ class Origin:
                 f"there is no module '{module}' in {self._where}, and none is installed. "
                 f"Put {module.replace('.', '/')}.py beside the campaign file, or correct the name."
             )
+        self.found.references.add(reference)
         return path
 
     def load(self, reference: str) -> Any:
@@ -69,19 +84,10 @@ class Origin:
 
     def hash_code(self, reference: str) -> dict[str, str]:
         """Hashes of a module, and of the modules in these folders that it imports in turn."""
+        module = reference.partition(":")[0]
         path = self.locate(reference)
-        folders = [str(folder) for folder in self.folders]
-        pending = [(reference.partition(":")[0], path)] if path else []
-        hashes: dict[str, str] = {}
-        while pending:
-            module, path = pending.pop()
-            if f"module {module}" in hashes:
-                continue
-            hashes[f"module {module}"] = hash_file(path)
-            for imported in _imports(module, path):
-                if source := _source_of(imported, folders):
-                    pending.append((imported, source))
-        return hashes
+        sources = sources_from({module: path} if path else {}, self.folders)
+        return {f"module {name}": hash_file(source) for name, source in sources.items()}
 
     @property
     def _where(self) -> str:
@@ -91,6 +97,21 @@ class Origin:
 def hash_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def sources_from(modules: Mapping[str, Path], folders: Sequence[Path]) -> dict[str, Path]:
+    """The given modules' files, and those of the modules in `folders` that they import in turn."""
+    pending = list(modules.items())
+    sources: dict[str, Path] = {}
+    while pending:
+        module, path = pending.pop()
+        if module in sources:
+            continue
+        sources[module] = path
+        for imported in _imports(module, path):
+            if source := _source_of(imported, [str(folder) for folder in folders]):
+                pending.append((imported, source))
+    return sources
 
 
 def _source_of(module: str, folders: list[str]) -> Path | None:

@@ -1,5 +1,6 @@
 """``cobot-test run``."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,8 @@ def run(
     budget: options.Budget = None,
     seed: options.Seed = None,
     workers: options.Workers = None,
+    executor: options.Executor = "local",
+    ray_address: options.RayAddress = None,
     assignments: options.Set = None,
     report: Annotated[bool, Option(help="Write report.html.")] = True,
     retry_errors: Annotated[
@@ -33,17 +36,21 @@ def run(
     """Search a campaign for failures. The same --out resumes; a larger budget extends."""
     with output.working("What was recorded is kept; run the same command to resume."):
         from cobot_test import api
-        from cobot_test.campaign.plan import parse_overrides
+        from cobot_test.campaign.executors import open_executor
+        from cobot_test.campaign.plan import load_plan, parse_overrides
 
-        with show_progress() as on_progress:
-            results = api.run(
-                campaign,
-                out,
-                strategy=strategy,
-                budget=budget,
-                seed=seed,
-                workers=workers,
-                overrides=parse_overrides(assignments or ()),
+        overrides = parse_overrides(assignments or ())
+        plan = load_plan(
+            campaign, api.with_search(overrides, strategy=strategy, budget=budget, seed=seed)
+        )
+        with (
+            closing(open_executor(executor, plan, workers, ray_address)) as opened,
+            show_progress() as on_progress,
+        ):
+            results = api.run_plan(
+                plan,
+                api.default_folder(plan) if out is None else out.expanduser(),
+                opened,
                 report=report,
                 retry_errors=retry_errors,
                 on_progress=on_progress,

@@ -1,0 +1,100 @@
+"""A Ray node on this machine that listens on loopback only and calls nobody.
+
+``ray.init()`` would not do. It binds every interface, and even with the dashboard and usage
+statistics off it starts a process that asks the cloud providers' metadata addresses where it runs.
+"""
+
+import json
+import os
+import select
+import signal
+import sys
+from pathlib import Path
+from typing import Any
+
+from cobot_test.campaign.ray_worker import ScratchFolder
+from cobot_test.core.errors import CannotRunError
+from cobot_test.core.processes import Child
+
+START_SECONDS = 120.0
+# The first is how Ray keeps to loopback on Windows and macOS; it works the same on Linux.
+LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+# Jobs and outcomes are small; the store only has to hold one bundle, and is filled on demand.
+OBJECT_STORE_BYTES = 600 * 2**20
+# No autoscaler, and no idle workers: an actor with an environment of its own cannot use them.
+HEAD: dict[str, Any] = {
+    "no_monitor": True,
+    "_system_config": {"enable_worker_prestart": False, "prestart_worker_first_driver": False},
+}
+
+
+class LocalNode:
+    """A new cluster's head, or with `join` one more node. It cannot outlive this process."""
+
+    def __init__(self, cpus: int, join: str | None = None) -> None:
+        self._scratch = ScratchFolder()
+        log = self._scratch.path / "node.log"
+        ours, theirs = os.pipe()
+        package_root = str(Path(__file__).resolve().parents[2])
+        start = (
+            f"import sys; sys.path.append({package_root!r}); "
+            f"from {__name__} import serve; serve(sys.argv[1])"
+        )
+        settings = {"cpus": cpus, "join": join, "folder": str(self._scratch.path), "pipe": theirs}
+        with os.fdopen(ours) as answer:
+            with os.fdopen(theirs, "w"), log.open("w") as output:
+                self._child = Child(
+                    [sys.executable, "-P", "-c", start, json.dumps(settings)],
+                    pass_fds=[theirs],
+                    stdout=output,
+                    stderr=output,
+                    env={**os.environ, **LOOPBACK_ONLY},
+                )
+            try:
+                answered = select.select([answer], [], [], START_SECONDS)[0]
+                self.address = answer.readline().strip() if answered else ""
+                if not self.address:
+                    lines = log.read_text(errors="replace").strip().splitlines()
+                    why = lines[-1] if lines and answered else "it did not answer"
+                    raise CannotRunError(
+                        f"a local Ray cluster could not be started: {why}. "
+                        "Mend that, or leave out --executor ray."
+                    )
+            except BaseException:
+                self.close()
+                raise
+
+    def close(self) -> None:
+        """Kills the node at once, as a power cut would."""
+        self._child.stop()
+        self._scratch.close()
+
+
+def serve(arguments: str) -> None:
+    """Runs in the child: starts the node, writes the cluster's address, and waits to be killed."""
+    from unittest.mock import patch
+
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    settings = json.loads(arguments)
+    os.set_inheritable(settings["pipe"], False)
+    head = settings["join"] is None
+    role = HEAD if head else {"gcs_address": settings["join"]}
+    parameters = RayParams(
+        node_ip_address="127.0.0.1",
+        num_cpus=settings["cpus"],
+        resources={"TPU": 0},  # Ray would ask Google's metadata server about any that it found
+        object_store_memory=OBJECT_STORE_BYTES,
+        temp_dir=settings["folder"],
+        include_dashboard=False,
+        **role,
+    )
+    # The API server is what asks for metadata, and Ray has no switch for it. Should a release
+    # rename the method, this raises, and no node starts.
+    with patch.object(Node, "start_api_server"):
+        node = Node(parameters, head=head, shutdown_at_exit=False, spawn_reaper=False)
+    with os.fdopen(settings["pipe"], "w") as pipe:
+        print(node.gcs_address, file=pipe)
+    while True:
+        signal.pause()
