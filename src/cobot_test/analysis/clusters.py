@@ -62,7 +62,7 @@ def project(failures: Dataset, *, paper: bool = False, seed: int = 0) -> Project
     # Components of equal variance have no order, so all of them stay.
     kept = scores[:, shares >= shares[last] * (1 - 1e-6)]
     varying = sum(bool(np.ptp(failures.numbers(name))) for name in failures.space)
-    eps = PAPER_EPS if paper else _choose_eps(_sample(kept, MAX_POINTS, seed), varying)
+    eps = PAPER_EPS if paper else _choose_eps(sample_of(kept, MAX_POINTS, seed), varying)
     first, second = np.append(shares, 0.0)[:2].tolist()
     return Projection(kept, np.pad(scores, ((0, 0), (0, 1)))[:, :2], (first, second), eps)
 
@@ -74,10 +74,10 @@ def cluster(points: Points, eps: float, seed: int = 0) -> tuple[NDArray[np.intp]
     """
     if len(points) == 0:
         return np.empty(0, dtype=np.intp), 0
-    sample = _sample(points, MAX_POINTS, seed)
-    probes = _sample(sample, 500, seed)
+    sample = sample_of(points, MAX_POINTS, seed)
+    probes = sample_of(sample, 500, seed)
     pairs = KDTree(sample).query_radius(probes, eps, count_only=True).mean() * len(sample)
-    sample = _sample(sample, int(len(sample) * math.sqrt(MAX_NEIGHBOUR_PAIRS / pairs)), seed)
+    sample = sample_of(sample, int(len(sample) * math.sqrt(MAX_NEIGHBOUR_PAIRS / pairs)), seed)
     found = DBSCAN(eps=eps, min_samples=MIN_SAMPLES).fit(sample)
     labels, cores = found.labels_, found.core_sample_indices_
     if len(sample) < len(points):
@@ -105,7 +105,7 @@ def _choose_eps(points: Points, varying: int) -> float:
     return float(np.clip(knee, SMALLEST_EPS, largest)) + 1e-6
 
 
-def _sample(points: Points, count: int, seed: int) -> Points:
+def sample_of(points: Points, count: int, seed: int) -> Points:
     if len(points) <= count:
         return points
     return points[np.sort(np.random.default_rng(seed).choice(len(points), count, replace=False))]

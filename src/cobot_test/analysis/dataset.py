@@ -110,16 +110,24 @@ class Dataset:
     @cached_property
     def unique_rows(self) -> NDArray[np.intp]:
         """One position per scenario: of its repeats, the first with the worst verdict."""
-        rank = self.tests["verdict"].map({v.value: i for i, v in enumerate(_WORST_FIRST)})
-        order = np.argsort(rank.to_numpy(), kind="stable")
-        return np.sort(order[np.unique(self.scenarios[order], return_index=True)[1]])
+        return self._worst_of(self.scenarios)
+
+    @cached_property
+    def unique_rows_by_run(self) -> NDArray[np.intp]:
+        """As `unique_rows`, but a scenario counts once in each run that has it."""
+        keys = ["strategy", "run", self.scenarios]
+        return self._worst_of(self.tests.groupby(keys, sort=False).ngroup().to_numpy())
+
+    @cached_property
+    def failure_rows(self) -> NDArray[np.intp]:
+        return self.unique_rows[self.failed[self.unique_rows]]
 
     def unique(self) -> "Dataset":
         return self.select(self.unique_rows)
 
     def failures(self) -> "Dataset":
         """Each failing scenario once."""
-        return self.select(self.unique_rows[self.failed[self.unique_rows]])
+        return self.select(self.failure_rows)
 
     def counts(self) -> dict[str, int]:
         """Tests by verdict, repeats included."""
@@ -138,6 +146,11 @@ class Dataset:
         """`numbers` as shares of the feature's range, without the rounding that a unit leaves."""
         low, high = self.space[name].bounds
         return np.round((self.numbers(name) - low) / ((high - low) or 1.0), 9)
+
+    def _worst_of(self, groups: NDArray[np.intp]) -> NDArray[np.intp]:
+        rank = self.tests["verdict"].map({v.value: i for i, v in enumerate(_WORST_FIRST)})
+        order = np.argsort(rank.to_numpy(), kind="stable")
+        return np.sort(order[np.unique(groups[order], return_index=True)[1]])
 
 
 def _observed(column: pd.Series) -> Feature:

@@ -118,7 +118,7 @@ def diversity_in(
     explanations: dict[int, Explanation] = {}
     fidelity = stability = None
     if len(failures):
-        explainer = Explainer(dataset, seed, paper=paper)
+        explainer = Explainer(dataset, seed)
         if explainer.obstacle:
             notes.append(f"LIME was not run: {explainer.obstacle}.")
         else:

@@ -16,7 +16,6 @@ TREES = 40
 FOLDS = 4
 MAX_TRAINING_TESTS = 10_000  # of each kind, failing and not
 NEIGHBOURS = 1000
-PAPER_NEIGHBOURS = 5000  # LIME's own default
 STABILITY_SAMPLE = 25
 
 
@@ -52,8 +51,8 @@ class Fidelity:
 class Stability:
     """How `failures` rankings change when forest and LIME both get another seed.
 
-    `led` is the mean distance between a failure's two rankings: LED below it is chance. `same_top`
-    is the share that keep their first feature.
+    `led` is the mean distance between a failure's two rankings, to set beside LED. `same_top` is
+    the share that keep their first feature.
     """
 
     led: float
@@ -64,7 +63,7 @@ class Stability:
 class Explainer:
     """A random forest that tells failing scenarios from other judged ones, and LIME on it."""
 
-    def __init__(self, dataset: Dataset, seed: int, *, paper: bool = False) -> None:
+    def __init__(self, dataset: Dataset, seed: int) -> None:
         unique = dataset.unique()
         rng = np.random.default_rng(seed)
         kinds = (unique.failed, unique.judged & ~unique.failed)
@@ -73,7 +72,6 @@ class Explainer:
         # By name, so that the order of columns changes no ranking.
         self._names = [n for n in sorted(dataset.space) if len(set(self._tests.numbers(n))) > 1]
         self._seed = seed
-        self._neighbours = PAPER_NEIGHBOURS if paper else NEIGHBOURS
 
     @property
     def obstacle(self) -> str:
@@ -96,7 +94,7 @@ class Explainer:
         )
         explanations = []
         for point in self._matrix(failures):
-            found = lime.explain_instance(point, forest.predict_proba, num_samples=self._neighbours)
+            found = lime.explain_instance(point, forest.predict_proba, num_samples=NEIGHBOURS)
             weights = {self._names[i]: float(weight) for i, weight in found.local_exp[1]}
             explanations.append(Explanation(weights, float(found.score)))
         return explanations
@@ -138,6 +136,7 @@ class Explainer:
 
 
 def _forest(seed: int) -> RandomForestClassifier:
+    # Leaves that hold one test each would ignore the weight given to rare failures.
     return RandomForestClassifier(
-        TREES, max_depth=12, min_samples_leaf=2, class_weight="balanced", random_state=seed
+        TREES, min_weight_fraction_leaf=0.01, class_weight="balanced", random_state=seed
     )

@@ -1,0 +1,152 @@
+"""Many runs as one dataset: result folders, folders of them, and CSV files."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cobot_test.analysis.dataset import Dataset
+from cobot_test.campaign.results import Results
+from cobot_test.campaign.store import DATABASE
+from cobot_test.core.errors import InputError
+from cobot_test.core.features import Feature, Space
+
+MAX_DEPTH = 3  # of result folders below a folder that is given
+
+Settings = dict[str, Any]
+
+
+def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] = ()) -> Dataset:
+    """Every test at `paths`. No two sources share a run, and each source is read once."""
+    found = {s.resolve(): s for path in paths for s in _sources(Path(path).expanduser())}
+    parts: dict[Path, Dataset] = {}
+    campaigns: dict[Path, Mapping[str, Any]] = {}
+    notes = []
+    for source in found.values():
+        if not source.is_dir():
+            parts[source] = Dataset.load(source, features)
+        elif (results := Results.load(source)).rows:
+            parts[source] = Dataset.from_results(results, features)
+            campaigns[source] = results.meta
+        else:
+            notes.append(f"{source} holds no test yet and is left out.")
+    if not parts:
+        raise InputError(f"{paths[0]} holds no test yet. Run the campaign first.")
+    notes += dict.fromkeys(
+        f"Preflight '{check['name']}' failed: {check['problem']}"
+        for meta in campaigns.values()
+        for check in meta.get("preflight", [])
+        if check["problem"]
+    )
+    names, remarks = _name_strategies(campaigns)
+    space = _shared_space(parts)
+    spelling: dict[str, str] = {}
+    tests = []
+    for source, part in parts.items():
+        given = [names[source]] * len(part) if source in names else part.tests["strategy"]
+        strategy = [spelling.setdefault(name.casefold(), name) for name in given]
+        tests.append(part.tests.assign(strategy=strategy, run=f"{source}:" + part.tests["run"]))
+    return replace(
+        next(iter(parts.values())),
+        space=space,
+        features=pd.concat([p.features[list(space)] for p in parts.values()], ignore_index=True),
+        tests=pd.concat(tests, ignore_index=True),
+        notes=(*notes, *remarks, *(note for part in parts.values() for note in part.notes)),
+    )
+
+
+def _sources(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if folders := list(_result_folders(path, MAX_DEPTH)):
+        return folders
+    raise InputError(
+        f"{path} holds no {DATABASE}, and nor do its folders. "
+        "Give the --out folder of a run or a study, or a CSV file."
+    )
+
+
+def _result_folders(folder: Path, depth: int) -> Iterator[Path]:
+    if os.path.isfile(folder / DATABASE):  # noqa: PTH113 - Path.is_file raises where access is denied
+        yield folder
+    elif depth:
+        for child in sorted(folder.glob("*/")):
+            yield from _result_folders(child, depth - 1)
+
+
+def _name_strategies(metas: Mapping[Path, Mapping[str, Any]]) -> tuple[dict[Path, str], list[str]]:
+    """Runs of one strategy that were set up differently are not pooled: each set-up gets a name."""
+    searches = {path: meta["campaign"]["search"] for path, meta in metas.items()}
+    setups = {path: _setup(meta) for path, meta in metas.items()}
+    names = {}
+    for strategy in {search["strategy"] for search in searches.values()}:
+        paths = [path for path, search in searches.items() if search["strategy"] == strategy]
+        keys = _differing([setups[path] for path in paths])
+        for path in paths:
+            detail = ", ".join(f"{key}={setups[path].get(key)}" for key in keys)
+            names[path] = f"{strategy} ({detail})" if keys else strategy
+    notes = []
+    if keys := [k for k in _differing(list(setups.values())) if not k.startswith("settings.")]:
+        notes.append(f"The runs differ in more than their strategy: {', '.join(keys)}.")
+    seeds = Counter((names[path], search["seed"]) for path, search in searches.items())
+    notes += [
+        f"{count} runs of {name} have the seed {seed}, so they are not independent."
+        for (name, seed), count in seeds.items()
+        if count > 1
+    ]
+    return names, notes
+
+
+def _setup(meta: Mapping[str, Any]) -> Settings:
+    """What decides a run's results, apart from its strategy, seed and budget."""
+    campaign = meta["campaign"]
+    search = campaign["search"]
+    tree = {
+        "objective": search["objective"],
+        "settings": search["settings"].get(search["strategy"], {}),
+        "subject": {key: value for key, value in campaign["subject"].items() if key != "timeout"},
+        "features": {
+            name: {key: feature[key] for key in ("min", "max", "choices")}
+            for name, feature in campaign["features"].items()
+        },
+    }
+    own_module = f"module {search['strategy'].partition(':')[0]}"
+    hashes = {name: digest[:8] for name, digest in meta["hashes"].items() if name != own_module}
+    return {**pd.json_normalize(tree).astype(object).iloc[0].to_dict(), **hashes}
+
+
+def _differing(setups: Sequence[Settings]) -> list[str]:
+    keys = dict.fromkeys(key for setup in setups for key in setup)
+    return [key for key in keys if len({str(setup.get(key)) for setup in setups}) > 1]
+
+
+def _shared_space(parts: Mapping[Path, Dataset]) -> Space:
+    """The smallest space that holds every part's."""
+    (first_path, first), *others = parts.items()
+    for path, part in others:
+        if odd := sorted(set(first.space) ^ set(part.space)):
+            raise InputError(
+                f"only one of {first_path} and {path} has the feature '{odd[0]}'. "
+                "Name the features that they share with --features."
+            )
+        for name, feature in part.space.items():
+            if (feature.choices is None) != (first.space[name].choices is None):
+                raise InputError(
+                    f"'{name}' is a choice in only one of {first_path} and {path}. "
+                    "Name the other features with --features."
+                )
+    return Space({name: _union([p.space[name] for p in parts.values()]) for name in first.space})
+
+
+def _union(features: Sequence[Feature]) -> Feature:
+    if features[0].choices is not None:
+        return Feature(choices=tuple(dict.fromkeys(c for f in features for c in f.choices or ())))
+    return Feature(
+        min=min(feature.bounds[0] for feature in features),
+        max=max(feature.bounds[1] for feature in features),
+        type="int" if all(feature.type == "int" for feature in features) else "float",
+    )

@@ -1,0 +1,37 @@
+"""``cobot-test compare``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cobot_test.cli import options, output
+from cobot_test.cli.comparison import Paper, print_comparison, split_names
+
+QUESTION = "Explain"
+
+
+def compare(
+    sources: Annotated[
+        list[Path],
+        Argument(metavar="DIR|CSV...", help="Result folders, study folders or any tool's CSVs."),
+    ],
+    paper: Paper = False,
+    features: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="The features to use.", show_default="a CSV's numeric columns"),
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="The seed of LIME and of sampling.")] = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Compare strategies over their runs: failure counts, significance and diversity."""
+    with output.working():
+        from cobot_test.analysis import comparison
+        from cobot_test.analysis.runs import load_runs
+
+        dataset = load_runs(sources, split_names(features))
+        found = comparison.compare(dataset, paper=paper, seed=seed)
+    if as_json:
+        output.print_json(found.to_json())
+    else:
+        print_comparison(found)
