@@ -1,0 +1,1 @@
+"""The collaborative cell: an arm and a person reach for the same box, under a camera."""

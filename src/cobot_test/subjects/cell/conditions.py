@@ -1,0 +1,49 @@
+"""What a scenario can set in the cell, and what follows from that without a run."""
+
+import math
+from itertools import pairwise
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from cobot_test.core.settings import NonNegative, Positive, Settings, Share
+from cobot_test.subjects.cell.scene import Scene
+
+# How far the hand travels from hanging to the box (m). The reach takes this over the speed.
+REACH = 0.5
+
+
+class Conditions(Settings):
+    """The defaults are an ordinary day on which both get to the box at about the same time."""
+
+    light_r: Share = 0.8
+    light_g: Share = 0.8
+    light_b: Share = 0.8
+    human_speed: Annotated[Positive, Field(le=2.5)] = 0.3
+    robot_speed: Annotated[Positive, Field(le=2.0)] = 0.25
+    human_wait: NonNegative = 22
+    robot_wait: NonNegative = 25
+    clothing: Literal["light", "white", "hi_vis", "dark"] = "light"
+    camera_noise: Share = 0.0
+
+    @property
+    def light(self) -> tuple[float, float, float]:
+        return self.light_r, self.light_g, self.light_b
+
+
+def person_arrival(scene: Scene, conditions: Conditions) -> float:
+    """When the person's hand would get to the box (s)."""
+    way = math.dist(scene.person_start, scene.person_stand) + REACH
+    return conditions.human_wait + way / conditions.human_speed
+
+
+def robot_arrival(scene: Scene, conditions: Conditions) -> float:
+    """About when the tool would get to the box if nothing stopped it (s)."""
+    points = scene.waypoints[: scene.pick + 1]
+    way = sum(math.dist(a, b) for a, b in pairwise(points))
+    return conditions.robot_wait + way / conditions.robot_speed
+
+
+def arrival_gap(scene: Scene, conditions: Conditions) -> float:
+    """How long after the robot the person would get to the box (s); below 0 if before."""
+    return person_arrival(scene, conditions) - robot_arrival(scene, conditions)

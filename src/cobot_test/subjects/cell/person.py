@@ -1,0 +1,172 @@
+"""The person: they wait, walk up, reach for the box and carry it off, and ignore the robot."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from cobot_test.subjects.cell.conditions import REACH, Conditions
+from cobot_test.subjects.cell.scene import BODY, Scene
+from cobot_test.subjects.cell.signals import Array
+
+TURN_SECONDS = 1.0
+LIFT = 0.12  # m, of the box off the conveyor
+GRIP = 0.1  # m from the box's centre up to the wrist
+_SIZES = np.array([(part.length, part.radius) for part in BODY])
+
+
+class Stance(NamedTuple):
+    """Where the person is and what they do. `reach` runs from 0 to 1; `walked` swings the legs."""
+
+    x: float
+    y: float
+    heading: float
+    reach: float = 0.0
+    lift: float = 0.0
+    walked: float = 0.0
+
+
+def body(stance: Stance, grip: Array) -> Array:
+    """The capsules of ``BODY``. `grip` is the right wrist at full reach: forward, left, up."""
+    return _body(np.array(stance, dtype=float), grip, _SIZES)
+
+
+def grip_point(scene: Scene) -> Array:
+    x, y = scene.person_stand
+    heading = _heading(scene)
+    dx, dy = scene.box.centre[0] - x, scene.box.centre[1] - y
+    cos, sin = math.cos(heading), math.sin(heading)
+    return np.array([cos * dx + sin * dy, cos * dy - sin * dx, scene.box.centre[2] + GRIP])
+
+
+def _heading(scene: Scene) -> float:
+    (x0, y0), (x1, y1) = scene.person_start, scene.person_stand
+    return math.atan2(y1 - y0, x1 - x0)
+
+
+class Person:
+    """A script of timed moves, so that where the person is does not depend on the tick."""
+
+    def __init__(self, scene: Scene, conditions: Conditions) -> None:
+        self._scene = scene
+        self._speed = conditions.human_speed
+        self._grip = grip_point(scene)
+        self._from = self._to = self.stance = Stance(*scene.person_start, _heading(scene))
+        self._start, self._end = 0.0, float(conditions.human_wait)
+        self._moves = ["walk up", "reach", "take", "carry", "drop"]
+        self.capsules = body(self.stance, self._grip)
+        self.has_box = False
+        self.delivered = False
+
+    @property
+    def box(self) -> Array:
+        """Where the box is while they hold it."""
+        (x, y), (box_x, box_y, box_z) = self._scene.person_stand, self._scene.box.centre
+        stance = self.stance
+        return np.array([box_x + stance.x - x, box_y + stance.y - y, box_z + stance.lift])
+
+    def advance(self, time: float, box_is_there: bool) -> None:
+        while time >= self._end and self._moves:
+            self._from, self._start = self._to, self._end
+            self._to, seconds = self._next_move(box_is_there)
+            self._end += seconds
+        if time >= self._end or self._from == self._to:
+            stance = self._to
+        else:
+            share = (time - self._start) / (self._end - self._start)
+            pairs = zip(self._from, self._to, strict=True)
+            stance = Stance(*[a + share * (b - a) for a, b in pairs])
+        if stance != self.stance:
+            self.stance, self.capsules = stance, body(stance, self._grip)
+
+    def _next_move(self, box_is_there: bool) -> tuple[Stance, float]:
+        scene, here = self._scene, self._to
+        if self._moves[0] in ("reach", "take") and not box_is_there:
+            self._moves = ["withdraw", "turn", "walk away"]
+        match self._moves.pop(0):
+            case "walk up":
+                return self._walk(*scene.person_stand)
+            case "reach":
+                return here._replace(reach=1.0), REACH / self._speed
+            case "take":
+                self.has_box = True
+                return here._replace(lift=LIFT), LIFT / self._speed
+            case "carry":
+                drop, box = scene.waypoints[-1], scene.box.centre
+                there, seconds = self._walk(here.x + drop[0] - box[0], here.y + drop[1] - box[1])
+                return there._replace(walked=here.walked), seconds
+            case "drop":
+                self.delivered = True
+                return here, 0.0
+            case "withdraw":
+                return here._replace(reach=0.0), here.reach * REACH / self._speed
+            case "turn":
+                return here._replace(heading=here.heading + math.pi), TURN_SECONDS
+            case _:
+                return self._walk(*scene.person_start)
+
+    def _walk(self, x: float, y: float) -> tuple[Stance, float]:
+        way = math.hypot(x - self._to.x, y - self._to.y)
+        strides = max(1, round(way / 0.9))  # whole ones, so that the feet end side by side
+        return self._to._replace(x=x, y=y, walked=self._to.walked + strides), way / self._speed
+
+
+@njit(cache=True)
+def _set(parts: Array, i: int, x: float, y: float, z: float, u: float, v: float, w: float) -> None:
+    """Starts part i at (x, y, z), along the direction (u, v, w). Column 6 holds its length."""
+    scale = parts[i, 6] / math.sqrt(u * u + v * v + w * w)
+    parts[i, 0], parts[i, 1], parts[i, 2] = x, y, z
+    parts[i, 3], parts[i, 4], parts[i, 5] = x + u * scale, y + v * scale, z + w * scale
+
+
+@njit(cache=True)
+def _body(stance: Array, grip: Array, sizes: Array) -> Array:
+    """Poses a figure 1.75 m tall, first with x forward and y to its left."""
+    reach, lift, swing = stance[3], stance[4], math.sin(2 * math.pi * stance[5])
+    parts = np.empty((len(sizes), 7))
+    for i in range(len(sizes)):
+        parts[i, 6] = sizes[i, 0]
+    hip = 0.92
+    forward, up = math.sin(0.5 * reach), math.cos(0.5 * reach)  # the spine leans into the reach
+    _set(parts, 0, 0.73 * forward, 0.0, hip + 0.73 * up, 0.0, 0.0, 1.0)
+    _set(parts, 1, 0.06 * forward, 0.0, hip + 0.06 * up, forward, 0.0, up)
+    x, z = 0.5 * forward, hip + 0.5 * up
+    _set(parts, 2, x, -0.18, z, 0.0, 1.0, 0.0)
+    for leg, side in ((3, 1.0), (7, -1.0)):
+        _set(parts, leg, 0.0, 0.09 * side, hip, 0.2 * side * swing, 0.0, -1.0)
+        y = 0.2 * side
+        # From the shoulder to the wrist, which hangs, or for the right arm goes to the box.
+        u, v, w = 0.06 - 0.08 * side * swing, 0.03 * side, -0.55
+        if side < 0:
+            u += reach * (grip[0] - x - u)
+            v += reach * (grip[1] - y - v)
+            w += reach * (grip[2] + lift - z - w)
+        upper, lower = sizes[leg + 1, 0], sizes[leg + 2, 0]
+        length = math.sqrt(u * u + v * v + w * w)
+        span = min(length, upper + lower)
+        along = (span**2 + upper**2 - lower**2) / (2 * span)
+        back = math.sqrt(max(upper**2 - along**2, 0.0)) / math.hypot(u, w)
+        along /= length
+        du, dv, dw = along * u + back * w, along * v, along * w - back * u
+        _set(parts, leg + 1, x, y, z, du, dv, dw)
+        _set(parts, leg + 2, x + du, y + dv, z + dw, u - du, v - dv, w - dw)
+        wrist = leg + 2
+        _set(
+            parts,
+            leg + 3,
+            parts[wrist, 3],
+            parts[wrist, 4],
+            parts[wrist, 5],
+            u - du,
+            v - dv,
+            w - dw,
+        )
+    cos, sin = math.cos(stance[2]), math.sin(stance[2])
+    for i in range(len(parts)):
+        for end in (0, 3):
+            x, y = parts[i, end], parts[i, end + 1]
+            parts[i, end] = stance[0] + cos * x - sin * y
+            parts[i, end + 1] = stance[1] + sin * x + cos * y
+        parts[i, 6] = sizes[i, 1]
+    return parts

@@ -1,0 +1,1 @@
+"""Simulators, each built from the one scene description."""

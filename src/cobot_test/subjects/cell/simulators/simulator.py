@@ -1,0 +1,72 @@
+"""The simulator interface, and simulators by name."""
+
+from typing import NamedTuple, Protocol
+
+from cobot_test.core.registry import Registry
+from cobot_test.subjects.cell.robot import Vector
+from cobot_test.subjects.cell.signals import Array, Colour, Depth
+
+
+class Setup(NamedTuple):
+    """How an episode begins. The arm is at rest, and the box where the scene puts it."""
+
+    light: Vector
+    clothing: Vector
+    joint_positions: Array
+    person: Array
+
+
+class Actuation(NamedTuple):
+    """What happens during one tick. Arrays are replaced when they change, never written to.
+
+    Attributes:
+        joint_velocities: for the actuators to hold; None to stand still.
+        person: the capsules of ``BODY`` at the end of the tick.
+        box: its centre at the end of the tick; None while the tool carries it.
+    """
+
+    joint_velocities: Array | None
+    person: Array
+    box: Array | None
+
+
+class State(NamedTuple):
+    """Ground truth, read back from the simulation.
+
+    `arm` holds the capsules of ``Robot.shapes``; the last has the payload's radius while the box
+    is carried. `speeds` has one entry for each.
+    """
+
+    joint_positions: Array
+    joint_velocities: Array
+    arm: Array
+    speeds: Array
+    person: Array
+    box: Array
+
+
+class Frame(NamedTuple):
+    colour: Colour
+    depth: Depth
+
+
+class Simulator(Protocol):
+    """Built as ``Simulator(scene, tick, shortcuts)``. It never judges.
+
+    With `shortcuts` it may skip work whose result it already knows, and return the same objects
+    again. It never writes to an array that it has returned.
+    """
+
+    def reset(self, setup: Setup) -> tuple[State, Frame]: ...
+
+    def step(self, actuation: Actuation, photograph: bool) -> tuple[State, Frame | None]:
+        """Advances one tick, with a frame if asked. Raises if the simulation has diverged."""
+
+    def close(self) -> None: ...
+
+
+SIMULATORS = Registry(
+    "simulator",
+    "cobot_test.simulators",
+    {"mujoco": "cobot_test.subjects.cell.simulators.mujoco:MujocoSimulator"},
+)

@@ -1,0 +1,1 @@
+"""Systems under test: the reference stack, and adapters for the user's own."""

@@ -1,0 +1,120 @@
+"""A system made of a perception and a controller."""
+
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from cobot_test.subjects.cell.signals import Array, Detections, GuardCommand, Sensors
+from cobot_test.subjects.cell.systems.controller import MonitoredStop
+from cobot_test.subjects.cell.systems.perception import (
+    ColourPerception,
+    IdealPerception,
+    NetworkPerception,
+)
+from cobot_test.subjects.cell.systems.system import Installation, System
+
+
+class Perception(Protocol):
+    """One that sets ``stateless = True`` in its own class is not shown the same frame twice."""
+
+    def reset(self, installation: Installation) -> None: ...
+
+    def detect(self, sensors: Sensors) -> Detections | None:
+        """Where people are; None if it has nothing new to say."""
+
+
+class Controller(Protocol):
+    def reset(self, installation: Installation) -> None: ...
+
+    def decide(self, sensors: Sensors, detections: Detections | None) -> GuardCommand | None:
+        """Answers a frame, given the newest detections so far."""
+
+
+def private_copy(sensors: Sensors) -> Sensors:
+    """For the user's code, which may draw on an image; ours are reused from tick to tick."""
+    joints = sensors.joint_positions.copy(), sensors.joint_velocities.copy()
+    return Sensors(
+        sensors.stamp, sensors.colour.copy(), sensors.depth.copy(), *joints, sensors.order
+    )
+
+
+def checked_capsules(detections: Any) -> Array:
+    if not isinstance(detections, Detections):
+        raise TypeError(f"found {type(detections).__name__} where Detections belong")
+    capsules = np.array(detections.capsules, dtype=float)
+    if capsules.size and (capsules.shape[1:] != (7,) or not np.isfinite(capsules).all()):
+        raise ValueError("detected capsules must be finite, with the shape (n, 7)")
+    return capsules.reshape(-1, 7)
+
+
+class ReferenceSystem:
+    def __init__(self, perception: Perception, controller: Controller, shortcuts: bool) -> None:
+        self._perception = perception
+        self._controller = controller
+        # A subclass that adds a memory must not inherit the promise that there is none.
+        self._reuse = shortcuts and vars(type(perception)).get("stateless", False)
+        self._ours = type(perception) in (NetworkPerception, ColourPerception, IdealPerception)
+
+    def reset(self, installation: Installation) -> None:
+        self._perception.reset(installation)
+        self._controller.reset(installation)
+        self._shown: Sensors | None = None
+        self._detections: Detections | None = None
+
+    def step(self, sensors: Sensors) -> GuardCommand | None:
+        shown, last = self._shown, self._detections
+        if last and shown and shown.colour is sensors.colour and shown.depth is sensors.depth:
+            self._detections = Detections(sensors.stamp, last.capsules)
+        else:
+            self._detect(sensors)
+        if type(self._controller) is MonitoredStop:
+            return self._controller.decide(sensors, self._detections)
+        found = self._detections and replace(
+            self._detections, capsules=self._detections.capsules.copy()
+        )
+        command = self._controller.decide(private_copy(sensors), found)
+        if isinstance(command, GuardCommand):
+            return replace(command, detections=self._detections)
+        return command
+
+    def _detect(self, sensors: Sensors) -> None:
+        found = self._perception.detect(sensors if self._ours else private_copy(sensors))
+        self._shown = None
+        if found is not None:
+            self._detections = (
+                found if self._ours else Detections(found.stamp, checked_capsules(found))
+            )
+            if self._reuse and found.stamp == sensors.stamp:
+                self._shown = sensors
+
+
+class IdealSystem(ReferenceSystem):
+    def __init__(self, perception: IdealPerception, controller: Controller) -> None:
+        super().__init__(perception, controller, shortcuts=False)
+        self.reveal = perception.reveal
+
+
+def compose(perception: Perception, controller: Controller, shortcuts: bool) -> System:
+    if isinstance(perception, IdealPerception):
+        return IdealSystem(perception, controller)
+    return ReferenceSystem(perception, controller, shortcuts)
+
+
+class Insulated:
+    """The user's system, kept from our arrays and from being handed ground truth."""
+
+    def __init__(self, system: Any) -> None:
+        self._system = system
+
+    def reset(self, installation: Installation) -> None:
+        self._system.reset(installation)
+
+    def step(self, sensors: Sensors) -> Any:
+        command = self._system.step(private_copy(sensors))
+        if (found := getattr(command, "detections", None)) is not None:
+            return replace(command, detections=Detections(found.stamp, checked_capsules(found)))
+        return command
+
+    def close(self) -> None:
+        getattr(self._system, "close", lambda: None)()

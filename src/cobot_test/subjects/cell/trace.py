@@ -1,0 +1,89 @@
+"""Everything that happened in one episode."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from cobot_test.core.outcome import Outcome
+from cobot_test.core.scenario import Scenario
+from cobot_test.subjects.cell.mechanisms import Look
+from cobot_test.subjects.cell.monitor import Moment, Monitor
+from cobot_test.subjects.cell.settings import CellSettings
+from cobot_test.subjects.cell.signals import Sensors
+from cobot_test.subjects.recording import Panel, Timeline
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Three sequences with one entry per tick.
+
+    `sensors` is None between frames. `looks` holds the system's newest answer, to that tick or to
+    an earlier one, and is None until there is one.
+    """
+
+    cell: CellSettings
+    scenario: Scenario
+    outcome: Outcome
+    moments: Sequence[Moment]
+    sensors: Sequence[Sensors | None]
+    looks: Sequence[Look | None]
+
+    @classmethod
+    def of(
+        cls,
+        cell: CellSettings,
+        scenario: Scenario,
+        outcome: Outcome,
+        monitor: Monitor,
+        sensors: Sequence[Sensors | None],
+    ) -> "Trace":
+        by_time = {look.time: look for look in monitor.looks}
+        looks: list[Look | None] = []
+        for moment in monitor.moments:
+            looks.append(by_time.get(moment.snapshot.time, looks[-1] if looks else None))
+        return cls(cell, scenario, outcome, monitor.moments, sensors, looks)
+
+    @property
+    def hazard_time(self) -> float | None:
+        time = self.outcome.measures.get("hazard_time")
+        return None if time is None else float(time)
+
+    @property
+    def action(self) -> range:
+        """The ticks from just before anything moves to the end."""
+        start = self.moments[0].snapshot.state.person
+        for index, (snapshot, _) in enumerate(self.moments):
+            if snapshot.due or (snapshot.state.person != start).any():
+                return range(max(0, index - round(0.5 / self.cell.tick)), len(self.moments))
+        return range(len(self.moments))
+
+    def frames(self) -> Iterator[tuple["Image", float]]:
+        from cobot_test.subjects.cell.film import film
+
+        return film(self)
+
+    def timeline(self) -> Timeline:
+        start = self.action.start
+        readings = [moment.reading for moment in self.moments[start:]]
+        looks = self.looks[start:]
+        distances = {
+            "person to arm": [reading.separation for reading in readings],
+            "zone reaches": [reading.separation - reading.distance for reading in readings],
+        }
+        system: dict[str, list[float | None]] = {
+            "stop commanded": [look and float(look.stop) for look in looks]
+        }
+        if any(look and look.seen is not None for look in looks):
+            system["person detected"] = [
+                None if look is None or look.seen is None else float(look.seen) for look in looks
+            ]
+        panels = (
+            Panel("Distance", "m", distances),
+            Panel("System", "", system),
+            Panel("Speed", "m/s", {"arm": [reading.speed for reading in readings]}),
+        )
+        events = {} if self.hazard_time is None else {"hazard": self.hazard_time}
+        return Timeline([moment.snapshot.time for moment in self.moments[start:]], panels, events)

@@ -1,0 +1,108 @@
+"""The cell as an onlooker sees it, with the safety zone drawn round the arm."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+
+import cv2
+import numpy as np
+
+from cobot_test.subjects.cell.geometry import gaps
+from cobot_test.subjects.cell.monitor import Moment
+from cobot_test.subjects.cell.scene import BODY, Block, Scene
+from cobot_test.subjects.cell.signals import Array, Colour
+
+Rgb = tuple[int, int, int]
+BACKGROUND: Rgb = (240, 242, 245)
+RED: Rgb = (200, 30, 40)
+AMBER: Rgb = (235, 160, 20)
+_GRID: Rgb = (222, 226, 232)
+_OUTLINE: Rgb = (50, 56, 68)
+_SUBPIXEL = 4  # bits of fraction in OpenCV's coordinates
+
+
+class View:
+    """An orthographic view from the side and above. In it a capsule is a thick line."""
+
+    def __init__(self, scene: Scene, size: tuple[int, int], clothing: tuple[float, ...]) -> None:
+        self._scene = scene
+        self._clothing = clothing
+        turn, tilt = math.radians(8), math.radians(33)
+        right = np.array([math.cos(turn), math.sin(turn), 0.0])
+        level = np.array([-math.sin(turn), math.cos(turn), 0.0])
+        self._forward = level * math.cos(tilt) - (0, 0, math.sin(tilt))
+        left_edge, right_edge = scene.robot.position[0] - 0.95, scene.person_start[0] + 0.25
+        self._scale = size[0] / (right_edge - left_edge)
+        self._matrix = self._scale * np.array([right, np.cross(self._forward, right)])
+        middle = ((left_edge + right_edge) / 2, 0.0, 0.85)
+        self._offset = np.divide(size, 2) - self._matrix @ middle
+        self._floor = np.full((size[1], size[0], 3), BACKGROUND, np.uint8)
+        for k in np.arange(-6, 6.1, 0.5):
+            for line in ([k, -6, 0, k, 6, 0, 0], [-6, k, 0, 6, k, 0, 0]):
+                self._line(self._floor, np.array(line), _GRID, 1)
+
+    def pixel(self, point: Array) -> Array:
+        return self._matrix @ point + self._offset
+
+    def draw(self, moment: Moment, moving: bool) -> Colour:
+        state, reading = moment.snapshot.state, moment.reading
+        zone = state.arm + np.outer(reading.sizes, np.eye(7)[6])
+        inside = gaps(state.person, zone) < 0
+        image = self._floor.copy()
+        self._zone(image, zone, RED if moving and inside.any() else AMBER)
+        # Fixtures are lower than all else, and so are drawn first.
+        for block in self._scene.fixtures[1:]:
+            self._block(image, block, np.array(block.centre))
+        layers: list[tuple[Array, Callable[[], None]]] = [
+            (state.box, partial(self._block, image, self._scene.box, state.box))
+        ]
+        for link in state.arm[:-1]:
+            layers.append((_middle(link), partial(self._capsule, image, link, (0.74, 0.77, 0.82))))
+        for part, capsule, hit in zip(BODY, state.person, inside, strict=True):
+            colour = (0.9, 0.2, 0.22) if hit and moving else part.colour or self._clothing
+            layers.append((_middle(capsule), partial(self._capsule, image, capsule, colour)))
+        for _, paint in sorted(layers, key=lambda layer: -layer[0] @ self._forward):
+            paint()
+        return image
+
+    def _zone(self, image: Colour, zone: Array, colour: Rgb) -> None:
+        mask = np.zeros(image.shape[:2], np.uint8)
+        for capsule in zone:
+            self._line(mask, capsule, (255, 255, 255), round(2 * capsule[6] * self._scale))
+        inside = mask > 127
+        image[inside] = 0.8 * image[inside] + 0.2 * np.array(colour)
+        outlines, _ = cv2.findContours(
+            inside.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
+        )
+        cv2.drawContours(image, outlines, -1, colour, 2, cv2.LINE_AA)
+
+    def _capsule(self, image: Colour, capsule: Array, colour: tuple[float, ...]) -> None:
+        width = round(2 * capsule[6] * self._scale)
+        self._line(image, capsule, _OUTLINE, width + 1)
+        self._line(image, capsule, _shade(colour, 1.0), width - 2)
+
+    def _line(self, image: Colour, capsule: Array, colour: Rgb, width: int) -> None:
+        start, end = self._fixed(capsule[:6].reshape(2, 3)).tolist()
+        cv2.line(image, start, end, colour, max(width, 1), cv2.LINE_AA, _SUBPIXEL)
+
+    def _block(self, image: Colour, block: Block, centre: Array) -> None:
+        for axis, brightness in enumerate((0.75, 0.95, 1.25)):
+            side = -math.copysign(1, self._forward[axis])
+            signs = [np.insert(pair, axis, side) for pair in product((-1, 1), repeat=2)]
+            corners = centre + np.array(signs)[[0, 1, 3, 2]] * block.size / 2
+            lightened = tuple(0.15 + 0.85 * channel for channel in block.colour)
+            colour = _shade(lightened, brightness)
+            cv2.fillConvexPoly(image, self._fixed(corners), colour, cv2.LINE_AA, _SUBPIXEL)
+
+    def _fixed(self, points: Array) -> np.ndarray:
+        return np.round((points @ self._matrix.T + self._offset) * 2**_SUBPIXEL).astype(np.int32)
+
+
+def _middle(capsule: Array) -> Array:
+    return (capsule[:3] + capsule[3:6]) / 2
+
+
+def _shade(colour: tuple[float, ...], brightness: float) -> Rgb:
+    red, green, blue = (min(255, round(255 * brightness * channel)) for channel in colour)
+    return red, green, blue

@@ -1,0 +1,148 @@
+"""One episode's world: the simulator, the two agents' jobs, and the commands on their way.
+
+It does not judge and does not call the system. Whoever runs the loop does that, whether they
+call them directly or over a network.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from cobot_test.subjects.cell.conditions import Conditions
+from cobot_test.subjects.cell.drives import Drive, ProgrammeDrive, ServoDrive
+from cobot_test.subjects.cell.path import plan_legs
+from cobot_test.subjects.cell.person import Person
+from cobot_test.subjects.cell.scene import CLOTHING
+from cobot_test.subjects.cell.settings import CellSettings
+from cobot_test.subjects.cell.signals import Array, Command, Sensors
+from cobot_test.subjects.cell.simulators.simulator import Actuation, Frame, Setup, Simulator, State
+from cobot_test.subjects.cell.systems.system import SystemSpec
+from cobot_test.subjects.cell.task import Task
+
+_EPSILON = 1e-9  # s; keeps sums of ticks from missing a moment that they equal
+
+
+class Answer(NamedTuple):
+    """What the system said to a frame. `detections` is None where it does not show them."""
+
+    stop: bool
+    detections: Array | None
+
+
+class Snapshot(NamedTuple):
+    """One tick, as the monitor learns of it.
+
+    Attributes:
+        due: the robot has been told to work, and has not finished.
+        delivered_by: ``robot``, ``person`` or empty.
+        answer: the system's answer to the tick before, if it gave one.
+        fault: how the system has broken, if it has.
+    """
+
+    time: float
+    state: State
+    due: bool
+    delivered_by: str
+    answer: Answer | None
+    fault: str
+
+
+class World:
+    """`snapshot` is the present tick; `sensors` is its frame, or None between frames."""
+
+    def __init__(
+        self,
+        cell: CellSettings,
+        system: SystemSpec,
+        simulator: Simulator,
+        conditions: Conditions,
+        seed: int,
+    ) -> None:
+        scene = cell.scene
+        self._system, self._simulator = system, simulator
+        self._tick, self._ticks_per_frame = cell.tick, cell.ticks_per_frame
+        self._person = Person(scene, conditions)
+        self._task = Task(scene, conditions)
+        braking = cell.robot.deceleration
+        self._drive: Drive = (
+            ProgrammeDrive(scene, self._task, braking, cell.tick)
+            if system.role == "guard"
+            else ServoDrive(scene, braking, cell.tick)
+        )
+        self._box_at_rest = np.array(scene.box.centre)
+        self._noise = 255 * conditions.camera_noise
+        self._rng = np.random.default_rng(seed)
+        self._count = 0
+        self._on_the_way: deque[tuple[float, Command]] = deque()
+        self._last_answered = self._last_obeyed = 0.0
+        self._fault = ""
+        home = plan_legs(scene)[0].joints[0]
+        clothing = CLOTHING[conditions.clothing]
+        state, frame = simulator.reset(
+            Setup(conditions.light, clothing, home, self._person.capsules)
+        )
+        self._task.advance(0.0, state.arm[-1, :3], True)
+        self._publish(0.0, state, frame, None)
+
+    def report_fault(self, what: str) -> None:
+        """Notes that the system has broken. The episode goes on with its last command."""
+        self._fault = self._fault or f"{what}, at {self.snapshot.time:.2f} s"
+
+    def advance(self, command: Command | None) -> None:
+        """Takes the system's answer to the present tick, if there is one, and moves on a tick."""
+        now, positions = self.snapshot.time, self.snapshot.state.joint_positions
+        answer = self._receive(command, now, positions)
+        self._obey(now, positions)
+        self._count += 1
+        then = round(self._count * self._tick, 9)
+        person, task = self._person, self._task
+        person.advance(then, not task.has_box)
+        box = None if task.has_box else person.box if person.has_box else self._box_at_rest
+        actuation = Actuation(self._drive.velocities(now, positions), person.capsules, box)
+        state, frame = self._simulator.step(actuation, self._count % self._ticks_per_frame == 0)
+        if frame is not None:  # the cell's logic runs once a frame, whatever the tick
+            task.advance(then, state.arm[-1, :3], not person.has_box)
+        self._publish(then, state, frame, answer)
+
+    def _receive(self, command: Command | None, now: float, positions: Array) -> Answer | None:
+        if command is None:
+            if now - self._last_answered > self._system.silence + _EPSILON:
+                self.report_fault(f"gave no answer for {self._system.silence:g} s")
+            return None
+        self._last_answered = now
+        # From now and not from the command's stamp, or an old stamp would escape the latency.
+        self._on_the_way.append((now + self._system.latency, command))
+        detections = None if command.detections is None else command.detections.capsules
+        return Answer(self._drive.is_stop(command, positions), detections)
+
+    def _obey(self, now: float, positions: Array) -> None:
+        while self._on_the_way and self._on_the_way[0][0] <= now + _EPSILON:
+            self._drive.obey(self._on_the_way.popleft()[1], now, positions)
+            self._last_obeyed = now
+        watchdog = self._system.watchdog
+        if watchdog is not None and now - self._last_obeyed >= watchdog - _EPSILON:
+            self._drive.obey(None, now, positions)
+
+    def _publish(
+        self, time: float, state: State, frame: Frame | None, answer: Answer | None
+    ) -> None:
+        task = self._task
+        by = (
+            "robot"
+            if task.finished and task.has_box
+            else "person"
+            if self._person.delivered
+            else ""
+        )
+        due = task.started and not task.finished
+        self.snapshot = Snapshot(time, state, due, by, answer, self._fault)
+        self.sensors: Sensors | None = None
+        if frame is not None:
+            colour = frame.colour
+            if self._noise:
+                noise = self._rng.standard_normal(colour.shape, np.float32) * self._noise
+                colour = np.clip(colour + noise + 0.5, 0, 255).astype(np.uint8)
+            order = task.order if self._system.role == "driver" else None
+            joints = state.joint_positions, state.joint_velocities
+            self.sensors = Sensors(time, colour, frame.depth, *joints, order)
