@@ -4,6 +4,7 @@ QUANTITIES = {
     "light_r": ("red light", ""),
     "light_g": ("green light", ""),
     "light_b": ("blue light", ""),
+    "brightness": ("the light's brightness", ""),
     "human_speed": ("the person's speed", "m/s"),
     "robot_speed": ("the robot's speed", "m/s"),
     "human_wait": ("the person's wait", "s"),

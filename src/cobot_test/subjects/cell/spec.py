@@ -94,7 +94,9 @@ class CellSpec(SubjectSpec, CellSettings):
         return dict(self.conditions)
 
     def derived(self, scenario: Scenario) -> Mapping[str, float]:
-        return {"arrival_gap": arrival_gap(self.scene, self.conditions_of(scenario))}
+        conditions = self.conditions_of(scenario)
+        gap = arrival_gap(self.scene, conditions)
+        return {"arrival_gap": gap, "brightness": sum(conditions.light) / 3}
 
     def phrases(self) -> Mapping[str, tuple[str, str]]:
         return {**phrases.QUANTITIES, **{k: (words, "") for k, words in phrases.MECHANISMS.items()}}

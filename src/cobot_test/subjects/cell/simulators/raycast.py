@@ -97,8 +97,9 @@ class RayCamera:
             count = _changed(*shapes, self._projection, self._marks, self._rays, pixels, rays)
         if count:
             hits = self._cast(rays, count, self._moving)
-            layers = (*self._fixed, *self._seen, self._palette, self._colour)
-            _merge(pixels, *hits, self._light, *layers)
+            _merge(
+                pixels, *hits, self._light, *self._fixed, *self._seen, self._palette, self._colour
+            )
         colour, depth = (
             self._colour.reshape(*self._shape, 3),
             self._seen.depths.reshape(self._shape),
