@@ -24,3 +24,19 @@ class RandomSearch:
 
     def observe(self, trials: Sequence[Trial]) -> None:
         pass
+
+
+class SobolSearch:
+    """A scrambled Sobol sequence, which leaves smaller gaps than random scenarios do."""
+
+    def __init__(self, space: Space, rng: np.random.Generator) -> None:
+        from scipy.stats import qmc  # slow to import, and `random` does without it
+
+        self._space = space
+        self._sequence = qmc.Sobol(len(space), seed=rng)
+
+    def propose(self) -> list[Scenario]:
+        return [self._space.decode(point) for point in self._sequence.random(BATCH)]
+
+    def observe(self, trials: Sequence[Trial]) -> None:
+        pass

@@ -28,9 +28,12 @@ STRATEGIES = Registry(
     "strategy",
     "cobot_test.strategies",
     {
+        "discover": "cobot_test.search.discover.search:Discovery",
         "random": "cobot_test.search.sampling:RandomSearch",
+        "sobol": "cobot_test.search.sampling:SobolSearch",
         "ga": "cobot_test.search.evolution:GeneticSearch",
         "es": "cobot_test.search.evolution:EvolutionSearch",
         "sa": "cobot_test.search.evolution:AnnealingSearch",
+        "map_elites": "cobot_test.search.elites:EliteSearch",
     },
 )

@@ -1,0 +1,1 @@
+"""The ``discover`` strategy and the models that guide it."""

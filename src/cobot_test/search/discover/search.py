@@ -1,0 +1,110 @@
+"""The ``discover`` strategy: as many different failures as the budget allows."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+from scipy.stats import qmc
+from threadpoolctl import ThreadpoolController
+
+from cobot_test.core.features import Space
+from cobot_test.core.outcome import Outcome, Trial
+from cobot_test.core.scenario import Scenario
+from cobot_test.core.settings import Count, Share
+from cobot_test.search.discover.descent import Array
+from cobot_test.search.discover.evidence import gather, levels_of
+from cobot_test.search.discover.inputs import Inputs
+from cobot_test.search.discover.moves import Survey, cover, dive, explore
+from cobot_test.search.discover.terrain import Terrain
+
+Size = Annotated[Count, Field(le=10_000)]
+LEAST_EVIDENCE = 8
+# One more test changes the models less and less, so batches grow with the campaign.
+GROWTH = 1 / 50
+LARGEST_GROWN = 200
+
+
+class Discovery:
+    """Learns where the margin has basins, dives into each, and spreads over those that fail.
+
+    It follows the margin and not the campaign's objective, which may reward false failures.
+
+    Args:
+        initial: the evenly spread tests that come before any model.
+        batch: the tests between two updates of the models, and so the most that run at once.
+        exploration: the least share of a batch that looks for basins yet unknown.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        rng: np.random.Generator,
+        *,
+        initial: Size = 40,
+        batch: Size = 8,
+        exploration: Share = 0.25,
+    ) -> None:
+        self._space = space
+        self._rng = rng
+        self._initial = initial
+        self._batch = batch
+        self._exploration = exploration
+        self._inputs = Inputs(space)
+        self._terrain = Terrain(len(self._inputs.live))
+        self._threads = ThreadpoolController()
+        self._proposed: set[Scenario] = set()
+        self._points: list[Array] = []
+        self._outcomes: list[Outcome] = []
+        self._unjudged: list[Array] = []
+
+    def propose(self) -> list[Scenario]:
+        size = max(self._batch, min(int(GROWTH * len(self._proposed)), LARGEST_GROWN))
+        batch: list[Scenario] = []
+        if not self._proposed:
+            size = self._initial
+            sequence = qmc.Sobol(len(self._space), seed=self._rng)
+            self._fill(batch, size, sequence.random_base2(size.bit_length()))
+        elif len(self._outcomes) >= LEAST_EVIDENCE:
+            # Threads would change the order of sums, and so the rows, with the number of cores.
+            with self._threads.limit(limits=1):
+                survey = self._survey()
+                guided = size - int(self._exploration * size + self._rng.random())
+                self._fill(batch, min(guided, (size + 1) // 2), dive(survey, self._rng))
+                self._fill(batch, guided, cover(survey, self._rng))
+                self._fill(batch, size, explore(survey, self._rng))
+        self._fill(batch, size, self._rng.random((20 * size, len(self._space))))
+        # Only a space with hardly an untried scenario left gets this far with room to spare.
+        return batch or self._space.sample(self._rng, LARGEST_GROWN)
+
+    def observe(self, trials: Sequence[Trial]) -> None:
+        for trial in trials:
+            point = self._space.encode(trial.scenario)
+            if trial.outcome.verdict.judged:
+                self._points.append(point)
+                self._outcomes.append(trial.outcome)
+            else:
+                self._unjudged.append(point)
+
+    def _fill(self, batch: list[Scenario], size: int, points: Iterable[Array]) -> None:
+        """Adds untried scenarios until the batch has `size`, or too many were repeats."""
+        if len(batch) >= size:
+            return
+        for point in islice(points, 20 * size if isinstance(points, np.ndarray) else 2 * size):
+            scenario = self._space.decode(point)
+            if scenario not in self._proposed:
+                self._proposed.add(scenario)
+                batch.append(scenario)
+                if len(batch) == size:
+                    return
+
+    def _survey(self) -> Survey:
+        inputs, outcomes = self._inputs, self._outcomes
+        points = np.array(self._points)
+        unjudged = np.reshape(self._unjudged, (-1, len(self._space)))
+        levels = levels_of([outcome.margin or 0.0 for outcome in outcomes])
+        inputs.measures.learn(inputs.columns(points), outcomes, levels, self._rng)
+        evidence = gather(inputs, points, levels, [o.mechanism for o in outcomes], unjudged)
+        regions = self._terrain.update(evidence, inputs.live, self._rng)
+        return Survey(inputs, evidence, self._terrain.basins, regions)
