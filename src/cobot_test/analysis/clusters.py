@@ -17,6 +17,8 @@ MIN_SAMPLES = 5
 PAPER_EPS = 0.5
 # Failures within a twentieth of a range are neighbours, however tightly a search has packed them.
 SMALLEST_EPS = 0.05
+# At the knee itself, the thin edge of a cluster breaks off as noise or as a cluster of its own.
+PAST_THE_KNEE = 1.5
 # DBSCAN holds every pair of neighbours in memory. Past either limit it runs on a sample.
 MAX_POINTS = 20_000
 MAX_NEIGHBOUR_PAIRS = 40_000_000
@@ -90,7 +92,7 @@ def cluster(points: Points, eps: float, seed: int = 0) -> tuple[NDArray[np.intp]
 
 
 def _choose_eps(points: Points, varying: int) -> float:
-    """The knee of the sorted distances within which each point has `MIN_SAMPLES` points.
+    """A little past the knee of the sorted distances that give a point `MIN_SAMPLES` points.
 
     It is at most half the typical distance between two random scenarios, so that a few
     scattered failures do not pass for a cluster.
@@ -101,8 +103,8 @@ def _choose_eps(points: Points, varying: int) -> float:
     below_chord = np.round(np.linspace(reach[0], reach[-1], len(reach)) - reach, 7)
     knee = reach[::-1][np.argmax(below_chord[::-1])]
     largest = math.sqrt(varying / 6) / 2
-    # The knee is itself a distance between two points; rounding must not decide about them.
-    return float(np.clip(knee, SMALLEST_EPS, largest)) + 1e-6
+    # On a grid, points can lie exactly this far apart; rounding must not decide about them.
+    return float(np.clip(PAST_THE_KNEE * knee, SMALLEST_EPS, largest)) + 1e-6
 
 
 def sample_of(points: Points, count: int, seed: int) -> Points:

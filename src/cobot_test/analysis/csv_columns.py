@@ -17,6 +17,7 @@ MAX_CHOICES = 100
 LARGEST_NUMBER = 1e150  # its square is still a float
 _ROLES = ("id", "verdict", "margin", "mechanism", "strategy", "run", "duplicateof")
 _NO_FEATURES = frozenset({*_ROLES, "fitness", "seconds", "simseconds", "reason", "unnamed0", ""})
+_OWN_TAIL = ("mechanism", "vacuous", "wallclock", "duplicateof", "reason")
 _VERDICTS = {
     **dict.fromkeys(("fail", "failed", "failure"), "fail"),
     **dict.fromkeys(("falsefail", "falsefailure"), "false_fail"),
@@ -37,7 +38,7 @@ def read_tests(
         "'pass' or 'fail', and a margin is below 0 for a failure.",
     )
     notes: list[str] = []
-    own = _own_features(sheet)
+    own = _own_features(sheet, bool(features), notes)
     roles = _roles(sheet, own)
     columns = _feature_columns(sheet, features, own, notes)
     numeric = [c for c in columns if is_numeric(sheet.cells[c])]
@@ -84,18 +85,32 @@ def choose_features(wanted: Sequence[str], known: Sequence[str], place: str) -> 
 
 def _key(text: str) -> str:
     """A name without its letter case, its separators, or a unit in brackets."""
-    return re.sub(r"[(\[].*[)\]]$|[\W_]", "", text.casefold())
+    return re.sub(r"[(\[].*[)\]]$|[\W_]", "", text.casefold()) or text
 
 
-def _own_features(sheet: Sheet) -> range:
+def _own_features(sheet: Sheet, named: bool, notes: list[str]) -> Sequence[int]:
     """Where the features are, if this is a ``results.csv``. Its later columns are measures."""
     keys = [_key(name) for name in sheet.names]
-    if {"id", "verdict", "margin", "vacuous", "wallclock", "duplicateof"} <= set(keys):
-        return range(keys.index("id") + 1, keys.index("verdict"))
-    return range(0)
+    if not {"id", "verdict", "margin", *_OWN_TAIL} <= set(keys):
+        return ()
+    first, verdict, tail = (keys.index(key) for key in ("id", "verdict", _OWN_TAIL[0]))
+    if (
+        first + 1 < verdict < tail
+        and keys[verdict + 1] == "margin"
+        and tuple(keys[tail : tail + len(_OWN_TAIL)]) == _OWN_TAIL
+        and set(keys[:first] + keys[tail + len(_OWN_TAIL) :]) <= _NO_FEATURES
+    ):
+        return range(first + 1, verdict)
+    if named:
+        return ()
+    moved = "is a results.csv whose columns were moved or added to, so features look like measures."
+    if {"fitness", "simseconds"} & set(keys):
+        raise InputError(f"{sheet.path} {moved} Name the features with --features.")
+    notes.append(f"{sheet.path.name} {moved} Both are used; choose with --features.")
+    return [column for column, key in enumerate(keys) if key not in {*_NO_FEATURES, *_OWN_TAIL}]
 
 
-def _roles(sheet: Sheet, own: range) -> dict[str, int]:
+def _roles(sheet: Sheet, own: Sequence[int]) -> dict[str, int]:
     roles: dict[str, int] = {}
     for column, key in enumerate(map(_key, sheet.names)):
         if key in _ROLES and column not in own:
@@ -109,7 +124,7 @@ def _roles(sheet: Sheet, own: range) -> dict[str, int]:
 
 
 def _feature_columns(
-    sheet: Sheet, wanted: Sequence[str], own: range, notes: list[str]
+    sheet: Sheet, wanted: Sequence[str], own: Sequence[int], notes: list[str]
 ) -> list[int]:
     if wanted:
         chosen = choose_features(wanted, [name for name in sheet.names if name], str(sheet.path))
@@ -186,8 +201,8 @@ def _ids(sheet: Sheet, column: int | None) -> pd.Series:
     if column is None:
         return pd.Series(range(len(sheet.cells)), sheet.cells.index)
     cells = sheet.cells[column]
-    whole = all(re.fullmatch(r"[0-9]{1,18}", cell) for cell in cells)
-    return cells.astype(int) if whole else cells
+    whole = all(re.fullmatch(r"[0-9]{1,15}(\.0)?", cell) for cell in cells)
+    return cells.astype(float).astype(int) if whole else cells
 
 
 def _verdicts(

@@ -53,9 +53,17 @@ def read_sheet(path: Path, is_header: IsHeader, wanted: str) -> Sheet:
             )
         lines.append(line)
         rows.append(row[: len(names)] + [""] * (len(names) - len(row)))
+    if len(rows) > 1 and _is_total(rows[-1]) and not _is_total(rows[-2]):
+        del lines[-1], rows[-1]
     if not rows:
         raise InputError(f"{path}:{start}: no test follows the column names. Add a row per test.")
     return Sheet(path, delimiter, names, pd.DataFrame(rows, index=lines, dtype=object))
+
+
+def _is_total(row: list[str]) -> bool:
+    """Whether a row is a spreadsheet's summary of those above it."""
+    label = next(filter(None, row)).lower().rstrip(":")
+    return label in ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 def _decode(path: Path) -> str:
