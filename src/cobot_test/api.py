@@ -1,7 +1,7 @@
 """The Python entry points."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ def run(
         strategy, budget, seed: replace the campaign's own.
         workers: processes to use; by default one per core. It changes no result.
         overrides: further settings by dotted key, such as ``{"subject.timeout": 30}``.
-        report: whether to write ``report.html``.
+        report: whether to seek the causes of failures and write ``report.html``.
         retry_errors: whether to run recorded errors again first.
         on_progress: called after each recorded test.
 
@@ -60,6 +60,42 @@ def run(
 def load(folder: str | os.PathLike[str]) -> Results:
     """Reads a result folder, finished or not. None of the campaign's code is run."""
     return Results.load(folder)
+
+
+def analyze(
+    source: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    budget: int | None = None,
+    paper: bool = False,
+    features: Sequence[str] = (),
+    seed: int = 0,
+    workers: int | None = None,
+) -> dict[str, Any]:
+    """Explains the failures in a result folder or a CSV, and writes the report.
+
+    It returns what ``analyze --json`` prints. Unless `budget` is 0, a folder's causes are sought
+    by simulation if they are not stored yet, and that runs the campaign's code.
+
+    Args:
+        out: the report's file or folder; by default the result folder, or for a CSV
+            ``NAME.report.html`` in the working directory.
+        budget: simulations for causes; by default the campaign's ``causes.budget``.
+        paper: whether clusters and LIME follow the published procedure.
+        features: the only features for clusters and LIME to use.
+        seed: of LIME and of sampling. Experiments use the campaign's own.
+    """
+    from cobot_test.report.publish import publish_analysis
+
+    return publish_analysis(
+        Path(source).expanduser(),
+        None if out is None else Path(out).expanduser(),
+        budget=budget,
+        paper=paper,
+        features=features,
+        seed=seed,
+        workers=workers,
+    )
 
 
 def run_plan(
@@ -85,7 +121,7 @@ def run_plan(
         if report:
             from cobot_test.report.publish import publish_report
 
-            publish_report(results, executor)
+            results = publish_report(store, plan, executor)
         return results
 
 

@@ -1,5 +1,6 @@
 """What a campaign file holds."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from cobot_test.subjects.subject import SUBJECTS, SubjectSpec
 
 FILE_VERSION = 1
 MAX_FEATURES = 200
+MAX_DEFAULT_EXPERIMENTS = 1000
 # The columns that results.csv has for every subject.
 RESERVED = frozenset(
     {"id", "verdict", "margin", "mechanism", "vacuous", "wall_clock", "duplicate_of", "reason"}
@@ -62,12 +64,25 @@ class Search(Settings):
         return remedy
 
 
+class Causes(Settings):
+    """`budget` is of simulations beyond the search's own; see `causes_budget` for its default."""
+
+    budget: Annotated[Whole, Field(ge=0)] | None = None
+
+
+def causes_budget(campaign: Mapping[str, Any]) -> int:
+    """The budget for causes in a resolved campaign: its own, or the search's up to a limit."""
+    budget = campaign.get("causes", {}).get("budget")
+    return min(campaign["search"]["budget"], MAX_DEFAULT_EXPERIMENTS) if budget is None else budget
+
+
 class Campaign(Settings):
     version: Whole = FILE_VERSION
     name: str = Field("campaign", coerce_numbers_to_str=True)
     features: dict[str, Feature]
     subject: SerializeAsAny[SubjectSpec]
     search: Search = Search()
+    causes: Causes = Causes()
 
     @field_validator("version")
     @classmethod

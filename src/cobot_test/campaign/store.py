@@ -29,6 +29,17 @@ CREATE TABLE tests (
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+# Simulations that explain the search's failures. They never count as its tests.
+_EXTRA_SCHEMA = """
+CREATE TABLE IF NOT EXISTS experiments (scenario TEXT PRIMARY KEY, outcome TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS films (
+    id INTEGER PRIMARY KEY,
+    verdict TEXT NOT NULL,
+    matches INTEGER NOT NULL,
+    gif BLOB,
+    timeline TEXT NOT NULL
+);
+"""
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,17 @@ class Row:
     duplicate_of: int | None = None
     retried: bool = False
     seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Film:
+    """How a test went when it was run again to be shown. Not every subject gives pictures."""
+
+    id: int
+    verdict: str
+    matches: bool
+    gif: bytes | None = None
+    timeline: Mapping[str, Any] | None = None
 
 
 class Store:
@@ -85,8 +107,8 @@ class Store:
         with self._guarded(), self._db:
             self._db.execute("BEGIN")
             if clear_rows:
-                self._db.execute("DELETE FROM tests")
-                self._db.execute("DELETE FROM meta")
+                for table in ("tests", "meta", "experiments", "films"):
+                    self._db.execute(f"DELETE FROM {table}")
             self._db.executemany(
                 "INSERT OR REPLACE INTO meta VALUES (?, ?)",
                 [(key, json.dumps(value)) for key, value in values.items()],
@@ -100,6 +122,30 @@ class Store:
                 (row.id, *content, row.duplicate_of, row.retried, row.seconds),
             )
 
+    def experiments(self) -> dict[Scenario, Outcome]:
+        with self._guarded():
+            return {
+                Scenario.from_key(key): Outcome.from_json(outcome)
+                for key, outcome in self._extra("experiments", "scenario, outcome")
+            }
+
+    def put_experiment(self, scenario: Scenario, outcome: Outcome) -> None:
+        content = (scenario.key, outcome.to_json())
+        with self._guarded():
+            self._db.execute("INSERT OR REPLACE INTO experiments VALUES (?, ?)", content)
+
+    def films(self) -> dict[int, Film]:
+        with self._guarded():
+            return {
+                id_: Film(id_, verdict, bool(matches), gif, json.loads(timeline))
+                for id_, verdict, matches, gif, timeline in self._extra("films", "*")
+            }
+
+    def put_film(self, film: Film) -> None:
+        content = (film.id, film.verdict, film.matches, film.gif, json.dumps(film.timeline))
+        with self._guarded():
+            self._db.execute("INSERT OR REPLACE INTO films VALUES (?, ?, ?, ?, ?)", content)
+
     def close(self) -> None:
         if self._write:
             # Back to one plain file, which also opens on read-only media. A reader can block
@@ -108,6 +154,10 @@ class Store:
                 self._db.execute("PRAGMA busy_timeout = 1000")
                 self._db.execute("PRAGMA journal_mode = DELETE")
         self._db.close()
+
+    def _extra(self, table: str, columns: str) -> list[Any]:
+        found = self._db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone()
+        return self._db.execute(f"SELECT {columns} FROM {table}").fetchall() if found else []
 
     def _prepare(self) -> None:
         version = self._db.execute("PRAGMA user_version").fetchone()[0]
@@ -126,6 +176,7 @@ class Store:
             self._db.execute("PRAGMA synchronous = NORMAL")
             if not tables:
                 self._db.executescript(_SCHEMA)
+            self._db.executescript(_EXTRA_SCHEMA)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

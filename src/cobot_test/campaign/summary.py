@@ -1,5 +1,6 @@
 """A campaign's headline counts and warnings."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,6 +22,18 @@ def unique_rows(rows: Sequence[Row]) -> list[Row]:
     return list(kept.values())
 
 
+def digest(rows: Sequence[Row]) -> str:
+    """Changes when tests are added or retried, which makes stored causes out of date."""
+    content = [(row.id, str(row.outcome.verdict), row.outcome.margin) for row in rows]
+    return hashlib.sha256(repr(content).encode()).hexdigest()
+
+
+def stored_causes(meta: Mapping[str, Any], rows: Sequence[Row]) -> Mapping[str, Any]:
+    """What was stored about the causes of exactly these rows; empty if nothing was."""
+    stored = meta.get("causes", {})
+    return stored if stored and stored["digest"] == digest(rows) else {}
+
+
 def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
     campaign, search = meta["campaign"], meta["campaign"]["search"]
     unique = unique_rows(rows)
@@ -29,6 +42,7 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
     failures = [row for row in unique if row.outcome.verdict is Verdict.FAIL]
     worst = min(failures, key=lambda row: row.outcome.margin or 0.0, default=None)
     review = meta.get("review", {})
+    found = stored_causes(meta, rows)
     return {
         "format": FORMAT_VERSION,
         "name": campaign["name"],
@@ -48,6 +62,8 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
             "margin": worst.outcome.margin,
             "features": {name: worst.scenario.features[name] for name in campaign["features"]},
         },
+        "causes": found.get("causes", []),
+        "experiments": found.get("experiments"),
         "created": meta["created"],
         "versions": meta["versions"],
         "hashes": meta["hashes"],

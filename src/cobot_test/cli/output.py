@@ -1,6 +1,7 @@
 """What commands print. Results go to standard output, all else to standard error."""
 
 import json
+import logging
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
@@ -25,15 +26,27 @@ def print_json(content: Any) -> None:
     print(json.dumps(content, indent=2))
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage(), stderr=True)
+
+
 @contextmanager
 def working(resume: str = "") -> Iterator[None]:
     """The long part of a command: stray prints go to standard error, and Ctrl-C gives 130."""
+    log, notes = logging.getLogger("cobot_test"), _Notes()
+    log.setLevel(logging.INFO)
+    log.addHandler(notes)
+    log.propagate = False  # a library that logs through the root would print each note again
     try:
         with redirect_stdout(sys.stderr):
             yield
     except KeyboardInterrupt:
         say(f"Interrupted. {resume}".strip(), stderr=True)
         raise typer.Exit(130) from None
+    finally:
+        log.removeHandler(notes)
+        log.propagate = True
 
 
 def show_features(features: Mapping[str, Any]) -> str:
@@ -41,23 +54,36 @@ def show_features(features: Mapping[str, Any]) -> str:
 
 
 def print_summary(summary: Mapping[str, Any], folder: Path) -> None:
+    print_findings(summary, folder)
+    report = folder / "report.html"
+    say(f"Report: {report}" if report.exists() else f"Results: {folder / 'results.csv'}")
+    say(text.DISCLAIMER, "dim")
+
+
+def print_findings(summary: Mapping[str, Any], folder: Path | None) -> None:
+    """Warnings, counts and causes. Imported tests have no folder from which to replay."""
     for warning in summary["warnings"]:
         say(f"Warning: {warning}", "bold yellow")
     say(f"{summary['name']}: {text.finding(summary)}", "bold")
-    say(
-        f"{summary['tests']} tests, strategy {summary['strategy']} on the {summary['objective']}, "
-        f"seed {summary['seed']}"
-    )
+    say(text.setting(summary))
     for verdict, count, meaning in text.verdict_lines(summary):
         say(f"  {verdict:<10} {count:>5}  {meaning}", STYLES.get(verdict))
     if summary["counts"]:
         say("; ".join(f"{name}: {n}" for name, n in summary["counts"].items()).capitalize())
     if summary["oracle"]:
         say(f"Oracle: {summary['oracle']}")
-    if worst := summary["worst"]:
-        say(f"Worst: test {worst['id']}, margin {text.show_value(worst['margin'])}")
+    if summary["causes"]:
+        say(f"Causes, worst first, from {summary['experiments']['simulations']} more simulations:")
+        for number, cause in enumerate(summary["causes"], 1):
+            say(f"{number:>3}. {text.headline(cause)}", "bold")
+            say(f"     {text.evidence(cause)}")
+            if folder:
+                say(f"     {text.replay_command(folder, cause['example'])}")
+        for note in summary["experiments"]["notes"]:
+            say(f"Note: {note}", "yellow")
+    elif worst := summary["worst"]:
+        margin = "" if worst["margin"] is None else f", margin {text.show_value(worst['margin'])}"
+        say(f"{'Worst' if margin else 'First failure'}: test {worst['id']}{margin}")
         say(f"  {show_features(worst['features'])}")
-        say(f"  {text.replay_command(folder, worst['id'])}")
-    report = folder / "report.html"
-    say(f"Report: {report}" if report.exists() else f"Results: {folder / 'results.csv'}")
-    say(text.DISCLAIMER, "dim")
+        if folder:
+            say(f"  {text.replay_command(folder, worst['id'])}")

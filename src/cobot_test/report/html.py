@@ -1,53 +1,67 @@
 """``report.html``: one file that works offline."""
 
 import base64
+import json
 from pathlib import Path
-from typing import Any
 
 import jinja2
-import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from cobot_test.campaign.replay import Replay
-from cobot_test.campaign.results import Results
 from cobot_test.core.files import replace_file
-from cobot_test.report import text
-from cobot_test.report.animation import encode_gif
+from cobot_test.core.version import VERSION
+from cobot_test.report import plots, text
+from cobot_test.report.content import Content
+
+TEMPLATES = Path(__file__).with_name("templates")
+# With Plotly and base64's overhead, this keeps a report under 15 MB.
+MAX_ANIMATION_BYTES = 6_500_000
 
 
-def failures_over_budget(results: Results) -> tuple[list[int], list[int]]:
-    """Tests run, and unique failures found by then: the corners of a staircase."""
-    found_at = [row.id + 1 for row in results.failures]
-    return [0, *found_at, len(results.rows)], [*range(len(found_at) + 1), len(found_at)]
-
-
-def write_report(results: Results, worst: Replay | None) -> None:
+def write_report(content: Content, path: Path) -> None:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    tests, found = failures_over_budget(results)
-    figure = go.Figure(go.Scatter(x=tests, y=found, line={"shape": "hv", "color": "#c0262d"}))
-    figure.update_layout(
-        template="simple_white",
-        xaxis_title="Tests run",
-        yaxis={"title": "Unique failures", "rangemode": "tozero"},
-        margin={"l": 10, "r": 10, "t": 10, "b": 10},
-        height=320,
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    templates.filters |= {"value": text.show_value, "percent": text.percent}
+    results = content.results
+    data = plots.plot_data(content)
+    examples = _examples(content)
+    data["timelines"] = {id_: line for id_, line in data["timelines"].items() if id_ in examples}
+    page = templates.get_template("report.html.j2").render(
+        content=content,
+        summary=content.summary,
+        results=results,
+        diversity=content.diversity,
+        coverage=plots.coverage(content),
+        data=data,
+        animations=_animations(content, examples),
+        campaign=results and json.dumps(results.meta["campaign"], indent=2, ensure_ascii=False),
+        text=text,
+        max_ranked=plots.MAX_RANKED,
+        version=VERSION,
+        plotly=Markup(get_plotlyjs()),
+        asset=lambda name: Markup((TEMPLATES / name).read_text(encoding="utf-8")),
     )
-    gif = worst and worst.recording and base64.b64encode(encode_gif(worst.recording)).decode()
-    context: dict[str, Any] = {
-        "results": results,
-        "summary": results.summary,
-        "text": text,
-        "worst": worst,
-        "gif": gif,
-        "plotly": Markup(get_plotlyjs()),
-        "chart": Markup(
-            figure.to_html(full_html=False, include_plotlyjs=False, config={"displaylogo": False})
-        ),
-    }
-    page = templates.get_template("report.html.j2").render(context)
-    replace_file(results.folder / "report.html", page)
+    replace_file(path, page.encode(errors="backslashreplace"))
+
+
+def _examples(content: Content) -> list[int]:
+    """The ids of the tests that the report shows, in the order of their claim to an animation."""
+    summary = content.summary
+    ids = [cause["example"] for cause in summary["causes"]]
+    return ids or ([summary["worst"]["id"]] if summary["worst"] else [])
+
+
+def _animations(content: Content, examples: list[int]) -> dict[int, str]:
+    animations, room = {}, MAX_ANIMATION_BYTES
+    for id_ in examples:
+        film = content.films.get(id_)
+        if film and film.gif and len(film.gif) <= room:
+            animations[id_] = f"data:image/gif;base64,{base64.b64encode(film.gif).decode()}"
+            room -= len(film.gif)
+    return animations

@@ -1,15 +1,127 @@
-"""Writes everything that derives from a campaign's store."""
+"""Writes the report, at the end of a run or on its own."""
 
+import logging
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from cobot_test.analysis.dataset import Dataset
+from cobot_test.analysis.diversity import diversity
+from cobot_test.campaign.config import causes_budget
 from cobot_test.campaign.executor import Executor
-from cobot_test.campaign.replay import replay
+from cobot_test.campaign.folder import changed_files, locked
+from cobot_test.campaign.plan import Plan
+from cobot_test.campaign.pool import ProcessPool
 from cobot_test.campaign.results import Results
+from cobot_test.campaign.store import DATABASE, Film, Store
+from cobot_test.core.errors import InputError
+from cobot_test.report.content import Content, imported_summary
 from cobot_test.report.html import write_report
+from cobot_test.report.inquiry import budget_to_spend, inquire, unfilmed
+from cobot_test.report.tables import write_tables
+
+REPORT = "report.html"
+WITHOUT_SIMULATING = "Use --budget 0 to analyse what is stored, without simulating."
+
+log = logging.getLogger(__name__)
 
 
-def publish_report(results: Results, executor: Executor) -> None:
-    """Writes the report. The worst failure is run again, to be filmed."""
-    summary = results.summary
-    worst = summary["worst"] and replay(
-        executor, results.row(summary["worst"]["id"]), summary["seed"]
+def publish_report(store: Store, plan: Plan, executor: Executor) -> Results:
+    """Seeks causes and writes a run's files. The caller holds the folder's lock."""
+    results = inquire(store, plan, executor)
+    write_tables(results)
+    dataset = Dataset.from_results(results)
+    content = Content(results.summary, dataset, diversity(dataset), results, store.films())
+    write_report(content, results.folder / REPORT)
+    return results
+
+
+def publish_analysis(
+    source: Path,
+    out: Path | None,
+    *,
+    budget: int | None,
+    paper: bool,
+    features: Sequence[str],
+    seed: int,
+    workers: int | None,
+) -> dict[str, Any]:
+    """Analyses a result folder or a CSV; see ``api.analyze``."""
+    for name, value in (("budget", budget), ("seed", seed)):
+        if value is not None and value < 0:
+            raise InputError(f"{name}: found {value}. Use 0 or more.")
+    if source.name == DATABASE and source.is_file():
+        source = source.parent
+    if out is not None and out.suffix.lower() not in (".html", ".htm"):
+        out = out / REPORT
+    with ExitStack() as held:
+        results: Results | None = None
+        films: Mapping[int, Film] = {}
+        if source.is_dir():
+            results, films = _read(source)
+            Dataset.from_results(results, features)  # a misspelt name must not cost simulations
+            if out is None or _must_simulate(results, films, budget):
+                held.enter_context(locked(source))
+                results, films = _complete(source, budget, workers)
+            summary, dataset = results.summary, Dataset.from_results(results, features)
+            out = out or source / REPORT
+        else:
+            dataset = Dataset.load(source, features)
+            if budget:
+                raise InputError(f"--budget: {source} is no result folder, so nothing can be run.")
+            summary = imported_summary(dataset)
+            out = out or Path(f"{source.stem}.report.html")
+        found = diversity(dataset, paper=paper, seed=seed)
+        write_report(Content(summary, dataset, found, results, films, source), out)
+    return {**summary, "diversity": found.to_json(points=False), "report": str(out)}
+
+
+def _read(folder: Path) -> tuple[Results, dict[int, Film]]:
+    with closing(Store(folder)) as store:
+        return Results.of(store), store.films()
+
+
+def _must_simulate(results: Results, films: Mapping[int, Film], budget: int | None) -> bool:
+    allowed = causes_budget(results.meta["campaign"]) if budget is None else budget
+    return bool(allowed and (budget_to_spend(results, budget) or unfilmed(results, films)))
+
+
+def _complete(
+    folder: Path, budget: int | None, workers: int | None
+) -> tuple[Results, dict[int, Film]]:
+    """Brings a locked folder's causes, films and tables up to date."""
+    results, films = _read(folder)
+    if _must_simulate(results, films, budget):
+        plan = _unchanged_plan(results)
+        with (
+            closing(ProcessPool(plan, workers)) as executor,
+            closing(Store(folder, write=True)) as store,
+        ):
+            results, films = inquire(store, plan, executor, budget), store.films()
+    write_tables(results)
+    return results, films
+
+
+def _unchanged_plan(results: Results) -> Plan:
+    meta = results.meta
+    code = [name for name in meta["hashes"] if name.startswith("module ")]
+    imports = f", which imports {', '.join(code)} from {meta['origin'][0]}" if code else ""
+    log.info(
+        "Running the subject '%s'%s. With --budget 0 nothing is run.",
+        meta["campaign"]["subject"]["kind"],
+        imports,
     )
-    write_report(results, worst)
+    try:
+        plan = results.plan()
+        changed = changed_files(meta["hashes"], plan.fingerprint())
+    except InputError as error:
+        problem = str(error).partition(" Put it in a module")[0]
+        raise InputError(f"{problem} {WITHOUT_SIMULATING}") from None
+    if changed:
+        raise InputError(
+            f"{results.folder} was run before a change to: {', '.join(changed)}. Experiments on "
+            f"the new version would not explain the old failures. Undo the change, or run the "
+            f"campaign into another folder. {WITHOUT_SIMULATING}"
+        )
+    return plan

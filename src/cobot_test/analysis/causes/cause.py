@@ -1,0 +1,82 @@
+"""What the experiments found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from cobot_test.core.scenario import Value
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Failures that share a mechanism and a region of what matters.
+
+    Attributes:
+        rule: when it happens, in words.
+        conditions: the same for programs: alternatives, each of which maps a feature or derived
+            quantity to ``min`` and ``max`` (inclusive, either may be absent) or to ``choices``.
+        features: what matters: features, or quantities that the subject derives from them.
+        mechanism: the subject's name for how these failures come about; it may be empty.
+        description: the mechanism in words.
+        tests: the ids of its failures.
+        shrunk: how many of those were shrunk; the rest were assigned by rule or by nearness.
+        example: the id of the worst of them that the rule covers.
+        margin: the worst margin among them.
+        minimal: the features in which a shrunk failure still differs from the nominal scenario.
+        precision: the share of `fresh` scenarios that failed by this mechanism; None without any.
+        fresh: new, uniformly random scenarios within the final rule that were judged.
+        fresh_failures: how many of those failed, by any mechanism.
+        coverage: the share of `tests` for which the rule holds.
+        share: the share of all possible scenarios for which the rule holds.
+    """
+
+    rule: str
+    conditions: Sequence[Mapping[str, Mapping[str, Any]]]
+    features: Sequence[str]
+    mechanism: str
+    description: str
+    tests: Sequence[int]
+    shrunk: int
+    example: int
+    margin: float
+    minimal: Mapping[str, Value]
+    precision: float | None
+    fresh: int
+    fresh_failures: int
+    coverage: float
+    share: float
+
+    @property
+    def count(self) -> int:
+        return len(self.tests)
+
+    def to_json(self) -> dict[str, Any]:
+        content = asdict(self)
+        tests = content.pop("tests")
+        return {**content, "count": self.count, "tests": tests}
+
+    def holds(self, values: Mapping[str, Any]) -> bool:
+        """Whether the rule holds for a scenario's features, with its derived quantities."""
+        return any(
+            all(_meets(values, name, bounds) for name, bounds in box.items())
+            for box in self.conditions
+        )
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The causes, worst first; each failure is in exactly one. `simulations` were extra ones."""
+
+    causes: Sequence[Cause]
+    simulations: int
+    notes: Sequence[str] = ()
+
+
+def _meets(values: Mapping[str, Any], name: str, bounds: Mapping[str, Any]) -> bool:
+    if "choices" in bounds:
+        return values[name] in bounds["choices"]
+    if "difference" in bounds:
+        value = values[bounds["difference"][0]] - values[bounds["difference"][1]]
+    else:
+        value = values.get(name)
+    return value is not None and bounds.get("min", value) <= value <= bounds.get("max", value)

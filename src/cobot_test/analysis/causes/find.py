@@ -1,0 +1,192 @@
+"""The whole inquiry: group the failures, find each group's rule, and measure it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cobot_test.analysis.causes import refine, sampling
+from cobot_test.analysis.causes.cause import Cause, Findings
+from cobot_test.analysis.causes.evidence import Evidence
+from cobot_test.analysis.causes.groups import Group, Grouping
+from cobot_test.analysis.causes.lab import Lab, fails_by, together
+from cobot_test.analysis.causes.quantities import Derived, Phrases, Quantities
+from cobot_test.analysis.causes.rule import Condition, in_rule, rule_in_words
+from cobot_test.campaign.evaluate import Evaluate
+from cobot_test.campaign.store import Row
+from cobot_test.campaign.summary import unique_rows
+from cobot_test.core.features import Space
+from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.scenario import Scenario
+
+# Shares of the budget: for the first grouping, for later doubts, and for measuring precision.
+GROUPING, DOUBTS, MEASURING = 0.3, 0.08, 0.2
+ROUNDS = 8
+MAX_PER_ROUND = 60
+MAX_FRESH = 100
+# Shrunk scenarios crowd around nominal values, so they say less about the whole space.
+SHRUNK_WEIGHT = 0.4
+
+
+def find_causes(
+    space: Space,
+    nominal: Scenario,
+    rows: Sequence[Row],
+    evaluate: Evaluate,
+    *,
+    budget: int,
+    seed: int = 0,
+    derived: Derived | None = None,
+    phrases: Phrases | None = None,
+) -> Findings:
+    """Reduces the failures among `rows` to causes, with at most `budget` further simulations.
+
+    The same arguments give the same experiments and findings. Rows may be pooled from several
+    runs of one subject, if their ids are made distinct.
+
+    Args:
+        derived: quantities that follow from a scenario without a run, for rules to use.
+        phrases: words and a unit for features, derived quantities and mechanisms.
+    """
+    unique = unique_rows(rows)
+    mechanisms = {r.outcome.mechanism for r in unique if r.outcome.verdict is Verdict.FAIL}
+    if not mechanisms:
+        return Findings([], 0)
+    rng = np.random.default_rng([seed, 2])
+    quantities = Quantities(space, nominal, derived, phrases)
+    evidence = Evidence(quantities, [row for row in unique if row.outcome.verdict.judged], rng)
+    known = {row.scenario: row.outcome for row in unique}
+    lab = Lab(evaluate, known, budget - int(MEASURING * budget))
+    groupings = [Grouping(quantities, evidence, mechanism) for mechanism in sorted(mechanisms)]
+
+    reserve = lab.left - int(GROUPING * budget)
+    lab.run(together(grouping.explore(lab, reserve) for grouping in groupings))
+    evidence.add(lab.outcomes, SHRUNK_WEIGHT)
+    _refine(lab, evidence, groupings, int(DOUBTS * budget), rng)
+
+    lab.limit = budget
+    groups = [(grouping, group) for grouping in groupings for group in grouping.groups]
+    fresh = _measure(lab, groups, rng)
+    causes = [
+        cause
+        for (grouping, group), outcomes in zip(groups, fresh, strict=True)
+        if (cause := _conclude(grouping, group, outcomes, phrases or {}, rng))
+    ]
+    causes.sort(key=lambda cause: (cause.margin, -cause.count, cause.example))
+    return Findings(causes, len(lab.outcomes), _notes(lab, groupings, causes))
+
+
+def _refine(
+    lab: Lab,
+    evidence: Evidence,
+    groupings: Sequence[Grouping],
+    for_doubts: int,
+    rng: np.random.Generator,
+) -> None:
+    for grouping in groupings:
+        refine.refit(grouping)
+    for round_ in range(ROUNDS):
+        if round_ in (2, 4):
+            reserve = max(lab.left - for_doubts, 0)
+            lab.run(together(g.explore(lab, reserve, refine.uncovered(g)) for g in groupings))
+            evidence.add(lab.outcomes, SHRUNK_WEIGHT)
+            for grouping in groupings:
+                refine.refit(grouping)
+        open_ = [(g, group) for g in groupings for group in g.groups if not group.settled]
+        each = min(lab.left // max(len(open_) * (ROUNDS - round_), 1), MAX_PER_ROUND)
+        if not each or not open_:
+            continue
+        lab.run(together(refine.try_rule(g, group, each, rng) for g, group in open_))
+        evidence.add(lab.outcomes, 1.0)
+        for grouping in groupings:
+            refine.refit(grouping)
+            if round_ in (3, 5, ROUNDS - 1):
+                refine.join_groups(grouping)
+    for grouping in groupings:
+        refine.pool_weak_groups(grouping)
+        refine.split_by_rule(grouping)
+
+
+def _measure(
+    lab: Lab, groups: Sequence[tuple[Grouping, Group]], rng: np.random.Generator
+) -> list[list[Outcome]]:
+    """Outcomes of scenarios drawn within each final rule. No rule is changed after this."""
+    each = min(lab.left // len(groups), MAX_FRESH)
+    drawn = [sampling.inside(g.quantities, group.rule, each, rng) for g, group in groups]
+    outcomes = iter(lab.evaluate([scenario for batch in drawn for scenario in batch]))
+    return [[o for _ in batch if (o := next(outcomes)).verdict.judged] for batch in drawn]
+
+
+def _conclude(
+    grouping: Grouping,
+    group: Group,
+    fresh: Sequence[Outcome],
+    phrases: Phrases,
+    rng: np.random.Generator,
+) -> Cause | None:
+    quantities, evidence, mechanism = grouping.quantities, grouping.evidence, grouping.mechanism
+    own = grouping.owners() == grouping.groups.index(group)
+    lines = np.flatnonzero(own & evidence.searched)
+    if not len(lines):
+        return None
+    rows = [evidence.rows[line] for line in lines]
+    covered = in_rule(quantities, group.rule, evidence.table[lines])
+    example = min(zip(~covered, rows, strict=True), key=lambda p: (p[0], p[1].outcome.margin))[1]
+    core = min(group.cores, key=lambda c: (len(c.departure), c.row.outcome.margin))
+    named = {condition.name for box in group.rule for condition in box}
+    named |= set.intersection(*(set(c.departure) for c in group.cores))
+    named |= {name for q in named if quantities[q].guessed for name in quantities[q].inputs}
+    ids = [row.id for row in rows]
+    return Cause(
+        rule=rule_in_words(quantities, group.rule),
+        conditions=[{c.name: _bounds(quantities, c) for c in box} for box in group.rule],
+        features=[n for n in quantities.names if n in named and not quantities[n].guessed],
+        mechanism=mechanism,
+        description=phrases.get(mechanism, (mechanism.replace("_", " "), ""))[0],
+        tests=ids,
+        shrunk=len({c.row.id for c in group.cores}.intersection(ids)),
+        example=example.id,
+        margin=min(row.outcome.margin or 0.0 for row in rows),
+        minimal={
+            name: value
+            for name in quantities.features
+            if (value := core.scenario.features[name]) != quantities.nominal.features[name]
+        },
+        precision=sum(fails_by(o, mechanism) for o in fresh) / len(fresh) if fresh else None,
+        fresh=len(fresh),
+        fresh_failures=sum(outcome.verdict is Verdict.FAIL for outcome in fresh),
+        coverage=float(covered.mean()),
+        share=sampling.share_of_space(quantities, group.rule, rng),
+    )
+
+
+def _bounds(quantities: Quantities, condition: Condition) -> dict[str, Any]:
+    quantity = quantities[condition.name]
+    if condition.allowed is not None:
+        return {"choices": [quantities.value(quantity.name, i) for i in condition.allowed]}
+    ends = {"min": condition.low, "max": condition.high}
+    bounds: dict[str, Any] = {key: end for key, end in ends.items() if math.isfinite(end)}
+    if quantity.guessed:
+        bounds["difference"] = [n for n in quantities.features if n in quantity.inputs]
+    return bounds
+
+
+def _notes(lab: Lab, groupings: Sequence[Grouping], causes: Sequence[Cause]) -> list[str]:
+    notes = []
+    if errors := [o.reason for o in lab.outcomes.values() if o.verdict is Verdict.ERROR]:
+        notes.append(
+            f"{len(errors)} of {len(lab.outcomes)} experiments ended in an error and show nothing. "
+            f"The first: {errors[0]}"
+        )
+    if any(not core.departure for g in groupings for group in g.groups for core in group.cores):
+        notes.append(
+            "The nominal scenario itself fails, so shrinking cannot tell such failures apart; "
+            "only their rules do. If it is no ordinary scenario, set each feature's 'nominal'."
+        )
+    if any(cause.fresh < 10 for cause in causes):
+        notes.append(
+            "Some rules were tried on fewer than 10 fresh scenarios, and causes may be mixed up. "
+            "Give 'cobot-test analyze' a larger --budget."
+        )
+    return notes

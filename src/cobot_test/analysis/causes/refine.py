@@ -1,0 +1,121 @@
+"""Improving the groups' rules by trying them, and regrouping by what the rules show."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from cobot_test.analysis.causes import sampling
+from cobot_test.analysis.causes.fit import fit_box, fit_rule
+from cobot_test.analysis.causes.groups import Group, Grouping
+from cobot_test.analysis.causes.lab import Experiment, fails_by
+from cobot_test.analysis.causes.quantities import Floats, Quantities
+from cobot_test.analysis.causes.rule import Box, Mask, in_box, in_rule
+
+# What it costs a rule to cover a pass, and a failure of another mechanism; a hit earns 1.
+PASS_COST, OTHER_MECHANISM_COST = 1.5, 0.8
+RECENT = 24
+# A rule takes over a group if it covers this share of the group's failures.
+COVERED = 0.75
+SOUND, WEAK = 0.6, 0.2
+
+
+def refit(grouping: Grouping) -> None:
+    owners = grouping.owners()
+    for index, group in enumerate(grouping.groups):
+        weights = _weights(grouping, owners == index)
+        group.rule = fit_rule(grouping.quantities, grouping.evidence.table, weights, group.matters)
+
+
+def try_rule(
+    grouping: Grouping, group: Group, count: int, rng: np.random.Generator
+) -> Experiment[None]:
+    """Runs scenarios on both sides of a rule's bounds. It is settled once it foretells them."""
+    quantities = grouping.quantities
+    beside = sampling.near_misses(quantities, group.rule, count // 2, rng)
+    within = sampling.inside(quantities, group.rule, count - len(beside), rng)
+    outcomes = yield [*within, *beside]
+    expected = in_rule(quantities, group.rule, quantities.table([*within, *beside]))
+    judged = np.array([outcome.verdict.judged for outcome in outcomes], dtype=bool)
+    hits = np.array([fails_by(o, grouping.mechanism) for o in outcomes], dtype=bool)
+    group.hits = [*group.hits, *hits[: len(within)][judged[: len(within)]]][-RECENT:]
+    group.settled = len(group.hits) == RECENT and all(group.hits) and (hits == expected).all()
+
+
+def uncovered(grouping: Grouping) -> Mask:
+    """What no group's main box covers; a further box might hide a cause of its own."""
+    main = tuple(box for group in grouping.groups for box in group.rule[:1])
+    return ~in_rule(grouping.quantities, main, grouping.evidence.table)
+
+
+def join_groups(grouping: Grouping) -> None:
+    """Joins groups that one rule describes: noise may have cut the tie between them."""
+    while pair := _joinable(grouping):
+        grouping.merge(pair)
+        refit(grouping)
+
+
+def pool_weak_groups(grouping: Grouping) -> None:
+    """Failures around which little else fails are no evidence of as many causes."""
+    weak = [g for g in grouping.groups if len(g.hits) >= 4 and g.hit_rate < WEAK]
+    if len(weak) > 1:
+        grouping.merge(weak)
+        refit(grouping)
+
+
+def split_by_rule(grouping: Grouping) -> None:
+    """Where the nominal scenario fails, all shrinks to it, and only the rule tells causes apart."""
+    if len(grouping.groups) != 1 or (whole := grouping.groups[0]).matters:
+        return
+    parts: list[list[Box]] = []
+    for box in whole.rule:
+        touched = [p for p in parts if any(_touch(grouping.quantities, box, b) for b in p)]
+        parts = [p for p in parts if p not in touched] + [[*itertools.chain(*touched), box]]
+    grouping.groups = [Group(whole.cores, tuple(part)) for part in parts]
+
+
+def _weights(grouping: Grouping, own: Mask) -> Floats:
+    """Failures of the mechanism's other groups count neither way."""
+    evidence = grouping.evidence
+    signs = np.where(evidence.failed(), -OTHER_MECHANISM_COST, -PASS_COST)
+    signs[evidence.failed(grouping.mechanism)] = 0.0
+    signs[own] = 1.0
+    weights = evidence.weights.copy()
+    if own.any() and not weights[own].any():  # a rare cause that sampling left out
+        weights[own] = 1 / own.sum()
+    return signs * weights
+
+
+def _joinable(grouping: Grouping) -> Sequence[Group]:
+    quantities, table = grouping.quantities, grouping.evidence.table
+    owners = grouping.owners()
+
+    def covers(mask: Mask, index: int) -> bool:
+        own = owners == index
+        return mask[own].mean() >= COVERED if own.any() else True
+
+    def gain(mask: Mask, own: Mask) -> float:
+        return float(_weights(grouping, own)[mask].sum())
+
+    covered = [in_rule(quantities, group.rule, table) for group in grouping.groups]
+    for (i, a), (j, b) in itertools.permutations(enumerate(grouping.groups), 2):
+        if a.hit_rate >= SOUND and covers(covered[i], j):
+            return a, b
+    for (i, a), (j, b) in itertools.combinations(enumerate(grouping.groups), 2):
+        both = (owners == i) | (owners == j)
+        box, _ = fit_box(quantities, table, _weights(grouping, both), a.matters | b.matters)
+        one = in_box(quantities, box, table)
+        apart = gain(covered[i] | covered[j], both)
+        if covers(one, i) and covers(one, j) and gain(one, both) >= 0.9 * apart:
+            return a, b
+    return ()
+
+
+def _touch(quantities: Quantities, a: Box, b: Box) -> bool:
+    """Whether two boxes bound some same quantity, and meet in each that they both bound."""
+    pairs = [(x, y) for x in a for y in b if x.name == y.name]
+    return bool(pairs) and all(
+        max(x.low, y.low) - min(x.high, y.high)
+        <= max(0.05 * quantities[x.name].scale, quantities[x.name].whole)
+        for x, y in pairs
+    )

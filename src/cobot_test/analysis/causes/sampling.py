@@ -1,0 +1,121 @@
+"""Random scenarios inside a rule, and just outside it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from cobot_test.analysis.causes.quantities import Floats, Quantities
+from cobot_test.analysis.causes.rule import Box, Condition, Rule, in_box, in_rule
+from cobot_test.core.scenario import Scenario
+
+# Conditions on derived quantities are met by drawing again, at most this often per scenario.
+TRIES = 400
+# How far beyond a bound a near miss lies at most, as a share of the quantity's range.
+NEAR = 0.12
+
+
+def inside(
+    quantities: Quantities, rule: Rule, count: int, rng: np.random.Generator
+) -> list[Scenario]:
+    """Uniformly random scenarios for which the rule holds; fewer if they are too rare to find."""
+    volumes = np.array([_volume(quantities, box) for box in rule])
+    found: list[Scenario] = []
+    for _ in range(TRIES // 4 if volumes.any() else 0):
+        if len(found) >= count:
+            break
+        sources = rng.choice(len(rule), 4 * count, p=volumes / volumes.sum())
+        drawn = [_draw(quantities, rule[source], rng) for source in sources]
+        holds = _holds(quantities, rule, quantities.table(drawn))
+        # Where boxes overlap only the first may supply a scenario, or overlaps would count twice.
+        found += [
+            scenario
+            for scenario, source, row in zip(drawn, sources, holds, strict=True)
+            if row[source] and not row[:source].any()
+        ]
+    return found[:count]
+
+
+def near_misses(
+    quantities: Quantities, rule: Rule, count: int, rng: np.random.Generator
+) -> list[Scenario]:
+    """Scenarios that break one bound of the rule each: they show if it is needed, and where."""
+    misses = [(box, c, side) for box in rule for c in box for side in _sides(c)]
+    found: list[Scenario] = []
+    order = rng.permutation(len(misses))
+    for turn in range(count if misses else 0):
+        box, condition, side = misses[order[turn % len(misses)]]
+        reach = math.inf if rng.random() < 0.25 else NEAR * rng.choice([0.5, 1.0, 2.0])
+        beyond = _beyond(quantities, condition, side, reach)
+        found += inside(quantities, (tuple(beyond if c is condition else c for c in box),), 1, rng)
+    return found
+
+
+def share_of_space(quantities: Quantities, rule: Rule, rng: np.random.Generator) -> float:
+    """The probability that the rule holds for a uniformly random scenario."""
+    share = 0.0
+    for index, box in enumerate(rule):
+        table = quantities.table(_draw(quantities, box, rng) for _ in range(1000))
+        first = in_box(quantities, box, table) & ~in_rule(quantities, rule[:index], table)
+        share += _volume(quantities, box) * float(first.mean())
+    return share
+
+
+def _holds(quantities: Quantities, rule: Rule, table: Floats) -> np.ndarray:
+    return np.column_stack([in_box(quantities, box, table) for box in rule])
+
+
+def _sides(condition: Condition) -> Iterator[int]:
+    if condition.allowed is not None or math.isfinite(condition.low):
+        yield -1
+    if math.isfinite(condition.high):
+        yield 1
+
+
+def _beyond(quantities: Quantities, condition: Condition, side: int, reach: float) -> Condition:
+    quantity = quantities[condition.name]
+    if condition.allowed is not None:
+        others = (i for i in range(len(quantity.choices or ())) if i not in condition.allowed)
+        return replace(condition, allowed=tuple(others))
+    width = reach * min(quantity.scale, 4 * (condition.high - condition.low) or quantity.scale)
+    step = float(quantity.whole)
+    if side < 0:
+        return replace(condition, low=condition.low - step - width, high=condition.low - step)
+    return replace(condition, low=condition.high + step, high=condition.high + step + width)
+
+
+def _span(quantities: Quantities, condition: Condition) -> tuple[float, float]:
+    """The part of the unit interval in which a numeric feature meets a condition."""
+    feature = quantities.space[condition.name]
+    least, most = feature.bounds
+    low, high = max(condition.low, least), min(condition.high, most)
+    if feature.levels is None:
+        return (low - least) / (most - least), (high - least) / (most - least)
+    first, last = math.ceil(low) - least, math.floor(high) - least
+    return first / feature.levels, (last + 1) / feature.levels
+
+
+def _volume(quantities: Quantities, box: Box) -> float:
+    """The share of the space that the box's conditions on features leave."""
+    volume = 1.0
+    for condition in box:
+        if condition.allowed is not None:
+            volume *= len(condition.allowed) / len(quantities[condition.name].choices or ())
+        elif condition.name in quantities.space:
+            low, high = _span(quantities, condition)
+            volume *= max(high - low, 0.0)
+    return volume
+
+
+def _draw(quantities: Quantities, box: Box, rng: np.random.Generator) -> Scenario:
+    point = dict(zip(quantities.space, rng.random(len(quantities.space)).tolist(), strict=True))
+    for condition in box:
+        name = condition.name
+        if condition.allowed is not None:
+            index = condition.allowed[int(point[name] * len(condition.allowed))]
+            point[name] = (index + 0.5) / len(quantities[name].choices or ())
+        elif name in point:
+            low, high = _span(quantities, condition)
+            point[name] = low + point[name] * (high - low)
+    return quantities.space.decode(point.values())

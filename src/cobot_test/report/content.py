@@ -1,0 +1,84 @@
+"""What a report is made from."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cobot_test.analysis.dataset import Dataset
+from cobot_test.analysis.diversity import Diversity
+from cobot_test.campaign.results import Results
+from cobot_test.campaign.store import Film
+from cobot_test.campaign.summary import stored_causes
+from cobot_test.core.outcome import Verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """Tests that were imported from the file `source` have no `results`."""
+
+    summary: Mapping[str, Any]
+    dataset: Dataset
+    diversity: Diversity
+    results: Results | None = None
+    films: Mapping[int, Film] = field(default_factory=dict)
+    source: Path | None = None
+
+    @cached_property
+    def derived(self) -> Mapping[str, list[float | None]]:
+        """The subject's derived quantities, test by test."""
+        return self._stored.get("derived", {})
+
+    @cached_property
+    def cause_of(self) -> NDArray[np.intp]:
+        """Each test's cause, counted from 1; 0 for none."""
+        causes = enumerate(self.summary["causes"], 1)
+        numbers = {id_: number for number, cause in causes for id_ in cause["tests"]}
+        return np.array([numbers.get(id_, 0) for id_ in self.dataset.tests["id"]], dtype=np.intp)
+
+    def words(self, name: str) -> str:
+        return self._stored.get("phrases", {}).get(name, [name])[0]
+
+    def unit(self, name: str) -> str:
+        space = self.results.space if self.results else self.dataset.space
+        known = self._stored.get("phrases", {}).get(name)
+        return known[1] if known else space[name].unit if name in space else ""
+
+    @cached_property
+    def _stored(self) -> Mapping[str, Any]:
+        return stored_causes(self.results.meta, self.results.rows) if self.results else {}
+
+
+def imported_summary(dataset: Dataset) -> dict[str, Any]:
+    """As a campaign's summary, with None for what a CSV cannot tell."""
+    unique, failures = dataset.unique(), dataset.failures()
+    counts = Counter(unique.tests["verdict"])
+    worst = None
+    if len(failures):
+        margins = failures.tests["margin"].to_numpy()
+        row = int(np.argmin(np.nan_to_num(margins, nan=np.inf)))
+        worst = {
+            "id": failures.tests["id"].tolist()[row],
+            "margin": None if np.isnan(margins[row]) else float(margins[row]),
+            "features": {name: failures.features[name].tolist()[row] for name in dataset.space},
+        }
+    return {
+        "name": dataset.name,
+        **dict.fromkeys(("subject", "strategy", "objective", "seed", "budget")),
+        "tests": len(dataset),
+        "unique": len(unique),
+        "verdicts": {str(verdict): counts[str(verdict)] for verdict in Verdict},
+        "vacuous_passes": None,
+        "oracle": "",
+        "counts": {},
+        "preflight": [],
+        "warnings": list(dataset.notes),
+        "worst": worst,
+        "causes": [],
+        "experiments": None,
+    }

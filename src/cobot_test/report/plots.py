@@ -1,0 +1,152 @@
+"""The numbers behind the report's charts and its table. The page's script only draws them."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cobot_test.report.content import Content
+
+# The table and the maps hold at most this many tests, and this many values in all.
+MAX_SHOWN, MAX_VALUES = 3000, 120_000
+MAX_STEPS = 400
+MAX_MAPS = 4
+MAX_RANKED = 12
+BINS = 12
+
+
+def plot_data(content: Content) -> dict[str, Any]:
+    shown = shown_tests(content)
+    tests = content.dataset.tests.iloc[shown]
+    axes = _axes(content, shown)
+    return {
+        "causes": [cause["conditions"] for cause in content.summary["causes"]],
+        "tests": {
+            "id": tests["id"].astype(str).tolist(),
+            "verdict": tests["verdict"].tolist(),
+            "margin": _numbers(tests["margin"]),
+            "cause": content.cause_of[shown].tolist(),
+        },
+        "axes": axes,
+        "maps": _map_pairs(content, [axis["name"] for axis in axes if axis["varies"]]),
+        "progress": failures_over_budget(content),
+        "clusters": _clusters(content),
+        "timelines": {id_: film.timeline for id_, film in content.films.items() if film.timeline},
+    }
+
+
+def shown_tests(content: Content) -> NDArray[np.intp]:
+    """Positions of unique scenarios. A sample keeps the worst failures, and half for failures."""
+    dataset = content.dataset
+    rows = dataset.unique_rows
+    limit = min(MAX_SHOWN, MAX_VALUES // len(dataset.space))
+    if len(rows) <= limit:
+        return rows
+    rng = np.random.default_rng(0)
+    failing, others = rows[dataset.failed[rows]], rng.permutation(rows[~dataset.failed[rows]])
+    failing = failing[np.argsort(dataset.tests["margin"].to_numpy()[failing], kind="stable")]
+    rng.shuffle(failing[50:])
+    failing = failing[: max(limit // 2, limit - len(others))]
+    return np.sort(np.concatenate([failing, others[: limit - len(failing)]]))
+
+
+def failures_over_budget(content: Content) -> dict[str, Any]:
+    """Tests run and unique failures found by then, and when each cause first showed."""
+    dataset = content.dataset
+    found_at = dataset.unique_rows[dataset.failed[dataset.unique_rows]] + 1
+    steps = np.unique(np.linspace(0, len(found_at) - 1, min(len(found_at), MAX_STEPS)).astype(int))
+    firsts = [
+        int(np.argmax(content.cause_of == number)) + 1
+        for number in range(1, len(content.summary["causes"]) + 1)
+    ]
+    return {
+        "tests": [0, *found_at[steps].tolist(), len(dataset)],
+        "failures": [0, *(steps + 1).tolist(), len(found_at)],
+        "firsts": [[at, int((found_at <= at).sum())] for at in firsts],
+    }
+
+
+def coverage(content: Content) -> list[dict[str, Any]]:
+    """For each feature, the judged scenarios and the failures in each part of its range."""
+    unique = content.dataset.unique()
+    judged = unique.select(unique.judged)
+    features = []
+    for name, feature in judged.space.items():
+        low, high = feature.bounds
+        levels = feature.levels
+        count = min(levels or (BINS if high > low else 1), BINS if feature.choices is None else 100)
+        share = (judged.numbers(name) - low + 0.5 * bool(levels)) / (levels or (high - low) or 1.0)
+        bins = np.clip((share * count).astype(int), 0, count - 1)
+        tests = np.bincount(bins, minlength=count)
+        failures = np.bincount(bins[judged.failed], minlength=count)
+        features.append(
+            {
+                "name": name,
+                "feature": feature,
+                "bins": list(zip(tests.tolist(), failures.tolist(), strict=True)),
+                "tallest": max(int(tests.max()), 1),
+                "empty": int((tests == 0).sum()),
+            }
+        )
+    return features
+
+
+def _axes(content: Content, shown: NDArray[np.intp]) -> list[dict[str, Any]]:
+    dataset = content.dataset
+    columns = {name: dataset.numbers(name) for name in dataset.space}
+    columns |= {name: np.array(values, dtype=float) for name, values in content.derived.items()}
+    axes = []
+    for name, values in columns.items():
+        feature = dataset.space.get(name)
+        finite = values[np.isfinite(values)]
+        spanned = (finite.min(), finite.max()) if len(finite) else (0, 0)
+        low, high = feature.bounds if feature else spanned
+        axes.append(
+            {
+                "name": name,
+                "words": content.words(name),
+                "unit": content.unit(name),
+                "range": [float(low), float(high)],
+                "varies": bool(low < high),
+                "choices": feature and feature.choices and list(feature.choices),
+                "values": _numbers(values[shown]),
+            }
+        )
+    return axes
+
+
+def _map_pairs(content: Content, names: list[str]) -> list[list[str | None]]:
+    """The pairs most worth a look: each cause's own, then those that LIME ranks first."""
+    ranked = list(
+        dict.fromkeys([*(n for n in content.diversity.importance() if n in names), *names])
+    )
+    if len(ranked) == 1:
+        return [[ranked[0], None]]
+    pairs: list[tuple[str, ...]] = []
+    for cause in content.summary["causes"]:
+        own = [name for box in cause["conditions"] for name in box if name in names]
+        pairs.append(tuple(dict.fromkeys([*own, *ranked]))[:2])
+    pairs += itertools.combinations(ranked[:4], 2)
+    distinct = {frozenset(pair): pair for pair in reversed(pairs) if pair}
+    return [list(pair) for pair in sorted(distinct.values(), key=pairs.index)[:MAX_MAPS]]
+
+
+def _clusters(content: Content) -> dict[str, Any]:
+    found = content.diversity
+    rows = np.sort(np.random.default_rng(0).permutation(len(found.labels))[:MAX_SHOWN])
+    return {
+        "id": found.failures.tests["id"].iloc[rows].astype(str).tolist(),
+        "label": found.labels[rows].tolist(),
+        "x": _numbers(found.projection.plane[rows, 0]),
+        "y": _numbers(found.projection.plane[rows, 1]),
+        "variance": found.projection.variance,
+    }
+
+
+def _numbers(values: Any) -> list[float | None]:
+    return [
+        (x if x.is_integer() else float(f"{x:.6g}")) if math.isfinite(x) else None
+        for x in np.asarray(values, dtype=float).tolist()
+    ]
