@@ -10,14 +10,20 @@ from numpy.typing import NDArray
 from pydantic import field_validator, model_validator
 
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.core.settings import BadKeyError, Number, Settings
+from cobot_test.core.settings import BadKeyError, NonNegative, Number, Positive, Settings
 
 # Beyond this a float no longer tells neighbouring integers, or their bins, apart.
 LARGEST_INTEGER = 2**48
+# Further out than this many standard deviations, a normal's tail is too thin to compute with.
+FARTHEST_TAIL = 30
 
 
 class Feature(Settings):
-    """One thing that varies between scenarios: a float, an integer or a choice."""
+    """One thing that varies between scenarios: a float, an integer or a choice.
+
+    `distribution`, `mean`, `std` and `weights` say how often each value occurs in operation.
+    Only an estimate of risk reads them; searches cover the whole range evenly.
+    """
 
     min: Number | None = None
     max: Number | None = None
@@ -25,6 +31,10 @@ class Feature(Settings):
     choices: tuple[Any, ...] | None = None
     unit: str = ""
     nominal: Any = None
+    distribution: Literal["uniform", "normal", "log_uniform", "weighted"] = "uniform"
+    mean: Number | None = None
+    std: Positive | None = None
+    weights: tuple[NonNegative, ...] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -33,8 +43,19 @@ class Feature(Settings):
             return data
         given = {str(key).lower(): value for key, value in data.items()}
         if given.get("choices") is not None and "type" not in given:
-            return {**data, "type": "choice"}
+            data = {**data, "type": "choice"}
+        if "distribution" not in given and given.get("weights") is not None:
+            data = {**data, "distribution": "weighted"}
+        elif "distribution" not in given and (given.get("mean"), given.get("std")) != (None, None):
+            data = {**data, "distribution": "normal"}
         return data
+
+    @field_validator("weights", mode="before")
+    @classmethod
+    def _check_weights(cls, weights: Any) -> Any:
+        if not isinstance(weights, list | tuple | None):
+            raise ValueError("this is no list. Give one weight per value, in order, as [8, 1, 1].")
+        return weights
 
     @field_validator("choices")
     @classmethod
@@ -69,7 +90,35 @@ class Feature(Settings):
         if self.nominal is not None and not self.holds(self.nominal):
             remedy = f"Use a value in {self.span}."
             raise BadKeyError(("nominal",), f"{self.nominal!r} is outside the feature. {remedy}")
+        self._check_distribution()
         return self
+
+    def _check_distribution(self) -> None:
+        name = self.distribution
+        low, high = self.bounds
+        if self.choices is not None and name in ("normal", "log_uniform"):
+            raise ValueError(f"choices cannot be {name}. Give 'weights', one per choice.")
+        for key, owner in (("mean", "normal"), ("std", "normal"), ("weights", "weighted")):
+            if getattr(self, key) is None and name == owner:
+                raise ValueError(f"a {name} distribution needs '{key}'. Add it.")
+            if getattr(self, key) is not None and name != owner:
+                raise BadKeyError((key,), f"a {name} distribution has no '{key}'. Remove one.")
+        if name == "log_uniform" and low <= 0:
+            raise BadKeyError(("min",), f"found {low:g}. Under log_uniform, use a value above 0.")
+        if self.mean is not None and self.std is not None:
+            outside = max(low - self.mean, self.mean - high)
+            if outside > FARTHEST_TAIL * self.std:
+                problem = f"{self.mean:g} is over {FARTHEST_TAIL} std away from {self.span}"
+                raise BadKeyError(("mean",), f"{problem}. Check the units.")
+        if self.weights is None:
+            return
+        if self.levels is None:
+            raise BadKeyError(("weights",), "a float has no weights. Use choices, or 'type: int'.")
+        if len(self.weights) != self.levels:
+            problem = f"found {len(self.weights)} weights for {self.levels} values"
+            raise BadKeyError(("weights",), f"{problem}. Give one for each of: {self.span}.")
+        if not any(self.weights):
+            raise BadKeyError(("weights",), "every weight is 0. Make at least one positive.")
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -1,0 +1,1 @@
+"""How likely a failure is in operation, with an interval."""

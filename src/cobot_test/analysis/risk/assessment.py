@@ -1,0 +1,102 @@
+"""A campaign's risk: the preflight, the estimate, and what a reader must be warned of."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from cobot_test.analysis.risk.estimate import Estimate, estimate
+from cobot_test.campaign.config import Campaign
+from cobot_test.campaign.evaluate import Evaluate, run_all
+from cobot_test.campaign.executor import Executor, Job
+from cobot_test.campaign.runner import OnProgress, Progress
+from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.scenario import Scenario
+from cobot_test.subjects.subject import Check
+
+
+def assess(
+    campaign: Campaign,
+    executor: Executor,
+    plain: bool = False,
+    on_progress: OnProgress | None = None,
+) -> dict[str, Any]:
+    """The result as JSON, at the campaign's budget and seed."""
+    search, subject = campaign.search, campaign.subject
+    named = subject.preflight(campaign.nominal)
+    finished = run_all(executor, list(named.values()), search.seed)
+    checks = [
+        subject.judge_preflight(name, done.outcome)
+        for name, done in zip(named, finished, strict=True)
+    ]
+    evaluate = _evaluator(executor, search.seed, search.budget, on_progress)
+    result = estimate(campaign.space, evaluate, search.budget, search.seed, plain)
+    outcomes = [sample.outcome for sample in result.samples]
+    counts = Counter(outcome.verdict for outcome in outcomes)
+    review = subject.review(outcomes)
+    failures = [sample for sample in result.samples if sample.outcome.verdict is Verdict.FAIL]
+    worst = min(failures, key=lambda sample: sample.outcome.margin or 0.0, default=None)
+    return {
+        "name": campaign.name,
+        "probability": result.probability,
+        "low": result.low,
+        "high": result.high,
+        "tests": len(outcomes),
+        "seed": search.seed,
+        "plain": all(sample.plainness == 1 for sample in result.samples),
+        "verdicts": {str(verdict): counts[verdict] for verdict in Verdict},
+        "distributions": {name: f.distribution for name, f in campaign.features.items()},
+        "oracle": review.oracle,
+        "preflight": [asdict(check) for check in checks],
+        "warnings": _warnings(checks, review.warnings, result),
+        "worst": worst and {"margin": worst.outcome.margin, "features": worst.scenario.features},
+    }
+
+
+def _evaluator(
+    executor: Executor, seed: int, budget: int, on_progress: OnProgress | None
+) -> Evaluate:
+    """Gives every test a seed of its own, even where a scenario repeats.
+
+    A campaign gives one scenario one seed. With few distinct scenarios, the estimate would then
+    be of those few draws of the subject's noise, and could miss every failure.
+    """
+    counts: Counter[str] = Counter()
+
+    def evaluate(scenarios: Sequence[Scenario]) -> list[Outcome]:
+        numbered = enumerate(scenarios, counts.total())
+        jobs = [Job(i, scenario, scenario.seed(seed << 32 | i)) for i, scenario in numbered]
+        outcomes = {}
+        for done in executor.run(jobs):
+            outcomes[done.job.id] = done.outcome
+            counts[done.outcome.verdict] += 1
+            if on_progress:
+                on_progress(Progress(counts.total(), budget, {v.value: counts[v] for v in Verdict}))
+        return [outcomes[job.id] for job in jobs]
+
+    return evaluate
+
+
+def _warnings(checks: Sequence[Check], review: Sequence[str], result: Estimate) -> list[str]:
+    outcomes = [sample.outcome for sample in result.samples]
+    warnings = [f"Preflight '{c.name}' failed: {c.problem}" for c in checks if c.problem]
+    warnings += review
+    if errors := Counter(o.reason for o in outcomes if o.verdict is Verdict.ERROR):
+        [(commonest, _)] = errors.most_common(1)
+        warnings.append(
+            f"{errors.total()} of {len(outcomes)} tests ended in an error. The estimate leaves "
+            f"them out, and the upper limit counts them as failures. Most often: {commonest}"
+        )
+    if invalid := sum(o.verdict is Verdict.INVALID for o in outcomes):
+        warnings.append(
+            f"{invalid} of {len(outcomes)} scenarios were invalid. The probability is among the "
+            "scenarios that can exist."
+        )
+    if all(o.vacuous for o in outcomes if o.verdict.judged):
+        warnings.append("No scenario put the system to the test, so the passes are no evidence.")
+    if touched := sum(o.wall_clock for o in outcomes):
+        warnings.append(
+            f"A timeout or real-time pacing touched {touched} of {len(outcomes)} tests, "
+            "so another run may differ."
+        )
+    return warnings
