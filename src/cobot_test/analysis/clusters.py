@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import DBSCAN
 from sklearn.decomposition import PCA
-from sklearn.neighbors import KDTree
+from sklearn.neighbors import NearestNeighbors
 
 from cobot_test.analysis.dataset import Dataset
 
@@ -77,15 +77,15 @@ def cluster(points: Points, eps: float, seed: int = 0) -> tuple[NDArray[np.intp]
     if len(points) == 0:
         return np.empty(0, dtype=np.intp), 0
     sample = sample_of(points, MAX_POINTS, seed)
-    probes = sample_of(sample, 500, seed)
-    pairs = KDTree(sample).query_radius(probes, eps, count_only=True).mean() * len(sample)
+    probes = sample_of(sample, 200, seed)
+    pairs = _index(sample).radius_neighbors_graph(probes, eps).nnz * len(sample) / len(probes)
     sample = sample_of(sample, int(len(sample) * math.sqrt(MAX_NEIGHBOUR_PAIRS / pairs)), seed)
     found = DBSCAN(eps=eps, min_samples=MIN_SAMPLES).fit(sample)
     labels, cores = found.labels_, found.core_sample_indices_
     if len(sample) < len(points):
         labels = np.full(len(points), NOISE)
         if len(cores):
-            distance, nearest = KDTree(sample[cores]).query(points)
+            distance, nearest = _index(sample[cores]).kneighbors(points, 1)
             labels = np.where(distance[:, 0] <= eps, found.labels_[cores][nearest[:, 0]], NOISE)
     by_size = np.argsort(-np.bincount(labels[labels != NOISE]), kind="stable")
     return np.append(np.argsort(by_size), NOISE)[labels], len(sample)
@@ -99,12 +99,16 @@ def _choose_eps(points: Points, varying: int) -> float:
     """
     if len(points) < MIN_SAMPLES:
         return SMALLEST_EPS
-    reach = np.sort(KDTree(points).query(points, MIN_SAMPLES)[0][:, -1])
+    reach = np.sort(_index(points).kneighbors(points, MIN_SAMPLES)[0][:, -1])
     below_chord = np.round(np.linspace(reach[0], reach[-1], len(reach)) - reach, 7)
     knee = reach[::-1][np.argmax(below_chord[::-1])]
     largest = math.sqrt(varying / 6) / 2
     # On a grid, points can lie exactly this far apart; rounding must not decide about them.
     return float(np.clip(PAST_THE_KNEE * knee, SMALLEST_EPS, largest)) + 1e-6
+
+
+def _index(points: Points) -> NearestNeighbors:
+    return NearestNeighbors().fit(points)
 
 
 def sample_of(points: Points, count: int, seed: int) -> Points:

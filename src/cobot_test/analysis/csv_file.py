@@ -14,6 +14,7 @@ import pandas as pd
 from cobot_test.core.errors import InputError
 
 MAX_BYTES = 100_000_000
+MAX_VALUES = 10_000_000
 MAX_TITLE_ROWS = 100
 _DELIMITERS = ",;\t|"
 
@@ -50,6 +51,10 @@ def read_sheet(path: Path, is_header: IsHeader, wanted: str) -> Sheet:
             raise InputError(
                 f"{path}:{line}: found {len(row)} values under {len(names)} column names. "
                 f"Put quotes round any value that holds {delimiter!r}, or name every column."
+            )
+        if len(rows) * len(names) >= MAX_VALUES:
+            raise InputError(
+                f"{path} has more than {MAX_VALUES:,} values. Leave out columns, or split it."
             )
         lines.append(line)
         rows.append(row[: len(names)] + [""] * (len(names) - len(row)))

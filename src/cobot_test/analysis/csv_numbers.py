@@ -25,8 +25,8 @@ _NUMBER_WITH_UNIT = re.compile(r"[$€£(]? ?[+-]?\d[\d.,]* ?(?:[%°$€£)-]|[^
 
 def is_numeric(cells: pd.Series) -> bool:
     """Whether a column is meant to hold numbers. A few stray words do not make it text."""
-    given = [cell.translate(_SPELLING) for cell in cells if cell.lower() not in MISSING]
-    given = given[:: len(given) // 1000 + 1]
+    given = [cell for cell in cells.tolist() if cell.lower() not in MISSING]
+    given = [cell.translate(_SPELLING) for cell in given[:: len(given) // 1000 + 1]]
     patterns = (*_NUMBER.values(), _NUMBER_WITH_UNIT)
     numbers = sum(any(pattern.fullmatch(cell) for pattern in patterns) for cell in given)
     return bool(given) and 2 * numbers >= len(given)
@@ -44,8 +44,10 @@ def read_numbers(sheet: Sheet, columns: Iterable[int]) -> dict[int, pd.Series]:
     numbers = {}
     for column, cells in texts.items():
         mark = _choose_mark(sheet, column, cells, marks[column], elsewhere)
-        plain = str.maketrans({**dict.fromkeys(_GROUPING[mark]), mark: "."})
-        values = [float(cell.translate(plain)) for cell in cells]
+        joined = "\n".join(cells.tolist())
+        for separator in _GROUPING[mark]:
+            joined = joined.replace(separator, "")
+        values = list(map(float, joined.replace(mark, ".").split()))
         numbers[column] = pd.Series(values, cells.index, float).reindex(
             sheet.cells.index, fill_value=np.nan
         )
@@ -53,8 +55,8 @@ def read_numbers(sheet: Sheet, columns: Iterable[int]) -> dict[int, pd.Series]:
 
 
 def _texts(cells: pd.Series) -> pd.Series:
-    given = cells[[cell.lower() not in MISSING for cell in cells]]
-    plain = [cell if cell.isascii() else cell.translate(_SPELLING) for cell in given]
+    given = cells[[cell.lower() not in MISSING for cell in cells.tolist()]]
+    plain = [cell if cell.isascii() else cell.translate(_SPELLING) for cell in given.tolist()]
     return pd.Series([cell.removeprefix("'") for cell in plain], given.index, object)
 
 

@@ -114,7 +114,7 @@ def diversity_in(
 ) -> Diversity:
     """As `diversity`, for failures that are projected already."""
     labels, clustered = cluster(projection.points, projection.eps, seed)
-    notes = _cluster_notes(int(dataset.failed.sum()), len(failures), clustered)
+    notes = _cluster_notes(int(dataset.failed.sum()), labels, clustered)
     explanations: dict[int, Explanation] = {}
     fidelity = stability = None
     if len(failures):
@@ -145,13 +145,16 @@ def _to_explain(labels: NDArray[np.intp], seed: int) -> NDArray[np.intp]:
     return np.sort(order[np.argsort(turn, kind="stable")[:MAX_EXPLAINED]])
 
 
-def _cluster_notes(failing_tests: int, failures: int, clustered: int) -> list[str]:
+def _cluster_notes(failing_tests: int, labels: NDArray[np.intp], clustered: int) -> list[str]:
+    failures = len(labels)
     notes = []
     if failures < failing_tests:
         scenarios = "one scenario" if failures == 1 else f"{failures:,} different scenarios"
         notes.append(f"The {failing_tests:,} failing tests are {scenarios}; repeats count once.")
     if 0 < failures < MIN_SAMPLES:
         notes.append(f"A cluster needs {MIN_SAMPLES} failures, so there can be none.")
+    elif failures and (labels == NOISE).all():
+        notes.append("The failures are too scattered to form a cluster; all count as noise.")
     if clustered < failures:
         notes.append(
             f"DBSCAN ran on a sample of {clustered:,} of the {failures:,} failures. The others "
