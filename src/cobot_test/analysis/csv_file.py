@@ -43,7 +43,8 @@ def read_sheet(path: Path, is_header: IsHeader, wanted: str) -> Sheet:
     if not found:
         raise InputError(f"{path}: no row names {wanted}")
     _, start, delimiter, names = max(found, key=lambda header: header[0])
-    lines, rows = [], []
+    lines: list[int] = []
+    rows: list[list[str]] = []
     for line, row in _rows(path, text, delimiter):
         if line <= start or row == names or (row[0].startswith("#") and not any(row[1:])):
             continue
