@@ -40,17 +40,45 @@ def gap(first: Array, i: int, second: Array, j: int) -> float:
     return math.sqrt(square) - first[i, 6] - second[j, 6]
 
 
+@njit(cache=True, inline="always")
+def within(first: Array, i: int, second: Array, j: int, limit: float) -> bool:
+    """Whether two capsules' gap is below `limit`. Most pairs are told by their bounding boxes."""
+    reach = limit + first[i, 6] + second[j, 6] + 1e-9
+    square = 0.0
+    for k in range(3):
+        ahead = min(first[i, k], first[i, k + 3]) - max(second[j, k], second[j, k + 3])
+        behind = min(second[j, k], second[j, k + 3]) - max(first[i, k], first[i, k + 3])
+        square += max(ahead, behind, 0.0) ** 2
+    return square <= max(reach, 0.0) ** 2 and gap(first, i, second, j) < limit
+
+
 @njit(cache=True)
 def gaps(first: Array, second: Array) -> Array:
     """For each of the first capsules, the gap to the nearest of the second."""
     nearest = np.full(len(first), np.inf)
     for i in range(len(first)):
         for j in range(len(second)):
-            nearest[i] = min(nearest[i], gap(first, i, second, j))
+            if within(first, i, second, j, nearest[i]):
+                nearest[i] = gap(first, i, second, j)
     return nearest
 
 
 @njit(cache=True)
 def separation(first: Array, second: Array) -> float:
     """The smallest gap between two bodies; infinite if either is empty."""
-    return gaps(first, second).min() if len(first) else np.inf
+    nearest = np.inf
+    for i in range(len(first) - 1, -1, -1):  # an arm's last links are the likeliest to be nearest
+        for j in range(len(second)):
+            if within(first, i, second, j, nearest):
+                nearest = gap(first, i, second, j)
+    return nearest
+
+
+@njit(cache=True)
+def touches(first: Array, second: Array, limit: float) -> bool:
+    """Whether two bodies come within `limit` of each other."""
+    for i in range(len(first)):
+        for j in range(len(second)):
+            if within(first, i, second, j, limit):
+                return True
+    return False

@@ -32,7 +32,7 @@ class Kinematics:
 
     def frames(self, positions: Array) -> Array:
         """The base's and each link's pose in the world, as 3×4 matrices."""
-        return _frames(self._origins, self._axes, np.array(positions, dtype=float))
+        return _frames(self._origins, self._axes, np.asarray(positions, dtype=float))
 
     def capsules(self, positions: Array) -> Array:
         return _place(self.frames(positions), self.links, self._shapes)

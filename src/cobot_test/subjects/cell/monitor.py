@@ -5,7 +5,7 @@ from typing import NamedTuple
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Value
 from cobot_test.subjects.cell.conditions import Conditions, arrival_gap
-from cobot_test.subjects.cell.geometry import separation
+from cobot_test.subjects.cell.geometry import touches
 from cobot_test.subjects.cell.mechanisms import SEEN_WITHIN, Look, name_mechanism
 from cobot_test.subjects.cell.oracle import Oracle, Reading
 from cobot_test.subjects.cell.settings import CellSettings
@@ -86,7 +86,7 @@ class Monitor:
         ):
             seen = last.seen
         else:
-            seen = separation(snapshot.state.person, detections) < SEEN_WITHIN
+            seen = touches(snapshot.state.person, detections, SEEN_WITHIN)
         distance = moment.reading.separation
         return Look(
             snapshot.time, snapshot.due, answer.stop, distance, seen, snapshot.state, detections

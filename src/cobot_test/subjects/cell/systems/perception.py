@@ -7,11 +7,14 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from cobot_test.subjects.cell.geometry import within
 from cobot_test.subjects.cell.signals import Array, Colour, Depth, Detections, Sensors
 from cobot_test.subjects.cell.systems.network import Network
 from cobot_test.subjects.cell.systems.specs import SHIPPED_MODEL
 from cobot_test.subjects.cell.systems.system import Installation
 
+FLOOR = 0.1  # m; a point lower than this is the floor
+ARM_PADDING = 0.02  # m; a point this close to the arm is the arm
 TALLEST = 1.8  # m; with no depth reading, the person may be anywhere on the ray below this
 # OpenCV's hue (0..179), saturation and value of light blue and of hi-vis work clothes.
 CLOTHING_RANGES = (((95, 50, 50), (125, 255, 255)), ((26, 120, 50), (42, 255, 255)))
@@ -21,12 +24,13 @@ class MaskPerception:
     """Finds the person on a grid over the image, and places each cell by its depth.
 
     A camera cannot see what is below a surface, so each cell becomes a column from its nearest
-    point down to the floor.
+    point down to the floor. Points on the floor and on the arm itself are left out.
     """
 
     threshold = 0.5
 
     def reset(self, installation: Installation) -> None:
+        self._arm = installation.arm
         camera = installation.camera
         self._geometry = np.array(camera.position), camera.rays, float(camera.matrix[0, 0])
 
@@ -35,10 +39,9 @@ class MaskPerception:
         raise NotImplementedError
 
     def detect(self, sensors: Sensors) -> Detections:
-        mask = self.mask(sensors.colour)
-        return Detections(
-            sensors.stamp, _columns(mask, self.threshold, sensors.depth, *self._geometry)
-        )
+        mask, arm = self.mask(sensors.colour), self._arm.capsules(sensors.joint_positions)
+        capsules = _columns(mask, self.threshold, sensors.depth, arm, *self._geometry)
+        return Detections(sensors.stamp, capsules)
 
 
 class NetworkPerception(MaskPerception):
@@ -79,7 +82,13 @@ class IdealPerception:
 
 @njit(cache=True)
 def _columns(
-    mask: NDArray[np.float32], threshold: float, depth: Depth, eye: Array, rays: Array, focal: float
+    mask: NDArray[np.float32],
+    threshold: float,
+    depth: Depth,
+    arm: Array,
+    eye: Array,
+    rays: Array,
+    focal: float,
 ) -> Array:
     (rows, columns), (height, width) = mask.shape, depth.shape
     capsules = np.empty((mask.size, 7))
@@ -93,20 +102,52 @@ def _columns(
             top, left = row * height // rows, column * width // columns
             bottom = max((row + 1) * height // rows, top + 1)
             right = max((column + 1) * width // columns, left + 1)
-            nearest, y, x = np.inf, (top + bottom) // 2, (left + right) // 2
+            nearest, y, x, unread = np.inf, 0, 0, False
             for v in range(top, bottom):
                 for u in range(left, right):
-                    if 0 < depth[v, u] < nearest:
-                        nearest, y, x = depth[v, u], v, u
-            farthest, measured = nearest, nearest < np.inf
-            if not measured:
-                fall = min(rays[y, x, 2], -0.05)
-                nearest, farthest = max((TALLEST - eye[2]) / fall, 0.0), -eye[2] / fall
-            for k in range(3):
-                capsules[count, k] = eye[k] + nearest * rays[y, x, k]
-                capsules[count, k + 3] = eye[k] + farthest * rays[y, x, k]
-            if measured:
+                    reading = float(depth[v, u])
+                    if not 0 < reading < np.inf:
+                        unread = True
+                    elif reading < nearest and eye[2] + reading * rays[v, u, 2] > FLOOR:
+                        _put(capsules, count, eye, rays, v, u, reading, reading, 0.0)
+                        if not _on_arm(capsules, count, arm):
+                            nearest, y, x = reading, v, u
+            spread = (right - left) / 2 / focal
+            if nearest < np.inf:
+                _put(capsules, count, eye, rays, y, x, nearest, nearest, nearest * spread)
                 capsules[count, 5] = 0.0
-            capsules[count, 6] = farthest / focal * (right - left) / 2
-            count += 1
+                count += 1
+            elif unread:
+                y, x = (top + bottom) // 2, (left + right) // 2
+                fall = min(rays[y, x, 2], -0.05)
+                near, far = max((TALLEST - eye[2]) / fall, 0.0), -eye[2] / fall
+                _put(capsules, count, eye, rays, y, x, near, far, far * spread)
+                count += 1
     return capsules[:count].copy()
+
+
+@njit(cache=True, inline="always")
+def _put(
+    capsules: Array,
+    i: int,
+    eye: Array,
+    rays: Array,
+    y: int,
+    x: int,
+    near: float,
+    far: float,
+    radius: float,
+) -> None:
+    """Makes capsule i the stretch of a pixel's ray between two depths."""
+    for k in range(3):
+        capsules[i, k] = eye[k] + near * rays[y, x, k]
+        capsules[i, k + 3] = eye[k] + far * rays[y, x, k]
+    capsules[i, 6] = radius
+
+
+@njit(cache=True, inline="always")
+def _on_arm(capsules: Array, i: int, arm: Array) -> bool:
+    for link in range(len(arm)):  # noqa: SIM110 - numba compiles no generators
+        if within(capsules, i, arm, link, ARM_PADDING):
+            return True
+    return False

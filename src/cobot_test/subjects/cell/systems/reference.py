@@ -48,6 +48,11 @@ def checked_capsules(detections: Any) -> Array:
     return capsules.reshape(-1, 7)
 
 
+def _same_view(first: Sensors, second: Sensors) -> bool:
+    images = first.colour is second.colour and first.depth is second.depth
+    return images and first.joint_positions is second.joint_positions
+
+
 class ReferenceSystem:
     def __init__(self, perception: Perception, controller: Controller, shortcuts: bool) -> None:
         self._perception = perception
@@ -64,7 +69,7 @@ class ReferenceSystem:
 
     def step(self, sensors: Sensors) -> GuardCommand | None:
         shown, last = self._shown, self._detections
-        if last and shown and shown.colour is sensors.colour and shown.depth is sensors.depth:
+        if last and shown and _same_view(shown, sensors):
             self._detections = Detections(sensors.stamp, last.capsules)
         else:
             self._detect(sensors)
