@@ -1,8 +1,10 @@
-"""Puts the top-level ``scenarios`` folder into the wheel; the rest is in pyproject.toml."""
+"""Puts two top-level folders into the wheel; all else is in pyproject.toml."""
 
 from setuptools import find_namespace_packages, setup
 
+DATA = {"cobot_test.scenarios": "scenarios", "cobot_test.interfaces": "msg"}
+
 setup(
-    packages=[*find_namespace_packages("src", exclude=["*.__pycache__"]), "cobot_test.scenarios"],
-    package_dir={"": "src", "cobot_test.scenarios": "scenarios"},
+    packages=[*find_namespace_packages("src", exclude=["*.__pycache__"]), *DATA],
+    package_dir={"": "src", **DATA},
 )

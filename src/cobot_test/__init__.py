@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from cobot_test.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from cobot_test.api import load, run
+    from cobot_test.api import analyze, load, run
     from cobot_test.campaign.results import Results
     from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
     from cobot_test.core.features import Space
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "run": "api",
     "load": "api",
+    "analyze": "api",
     "Results": "campaign.results",
     "CobotTestError": "core.errors",
     "InputError": "core.errors",
@@ -41,6 +42,7 @@ __all__ = [
     "Trial",
     "Verdict",
     "__version__",
+    "analyze",
     "load",
     "run",
 ]
