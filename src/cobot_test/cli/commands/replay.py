@@ -22,6 +22,7 @@ def replay(
     folder: options.Folder,
     id_: Annotated[int, Argument(metavar="ID", help="A test's id, from results.csv.")],
     gif: Annotated[Path | None, Option(metavar="PATH", help="Write an animation.")] = None,
+    bag: Annotated[Path | None, Option(metavar="PATH", help="Write a rosbag2 folder.")] = None,
     assignments: options.Set = None,
     as_json: options.Json = False,
 ) -> None:
@@ -33,18 +34,24 @@ def replay(
         from cobot_test.campaign.replay import replay as run_again
         from cobot_test.campaign.results import Results
         from cobot_test.report.animation import encode_gif
+        from cobot_test.report.bag import check_bag_path, write_bag
 
+        if bag is not None:
+            check_bag_path(bag)
         results = Results.load(folder)
         row = results.row(id_)
         plan = results.plan(parse_overrides(assignments or ()))
         changed = changed_files(results.meta["hashes"], plan.fingerprint())
         with closing(ProcessPool(plan, 1)) as executor:
-            again = run_again(executor, row, plan.campaign.search.seed, record=gif is not None)
-        if gif is not None:
-            if again.recording is None:
-                why = again.outcome.reason or f"a '{plan.campaign.subject.kind}' subject has none"
-                raise InputError(f"--gif: there is no picture to show: {why}. Leave out --gif.")
-            replace_file(gif, encode_gif(again.recording))
+            again = run_again(executor, row, plan.campaign.search.seed, record=bool(gif or bag))
+        if again.recording is not None:
+            if bag is not None:
+                write_bag(bag, again.recording, row.scenario.seed(plan.campaign.search.seed))
+            if gif is not None:
+                replace_file(gif, encode_gif(again.recording))
+        elif gif or bag:
+            why = again.outcome.reason or f"a '{plan.campaign.subject.kind}' subject makes none"
+            raise InputError(f"there is no recording: {why}. Leave out --gif and --bag.")
 
     features = {name: row.scenario.features[name] for name in results.space}
     if as_json:
@@ -64,8 +71,9 @@ def replay(
     output.say("As recorded." if again.matches else f"Not as recorded: {_show(row.outcome)}")
     if changed:
         output.say(f"Changed since the campaign ran: {', '.join(changed)}", "yellow")
-    if gif is not None:
-        output.say(f"Animation: {gif}")
+    for what, path in (("Animation", gif), ("Bag", bag)):
+        if path is not None:
+            output.say(f"{what}: {path}")
 
 
 def _show(outcome: "Outcome") -> str:

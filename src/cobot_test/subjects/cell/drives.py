@@ -13,6 +13,7 @@ from numba import njit
 from cobot_test.subjects.cell.kinematics import Kinematics
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.scene import Scene
+from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.signals import Array, Command, DriveCommand, GuardCommand
 from cobot_test.subjects.cell.task import Task
 
@@ -30,6 +31,12 @@ class Drive(Protocol):
 
     def is_stop(self, command: Command, positions: Array) -> bool:
         """Whether the command asks the arm to stand still."""
+
+
+def build_drive(cell: CellSettings, role: str, task: Task) -> Drive:
+    if role == "guard":
+        return ProgrammeDrive(cell.scene, task, cell.robot.deceleration, cell.tick)
+    return ServoDrive(cell.scene, cell.robot.deceleration, cell.tick)
 
 
 class ProgrammeDrive:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cobot_test.core.outcome import Outcome
@@ -51,7 +52,7 @@ class Trace:
         time = self.outcome.measures.get("hazard_time")
         return None if time is None else float(time)
 
-    @property
+    @cached_property
     def action(self) -> range:
         """The ticks from just before anything moves to the end."""
         start = self.moments[0].snapshot.state.person

@@ -37,6 +37,9 @@ class View:
         self._matrix = self._scale * np.array([right, np.cross(self._forward, right)])
         middle = ((left_edge + right_edge) / 2, 0.0, 0.85)
         self._offset = np.divide(size, 2) - self._matrix @ middle
+        # Fixtures are lower than all else, so they are drawn first, the farthest first.
+        standing = [block for block in scene.fixtures if block.centre[2] > 0]
+        self._fixtures = sorted(standing, key=lambda block: -self._forward @ block.centre)
         self._floor = np.full((size[1], size[0], 3), BACKGROUND, np.uint8)
         for k in np.arange(-6, 6.1, 0.5):
             for line in ([k, -6, 0, k, 6, 0, 0], [-6, k, 0, 6, k, 0, 0]):
@@ -51,8 +54,7 @@ class View:
         inside = gaps(state.person, zone) < 0
         image = self._floor.copy()
         self._zone(image, zone, RED if moving and inside.any() else AMBER)
-        # Fixtures are lower than all else, and so are drawn first.
-        for block in self._scene.fixtures[1:]:
+        for block in self._fixtures:
             self._block(image, block, np.array(block.centre))
         layers: list[tuple[Array, Callable[[], None]]] = [
             (state.box, partial(self._block, image, self._scene.box, state.box))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.drives import Drive, ProgrammeDrive, ServoDrive
+from cobot_test.subjects.cell.drives import build_drive
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Person
 from cobot_test.subjects.cell.scene import CLOTHING
@@ -24,10 +24,14 @@ _EPSILON = 1e-9  # s; keeps sums of ticks from missing a moment that they equal
 
 
 class Answer(NamedTuple):
-    """What the system said to a frame. `detections` is None where it does not show them."""
+    """What the system said to a frame. `detections` is None where it does not show them.
+
+    `command` is kept only for recordings; the monitor does not need it.
+    """
 
     stop: bool
     detections: Array | None
+    command: Command | None = None
 
 
 class Snapshot(NamedTuple):
@@ -64,12 +68,7 @@ class World:
         self._tick, self._ticks_per_frame = cell.tick, cell.ticks_per_frame
         self._person = Person(scene, conditions)
         self._task = Task(scene, conditions)
-        braking = cell.robot.deceleration
-        self._drive: Drive = (
-            ProgrammeDrive(scene, self._task, braking, cell.tick)
-            if system.role == "guard"
-            else ServoDrive(scene, braking, cell.tick)
-        )
+        self._drive = build_drive(cell, system.role, self._task)
         self._box_at_rest = np.array(scene.box.centre)
         self._noise = 255 * conditions.camera_noise
         self._rng = np.random.default_rng(seed)
@@ -114,7 +113,7 @@ class World:
         # From now and not from the command's stamp, or an old stamp would escape the latency.
         self._on_the_way.append((now + self._system.latency, command))
         detections = None if command.detections is None else command.detections.capsules
-        return Answer(self._drive.is_stop(command, positions), detections)
+        return Answer(self._drive.is_stop(command, positions), detections, command)
 
     def _obey(self, now: float, positions: Array) -> None:
         while self._on_the_way and self._on_the_way[0][0] <= now + _EPSILON:

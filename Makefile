@@ -1,0 +1,38 @@
+# `make run` and `make test` set up all that they need in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: run test lint benchmark
+
+run: .venv/installed  ## Search the shipped cell; run it again to resume
+	$(BIN)/cobot-test run pick_and_place --out results/pick_and_place
+
+test: .venv/installed-dev  ## Every test that needs no ROS
+	$(BIN)/pytest -n auto --dist worksteal --ignore test/ros
+
+lint: .venv/installed-dev
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed-dev  ## The cell's speed beside a plain loop; needs EGL
+	$(BIN)/python benchmarks/speed.py
+
+.venv/created:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Python 3.11 or newer is needed: make PYTHON=/path/to/python3.11" >&2; exit 2; }
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || .ci/apt-install python3-venv
+	$(PYTHON) -m venv .venv
+	@touch $@
+
+.venv/installed: .venv/created pyproject.toml setup.py constraints.txt
+	$(PIP) -e .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(PIP) -e '.[dev,ray]'
+	@touch $@
+
+-include ros.mk

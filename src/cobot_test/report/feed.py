@@ -1,0 +1,138 @@
+"""Feeds a bag's sensor stream to a system, to see whether it would stop in time.
+
+The loop is open: the arm moves as it did in the bag, whatever the system answers.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosbags.rosbag2 import Reader, ReaderError
+
+from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
+from cobot_test.core.origin import Origin
+from cobot_test.core.outcome import Outcome
+from cobot_test.core.scenario import Scenario
+from cobot_test.report import messages, own_messages
+from cobot_test.report.bag import TYPES, typestore
+from cobot_test.subjects.cell.commands import checked_command
+from cobot_test.subjects.cell.drives import build_drive
+from cobot_test.subjects.cell.signals import Sensors
+from cobot_test.subjects.cell.spec import CellSpec
+from cobot_test.subjects.cell.subject import installation_of
+from cobot_test.subjects.cell.systems.system import Informed, System
+from cobot_test.subjects.cell.task import Task
+from cobot_test.subjects.cell.world import Snapshot
+
+_SENSED = (messages.COLOUR, messages.DEPTH, own_messages.SAFETY_ZONE, own_messages.GROUND_TRUTH)
+
+
+@dataclass(frozen=True)
+class Fed:
+    """Seconds into the episode.
+
+    Attributes:
+        deadline: the last frame at which a stop takes effect a tick before the hazard.
+        stop_at: since when the stop that is commanded at the hazard had held without a break;
+            failing that, the first stop after it; None if there was none.
+    """
+
+    hazard_time: float
+    deadline: float
+    stop_at: float | None
+
+    @property
+    def in_time(self) -> bool:
+        return self.stop_at is not None and self.stop_at <= self.deadline + 1e-9
+
+
+def feed_bag(path: Path, cell: CellSpec, origin: Origin, scenario: Scenario) -> Fed:
+    """`scenario` is the one that the bag must hold."""
+    head = {
+        topic: message
+        for _, topic, message in _read(path, own_messages.EPISODE, own_messages.VERDICT)
+    }
+    if len(head) < 2:
+        raise InputError(f"{path} holds no episode of ours. Write one with replay --bag.")
+    if own_messages.read_scenario(head[own_messages.EPISODE]) != scenario:
+        raise InputError(f"{path} holds another scenario. Give the id of the test that it shows.")
+    hazard = _hazard_time(path, own_messages.read_outcome(head[own_messages.VERDICT]))
+    system = cell.system.build(origin, False)
+    try:
+        stop_at = None
+        for time, stop in _answers(path, cell, system, scenario, head[own_messages.EPISODE].seed):
+            if time > hazard and stop_at is not None:
+                break
+            stop_at = (time if stop_at is None else stop_at) if stop else None
+    finally:
+        getattr(system, "close", lambda: None)()
+    return Fed(hazard, round(hazard - cell.system.latency - cell.tick, 9), stop_at)
+
+
+def _hazard_time(path: Path, outcome: Outcome) -> float:
+    time = outcome.measures.get("hazard_time")
+    if time is None:
+        raise InputError(
+            f"{path} shows no hazard: it is a {outcome.verdict}. Give a failure's bag."
+        )
+    return float(time)
+
+
+def _answers(
+    path: Path, cell: CellSpec, system: System, scenario: Scenario, seed: int
+) -> Iterator[tuple[float, bool]]:
+    """Each answered frame's time, and whether the answer was a stop."""
+    task = Task(cell.scene, cell.conditions_of(scenario))
+    drive = build_drive(cell, cell.system.role, task)
+    for number, (snapshot, colour, depth) in enumerate(_frames(path, cell)):
+        state = snapshot.state
+        task.advance(snapshot.time, state.arm[-1, :3], True)
+        order = task.order if cell.system.role == "driver" else None
+        joints = state.joint_positions, state.joint_velocities
+        try:
+            if number == 0:
+                system.reset(installation_of(cell, seed))
+            if isinstance(system, Informed):
+                system.reveal(state.person)
+            answer = system.step(Sensors(snapshot.time, colour, depth, *joints, order))
+            command = checked_command(answer, cell.system.role, len(joints[0]))
+        except CobotTestError:
+            raise
+        except Exception as error:
+            raise CannotRunError(
+                f"the system broke at {snapshot.time:.2f} s: {describe(error)}. Mend that first."
+            ) from error
+        if command is not None:
+            yield snapshot.time, drive.is_stop(command, state.joint_positions)
+
+
+def _frames(path: Path, cell: CellSpec) -> Iterator[tuple[Snapshot, Any, Any]]:
+    shape = cell.camera.height, cell.camera.width
+    for _, group in groupby(_read(path, *_SENSED), key=lambda entry: entry[0]):
+        tick = {topic: message for _, topic, message in group}
+        if len(tick) < len(_SENSED):
+            continue  # a tick between two frames
+        colour, depth, zone, truth = (tick[topic] for topic in _SENSED)
+        if (colour.height, colour.width) != shape:
+            raise InputError(
+                f"{path} was taken with another camera. Leave subject.camera as it was."
+            )
+        yield (
+            own_messages.read_snapshot(zone, truth),
+            colour.data.reshape(*shape, 3).copy(),
+            np.frombuffer(depth.data.tobytes(), "<f4").reshape(shape).copy(),
+        )
+
+
+def _read(path: Path, *topics: str) -> Iterator[tuple[int, str, Any]]:
+    try:
+        with Reader(path) as reader:
+            wanted = [c for c in reader.connections if c.topic in topics]
+            for connection, time, data in reader.messages(wanted) if wanted else ():
+                topic = connection.topic
+                yield time, topic, typestore().deserialize_cdr(data, TYPES[topic])
+    except (ReaderError, OSError) as error:
+        raise InputError(f"{path} is no readable bag: {error} Give a bag's folder.") from None
