@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cobot_test.cell import DriveCommand, GuardCommand
+from cobot_test.cell import Detections, DriveCommand, GuardCommand, NetworkPerception
 
 
 class Constant:
@@ -69,3 +69,30 @@ class Driver:
             return None
         self.goal = order.goal
         return DriveCommand(now, positions=[order.goal_joints], times=[2.0])
+
+
+class Misplacing(NetworkPerception):
+    """Finds the person's far side only, as a wrong calibration would."""
+
+    def detect(self, sensors):
+        capsules = super().detect(sensors).capsules
+        if len(capsules):
+            farthest = capsules[capsules[:, 0].argmax()]
+            capsules = (farthest + np.array([0.15, 0, 0, 0.15, 0, 0, 0]))[None]
+        return Detections(sensors.stamp, capsules)
+
+
+class Blinking(NetworkPerception):
+    def detect(self, sensors):
+        blind = sensors.stamp > 7
+        return Detections(sensors.stamp, []) if blind else super().detect(sensors)
+
+
+class Freezing(NetworkPerception):
+    def detect(self, sensors):
+        return None if sensors.stamp > 1.5 else super().detect(sensors)
+
+
+class Careless(Constant):
+    def decide(self, sensors, detections):
+        return self.step(sensors)

@@ -1,0 +1,138 @@
+"""Bags are read here with the mcap packages, which share no code with the writer."""
+
+import json
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from mcap.reader import make_reader
+from mcap_ros2.decoder import DecoderFactory
+from ruamel.yaml import YAML
+from scipy.spatial.transform import Rotation
+
+import cobot_test
+from cobot_test import InputError
+from cobot_test.campaign.plan import load_plan
+from cobot_test.report import own_messages
+from cobot_test.report.bag import write_bag
+from cobot_test.report.feed import feed_bag
+from cobot_test.subjects.cell.monitor import Monitor
+from cobot_test.subjects.cell.settings import CellSettings
+
+CAMPAIGN = {
+    "features": {"light_g": {"min": 0.1, "max": 0.1}},
+    "subject": {
+        "kind": "cell",
+        "conditions": {
+            **{"light_r": 0, "light_b": 0.1},
+            **{"human_wait": 0, "human_speed": 0.5, "robot_wait": 1.5},
+        },
+    },
+    "search": {"strategy": "random", "budget": 1},
+}
+
+
+def read(bag):
+    topics = defaultdict(list)
+    with next(bag.glob("*.mcap")).open("rb") as file:
+        reader = make_reader(file, validate_crcs=True, decoder_factories=[DecoderFactory()])
+        for _, channel, message, content in reader.iter_decoded_messages():
+            topics[channel.topic].append((message.log_time, content))
+    return topics
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    plan = load_plan(CAMPAIGN)
+    outcome, trace = plan.campaign.subject.build(plan.origin).record(plan.campaign.nominal, 0)
+    bag = tmp_path_factory.mktemp("bags") / "failure"
+    write_bag(bag, trace, 0)
+    return bag, read(bag), outcome, trace
+
+
+def test_the_oracle_gives_the_recorded_verdict_from_the_bag_alone(recorded):
+    _, topics, outcome, _ = recorded
+    [(_, episode)], [(_, verdict)] = topics["/cobot_test/episode"], topics["/cobot_test/verdict"]
+    cell = CellSettings()
+    monitor = Monitor(cell, cell.conditions_of(own_messages.read_scenario(episode)))
+    ticks = zip(topics["/cobot_test/safety_zone"], topics["/cobot_test/ground_truth"], strict=True)
+    for (_, zone), (_, truth) in ticks:
+        monitor.observe(own_messages.read_snapshot(zone, truth))
+    judged = monitor.outcome()
+    assert judged.verdict == verdict.verdict == outcome.verdict == "fail"
+    assert judged.margin == verdict.margin == outcome.margin
+    assert judged.mechanism == outcome.mechanism
+
+
+def test_sensors_and_commands_are_in_simulation_time(recorded):
+    _, topics, _, trace = recorded
+    times = [50_000_000 * tick for tick in range(len(trace.moments))]
+    assert [m.clock.sec * 10**9 + m.clock.nanosec for _, m in topics["/clock"]] == times
+    assert [time for time, _ in topics["/camera/color/image_raw"]] == times
+    assert [m.data for _, m in topics["/cobot_test/command/speed_scale"]] == [1.0] * len(times[1:])
+    assert (
+        bytes(topics["/camera/color/image_raw"][-1][1].data) == trace.sensors[-1].colour.tobytes()
+    )
+    joints = topics["/joint_states"][-1][1]
+    assert list(joints.position) == trace.sensors[-1].joint_positions.tolist()
+    markers = topics["/cobot_test/markers"][-1][1].markers
+    assert {"person", "robot", "zone"} <= {marker.ns for marker in markers}
+
+
+def test_transforms_and_calibration_lead_to_the_tool_and_the_floor(recorded):
+    _, topics, _, trace = recorded
+    moves = [*topics["/tf_static"][0][1].transforms, *topics["/tf"][-1][1].transforms]
+    parents = {move.child_frame_id: move for move in moves}
+
+    def in_world(frame, point):
+        while frame != "world":
+            q, t = parents[frame].transform.rotation, parents[frame].transform.translation
+            point = Rotation.from_quat([q.x, q.y, q.z, q.w]).apply(point) + np.array(
+                [t.x, t.y, t.z]
+            )
+            frame = parents[frame].header.frame_id
+        return point
+
+    tool = trace.moments[-1].snapshot.state.arm[-1, :3]
+    assert in_world("wrist_3_link", [0, 0, 0.27]) == pytest.approx(tool)
+    info, depth = topics["/camera/color/camera_info"][0][1], topics["/camera/depth/image_raw"][0][1]
+    corner = np.linalg.solve(np.reshape(info.k, (3, 3)), [0, 0, 1])
+    point = corner * np.frombuffer(bytes(depth.data), "<f4")[0]
+    half_height = 3.4 * np.tan(np.radians(32.5)) * 95 / 96
+    expected = [1.3 - half_height * 127 / 95, half_height, 0]
+    assert in_world(depth.header.frame_id, point) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_metadata_suits_humble_and_jazzy(recorded):
+    metadata = YAML(typ="safe").load(recorded[0] / "metadata.yaml")["rosbag2_bagfile_information"]
+    assert (metadata["version"], metadata["storage_identifier"]) == (8, "mcap")
+    described = {t["topic_metadata"]["name"]: t for t in metadata["topics_with_message_count"]}
+    assert "durability: 1" in described["/tf_static"]["topic_metadata"]["offered_qos_profiles"]
+
+
+@pytest.mark.parametrize(
+    ("system", "in_time"),
+    [({}, False), ({"perception": "ideal"}, True), ({"perception": "ideal", "latency": 2}, False)],
+)
+def test_feeding_a_bag_tells_whether_a_system_would_stop_in_time(recorded, system, in_time):
+    bag, _, _, trace = recorded
+    plan = load_plan(CAMPAIGN, {"subject.system": system})
+    assert feed_bag(bag, plan.campaign.subject, plan.origin, trace.scenario).in_time == in_time
+
+
+def test_a_bag_is_neither_overwritten_nor_taken_for_another(recorded, tmp_path):
+    bag, _, _, trace = recorded
+    plan = load_plan(CAMPAIGN)
+    with pytest.raises(InputError, match="exists already"):
+        write_bag(bag, trace, 0)
+    with pytest.raises(InputError, match="another scenario"):
+        feed_bag(bag, plan.campaign.subject, plan.origin, trace.scenario.replace({"light_g": 1}))
+    with pytest.raises(InputError, match="no readable bag"):
+        feed_bag(tmp_path, plan.campaign.subject, plan.origin, trace.scenario)
+
+
+def test_replay_writes_the_bag_that_feed_reads(tmp_path, cli):
+    cobot_test.run(CAMPAIGN, tmp_path / "out", workers=1, report=False)
+    cli("replay", "out", 0, "--bag", "bag")
+    ideal = "subject.system.perception=ideal"
+    assert json.loads(cli("feed", "out", 0, "bag", "--set", ideal, "--json").stdout)["in_time"]
