@@ -21,6 +21,6 @@ subject:
     latency: 0.1      # seconds from a frame to its command
 
 search:
-  strategy: random
+  strategy: discover
   budget: 400
   seed: 0
