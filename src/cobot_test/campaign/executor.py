@@ -14,10 +14,13 @@ from cobot_test.subjects.subject import Recorder, Subject
 
 @dataclass(frozen=True)
 class Job:
+    """With `record`, a recording is wanted; with `failure_only` too, only that of a failure."""
+
     id: int
     scenario: Scenario
     seed: int
     record: bool = False
+    failure_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ def execute(subject: Subject, job: Job) -> Done:
         raise
     except Exception as error:  # noqa: BLE001 - one scenario must not end the campaign
         outcome = Outcome.error("harness", describe(error))
+    if job.failure_only and outcome.verdict is not Verdict.FAIL:
+        recording = None
     return Done(job, outcome, time.perf_counter() - start, recording)
 
 

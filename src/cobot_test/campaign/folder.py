@@ -17,6 +17,7 @@ from cobot_test.core.files import PARTIAL_SUFFIX
 from cobot_test.core.version import VERSION
 
 DERIVED_FILES = ("results.csv", "summary.json", "report.html")
+_FREE_TO_CHANGE = ("timeout", "record_failures")
 _PACKAGES = ("ai-edge-litert", "jmetalpy", "mujoco", "numba", "numpy", "scikit-learn", "scipy")
 
 
@@ -121,7 +122,7 @@ def _identity(campaign: dict[str, Any]) -> dict[str, Any]:
 
     for name, feature in campaign["features"].items():
         flatten(f"features.{name}", {k: feature[k] for k in ("type", "min", "max", "choices")})
-    flatten("subject", {k: v for k, v in campaign["subject"].items() if k != "timeout"})
+    flatten("subject", {k: v for k, v in campaign["subject"].items() if k not in _FREE_TO_CHANGE})
     flatten("search", {k: search[k] for k in ("strategy", "seed", "objective")})
     flatten(f"search.settings.{search['strategy']}", search["settings"][search["strategy"]])
     return flat

@@ -3,14 +3,14 @@
 import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from cobot_test.campaign.evaluate import run_all
-from cobot_test.campaign.executor import Executor, Job
+from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.store import Row, Store
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe, suggest
@@ -36,11 +36,21 @@ OnProgress = Callable[[Progress], None]
 
 
 class Runner:
-    """Brings a store up to its campaign's budget."""
+    """Brings a store up to its campaign's budget.
+
+    `keep_recording` gets each recorded failure before its row is stored, so that a kill cannot
+    leave a failure without its recording.
+    """
 
     def __init__(
-        self, plan: Plan, store: Store, executor: Executor, on_progress: OnProgress | None = None
+        self,
+        plan: Plan,
+        store: Store,
+        executor: Executor,
+        on_progress: OnProgress | None = None,
+        keep_recording: Callable[[Done], None] | None = None,
     ) -> None:
+        self._keep_recording = keep_recording
         self._plan = plan
         self._campaign = plan.campaign
         self._seed = plan.campaign.search.seed
@@ -89,7 +99,7 @@ class Runner:
                 errors[row.scenario if shared else row.id].append(row)
         groups = {rows[0].id: rows for rows in errors.values()}
         jobs = [self._job(id_, rows[0].scenario) for id_, rows in groups.items()]
-        for done in self._executor.run(jobs):
+        for done in self._run(jobs):
             for row in groups[done.job.id]:
                 self._record(replace(row, outcome=done.outcome, retried=True, seconds=done.seconds))
 
@@ -119,7 +129,7 @@ class Runner:
                 pending.append((id_, scenario))
         waiting: dict[int, list[int]] = defaultdict(list)  # repeats of a test that is running
         while pending and not self._out_of_time():
-            for done in self._executor.run(self._jobs(pending, waiting)):
+            for done in self._run(self._jobs(pending, waiting)):
                 job = done.job
                 first = self._first_id[job.scenario]
                 twin = None if first == job.id else first
@@ -143,6 +153,15 @@ class Runner:
                 self._record(Row(id_, scenario, self._rows[first].outcome, first))
             else:
                 waiting[first].append(id_)
+
+    def _run(self, jobs: Iterable[Job]) -> Iterator[Done]:
+        keep = self._keep_recording if self._campaign.subject.record_failures else None
+        if keep:
+            jobs = (replace(job, record=True, failure_only=True) for job in jobs)
+        for done in self._executor.run(jobs):
+            if keep and done.recording is not None and done.outcome.verdict is Verdict.FAIL:
+                keep(done)
+            yield done
 
     def _job(self, id_: int, scenario: Scenario) -> Job:
         return Job(id_, scenario, scenario.seed(self._seed))

@@ -13,6 +13,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from cobot_test.campaign.executor import Done
 from cobot_test.core.errors import InputError
 from cobot_test.core.files import PARTIAL_SUFFIX
 from cobot_test.core.version import VERSION
@@ -69,6 +70,15 @@ def write_bag(path: Path, recording: Recording, seed: int) -> None:
         raise InputError(
             f"{path} cannot be written: {error.strerror}. Free some space, or choose another place."
         ) from error
+
+
+def keep_failure(folder: Path, done: Done) -> None:
+    """Writes a failure's bag into its result folder."""
+    path = folder / "bags" / str(done.job.id)
+    if (path / "metadata.yaml").is_file():  # of a run that was killed before it stored this test
+        shutil.rmtree(path)
+    if done.recording is not None:
+        write_bag(path, done.recording, done.job.seed)
 
 
 def _write(path: Path, trace: Trace, seed: int) -> None:

@@ -44,6 +44,8 @@ class FunctionSpec(SubjectSpec):
         return UNNAMED + getattr(call, "__name__", type(call).__name__)
 
     def verify(self, space: Space, origin: Origin) -> None:
+        if self.record_failures:
+            raise SettingError(("record_failures",), "a function has no sensors. Remove it.")
         if not isinstance(self.call, str):
             return
         if self.call.startswith(UNNAMED):

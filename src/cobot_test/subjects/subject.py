@@ -60,6 +60,7 @@ class SubjectSpec(Settings):
     kind: str
     timeout: Positive = 600.0
     deterministic: bool = True
+    record_failures: bool = False
 
     def build(self, origin: Origin) -> Subject:
         raise NotImplementedError

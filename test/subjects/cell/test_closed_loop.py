@@ -182,7 +182,8 @@ def test_a_user_s_model_runs_and_replays_and_a_wrong_file_is_refused(tmp_path, c
     (tmp_path / "mine.tflite").write_bytes(shipped.read_bytes())
     (tmp_path / "dark.yaml").write_text(
         "features: {light_g: {min: 0.09, max: 0.11}}\nsearch: {budget: 2, strategy: random}\n"
-        "subject: {kind: cell, system: {model: mine.tflite}, conditions: {light_r: 0, light_b: 0.1}}"
+        "subject: {kind: cell, system: {model: mine.tflite},\n"
+        "  conditions: {light_r: 0, light_b: 0.1}}"
     )
     summary = json.loads(cli("run", "dark.yaml", "--out", "out", "--no-report", "--json").stdout)
     assert "Preflight" in summary["warnings"][0]
