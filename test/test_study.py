@@ -53,7 +53,7 @@ def test_workers_and_interruption_change_no_row(function_campaign, tmp_path):
     assert len(load_runs([tmp_path / "cut"])) == 17
     seen = []
     run_study(runs, tmp_path / "cut", workers=2, on_progress=seen.append)
-    assert (seen[-1].done, seen[-1].budget) == (48, 48)
+    assert (seen[0].done, seen[-1].done, seen[-1].budget) == (17, 48, 48)
     assert tables(tmp_path / "cut") == tables(tmp_path / "whole")
     first_tests = {table.splitlines()[1] for table in tables(tmp_path / "whole").values()}
     assert len(first_tests) == 4

@@ -15,6 +15,7 @@ from typing import Any
 from cobot_test.api import run_plan, with_search
 from cobot_test.campaign.plan import CampaignSource, Plan, load_plan
 from cobot_test.campaign.pool import ProcessPool, available_cores
+from cobot_test.campaign.results import Results
 from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.errors import InputError
 from cobot_test.search.strategy import STRATEGIES
@@ -101,6 +102,15 @@ def _seeded(plan: Plan, number: int) -> Plan:
     return Plan(plan.campaign.model_copy(update={"search": search}), plan.origin, plan.source)
 
 
+def _recorded(run: Run, out: Path) -> Progress:
+    budget = run.plan.campaign.search.budget
+    try:
+        summary = Results.load(out / run.folder).summary
+    except InputError:  # not begun; if it is damaged, running it says so
+        return Progress(0, budget, {})
+    return Progress(summary["tests"], max(budget, summary["tests"]), summary["verdicts"])
+
+
 class _StoppedError(Exception):
     """Ends a run because the study is ending."""
 
@@ -118,12 +128,11 @@ class _Queue:
         self._retry_errors = retry_errors
         self._on_progress = on_progress
         self._lock = threading.Lock()
-        self._latest = {
-            run.folder: Progress(0, run.plan.campaign.search.budget, {}) for run in runs
-        }
-        self._done = 0
+        # Counted now, or the tests of an earlier start would pass for speed.
+        self._latest = {run.folder: _recorded(run, out) for run in runs}
+        self._done = sum(progress.done for progress in self._latest.values())
         self._budget = sum(progress.budget for progress in self._latest.values())
-        self._counts: Counter[str] = Counter()
+        self._counts = sum((Counter(p.counts) for p in self._latest.values()), Counter[str]())
 
     def work(self, pool: ProcessPool) -> None:
         try:
