@@ -1,47 +1,84 @@
-"""The closed loop, in one process."""
+"""The closed loop. The system and the monitor are in this process, or stand for other ones."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from cobot_test.core.errors import CobotTestError, describe
-from cobot_test.core.outcome import Outcome
+from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.cell.commands import checked_command
 from cobot_test.subjects.cell.kinematics import Kinematics
 from cobot_test.subjects.cell.monitor import Monitor
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.cell.signals import Sensors
+from cobot_test.subjects.cell.signals import Command, DriveCommand, GuardCommand, Sensors
 from cobot_test.subjects.cell.simulators.simulator import Simulator
-from cobot_test.subjects.cell.systems.system import Informed, Installation, System, SystemSpec
+from cobot_test.subjects.cell.systems.pacing import (
+    PACES,
+    FellBehindError,
+    PacedSpec,
+    with_recurrence,
+)
+from cobot_test.subjects.cell.systems.system import (
+    Informed,
+    Installation,
+    Remote,
+    System,
+    SystemFaultError,
+    SystemSpec,
+)
 from cobot_test.subjects.cell.trace import Trace
 from cobot_test.subjects.cell.world import World
+
+Keep = Callable[[Sensors | None], None]
 
 
 def installation_of(cell: CellSettings, seed: int) -> Installation:
     scene = cell.scene
     arm = Kinematics(scene.robot, scene.payload_radius)
-    return Installation(scene.camera, arm, tuple(scene.robot.joint_names), cell.zone, seed)
+    names = tuple(scene.robot.joint_names)
+    return Installation(scene.camera, arm, names, cell.zone, seed, scene.robot)
+
+
+def describe_fault(error: BaseException) -> str:
+    return str(error) if isinstance(error, SystemFaultError) else describe(error)
 
 
 class Cell:
+    """`new_monitor` is called with the scenario and its seed as each episode's clock starts."""
+
     def __init__(
-        self, settings: CellSettings, spec: SystemSpec, simulator: Simulator, system: System
+        self,
+        settings: CellSettings,
+        spec: SystemSpec,
+        simulator: Simulator,
+        system: System,
+        new_monitor: Callable[[Scenario, int], Monitor] | None = None,
     ) -> None:
         self._settings = settings
         self._spec = spec
         self._simulator = simulator
         self._system = system
+        self._new_monitor = new_monitor or (
+            lambda scenario, seed: Monitor(settings, settings.conditions_of(scenario))
+        )
         self._reveal = system.reveal if isinstance(system, Informed) else None
+        self._prepare = system.prepare if isinstance(system, Remote) else None
+        self._paced = spec if isinstance(spec, PacedSpec) else None
+        self._repeats = 0
+        if self._paced and self._paced.pacing == "realtime":
+            self._repeats = self._paced.repeats
+            self._rehearse()
 
     def check(self, scenario: Scenario) -> str | None:
         return None
 
     def run(self, scenario: Scenario, seed: int) -> Outcome:
-        return self._loop(scenario, seed, lambda sensors: None).outcome()
+        return self._test(scenario, seed, _drop)[0]
 
     def record(self, scenario: Scenario, seed: int) -> tuple[Outcome, Trace]:
+        """The trace is of the first run, whose verdict the outcome has, and not of a repeat."""
         sensors: list[Sensors | None] = []
-        monitor = self._loop(scenario, seed, sensors.append)
-        outcome = monitor.outcome()
+        outcome, monitor = self._test(scenario, seed, sensors.append)
         return outcome, Trace.of(self._settings, scenario, outcome, monitor, sensors)
 
     def close(self) -> None:
@@ -50,31 +87,78 @@ class Cell:
         finally:
             self._simulator.close()
 
-    def _loop(
-        self, scenario: Scenario, seed: int, keep: Callable[[Sensors | None], None]
-    ) -> Monitor:
+    def _test(self, scenario: Scenario, seed: int, keep: Keep) -> tuple[Outcome, Monitor]:
+        outcome, monitor = self._loop(scenario, seed, keep)
+        if self._repeats and outcome.verdict is Verdict.FAIL:
+            repeats = [self._loop(scenario, seed, _drop)[0] for _ in range(self._repeats)]
+            outcome = with_recurrence(outcome, repeats)
+        return outcome, monitor
+
+    def _loop(self, scenario: Scenario, seed: int, keep: Keep) -> tuple[Outcome, Monitor]:
         conditions = self._settings.conditions_of(scenario)
         world = World(self._settings, self._spec, self._simulator, conditions, seed)
-        monitor = Monitor(self._settings, conditions)
         installation = installation_of(self._settings, seed)
         role, joints = self._spec.role, len(installation.joint_names)
-        started = crashed = False
+        pace = self._paced and PACES[self._paced.pacing](self._paced, self._system)
+        step = (pace or self._system).step
+        fault = self._start(world, installation)
+        monitor = self._new_monitor(scenario, seed)
         while True:
             keep(world.sensors)
             if monitor.observe(world.snapshot):
-                return monitor
+                break
             command = None
-            if world.sensors is not None and not crashed:
+            if world.sensors is not None and fault is None:
                 try:
-                    if not started:
-                        started = True
-                        self._system.reset(installation)
                     if self._reveal:
                         self._reveal(world.snapshot.state.person)
-                    command = checked_command(self._system.step(world.sensors), role, joints)
-                except CobotTestError:
-                    raise
+                    command = checked_command(step(world.sensors), role, joints)
+                except FellBehindError as error:
+                    return Outcome.error("harness", str(error), wall_clock=True), monitor
                 except (Exception, SystemExit) as error:  # noqa: BLE001 - it may raise anything
-                    crashed = True
-                    world.report_fault(describe(error))
+                    fault = _report(error, world)
             world.advance(command)
+        outcome = monitor.outcome()
+        if isinstance(fault, SystemFaultError) and fault.wall_clock:
+            outcome = replace(outcome, wall_clock=True)
+        return pace.mark(outcome) if pace else outcome, monitor
+
+    def _start(self, world: World, installation: Installation) -> BaseException | None:
+        try:
+            self._system.reset(installation)
+            if self._reveal:
+                self._reveal(world.snapshot.state.person)
+            if self._prepare and world.sensors:
+                self._prepare(world.sensors)
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - it may raise anything
+            return _report(error, world)
+        return None
+
+    def _rehearse(self) -> None:
+        """Loads the compiled code now; in an episode that would put the simulator behind."""
+        brief = self._settings.model_copy(update={"max_seconds": 2.0})
+        spec = SystemSpec(kind="reckless", role=self._spec.role)
+        at_once = Scenario({"human_wait": 0.0, "robot_wait": 0.0})
+        Cell(brief, spec, self._simulator, _Reckless(), self._new_monitor).run(at_once, 0)
+
+
+class _Reckless:
+    def reset(self, installation: Installation) -> None:
+        pass
+
+    def step(self, sensors: Sensors) -> Command:
+        if sensors.order is None:
+            return GuardCommand(sensors.stamp, 1.0)
+        return DriveCommand(sensors.stamp, positions=sensors.order.goal_joints)
+
+
+def _report(error: BaseException, world: World) -> BaseException:
+    """The episode goes on without a broken system, unless it could not be run at all."""
+    if isinstance(error, CobotTestError):
+        raise error
+    world.report_fault(describe_fault(error))
+    return error
+
+
+def _drop(sensors: Sensors | None) -> None:
+    pass

@@ -1,12 +1,16 @@
 """The interface of a system under test, and kinds of system by name."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol, runtime_checkable
 
 from cobot_test.core.origin import Origin
+from cobot_test.core.outcome import Outcome
 from cobot_test.core.registry import Registry
 from cobot_test.core.settings import NonNegative, Positive, Settings
 from cobot_test.subjects.cell.camera import Camera
+from cobot_test.subjects.cell.robot import Robot
+from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.signals import Array, Command, Sensors
 from cobot_test.subjects.cell.zone import Zone
 
@@ -28,6 +32,7 @@ class Installation:
     joint_names: tuple[str, ...]
     zone: Zone
     seed: int
+    robot: Robot = field(default_factory=lambda: Scene().robot)
 
 
 class System(Protocol):
@@ -43,6 +48,25 @@ class Informed(Protocol):
     """The one exception to a system's not seeing ground truth: the `ideal` control."""
 
     def reveal(self, person: Array) -> None: ...
+
+
+@runtime_checkable
+class Remote(Protocol):
+    """A system in other processes, which must be woken before an episode's clock starts."""
+
+    def prepare(self, sensors: Sensors) -> None:
+        """Called after `reset` with the episode's first frame. It may take its time."""
+
+
+class SystemFaultError(Exception):
+    """Raised on a system's behalf, with the words for the outcome's reason.
+
+    `wall_clock` says that a timeout decided it, so that it may not happen again.
+    """
+
+    def __init__(self, what: str, wall_clock: bool = False) -> None:
+        super().__init__(what)
+        self.wall_clock = wall_clock
 
 
 class SystemSpec(Settings):
@@ -77,6 +101,10 @@ class SystemSpec(Settings):
         """Features that cannot act on this system in its role, each with the remedy."""
         return {}
 
+    def warnings(self, outcomes: Sequence[Outcome]) -> list[str]:
+        """What a reader of these outcomes must know about the system."""
+        return []
+
 
 SYSTEMS = Registry(
     "kind of system",
@@ -84,5 +112,6 @@ SYSTEMS = Registry(
     {
         "reference": "cobot_test.subjects.cell.systems.specs:ReferenceSpec",
         "python": "cobot_test.subjects.cell.systems.specs:PythonSpec",
+        "ros": "cobot_test.ros.spec:RosSpec",
     },
 )
