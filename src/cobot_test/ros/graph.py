@@ -1,0 +1,126 @@
+"""The campaign graph, described once for ``ros2 launch`` and ``cobot-test run --ros``.
+
+A launch file runs in ROS's own Python, so this imports nothing beyond the standard library.
+"""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cobot_test.core.errors import InputError
+from cobot_test.core.processes import describe_exit
+from cobot_test.ros.domain import Domain, confined
+
+NODES = ("generator", "bridge", "perception", "controller", "monitor", "analysis")
+LAST_NODE = "analysis"  # the campaign is done when this one has ended well
+GRACE = 15.0  # s for a node to end: the generator writes its tables, the bridge ends a stack
+
+SCENARIO = "/cobot_test/scenario"
+RULING = "/cobot_test/ruling"
+STATUS = "/cobot_test/status"
+PROGRESS = "/cobot_test/progress"
+SPEED_SCALE = "/speed_scale"
+
+# The launch file's arguments, each with its default and description.
+ARGUMENTS = {
+    "campaign": ("pick_and_place", "A campaign file, or a shipped campaign's name."),
+    "out": ("", "The result folder; by default results/NAME. The same folder resumes."),
+    "strategy": ("", "The search strategy; by default the campaign's."),
+    "budget": ("", "How many tests; by default the campaign's."),
+    "seed": ("", "The random seed; by default the campaign's."),
+    "simulator": ("", "The simulator; by default the campaign's."),
+    "domain": ("", "A ROS domain id; by default a private one. Either stays on this machine."),
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    """What every node is told.
+
+    Attributes:
+        overrides: campaign settings by dotted key.
+        workers: for the experiments that seek causes, which run outside the graph.
+        quiet: whoever started the graph shows progress and results.
+        folder: private and temporary; it holds this description, and recordings on their way.
+    """
+
+    campaign: str
+    out: str | None = None
+    overrides: dict[str, Any] = field(default_factory=dict)
+    report: bool = True
+    retry_errors: bool = False
+    workers: int | None = None
+    quiet: bool = False
+    domain: int | None = None
+    folder: str = ""
+
+    @classmethod
+    def from_arguments(cls, given: dict[str, str]) -> "Run":
+        numbers = {name: _whole(name, given[name]) for name in ("budget", "seed", "domain")}
+        settings = {
+            "search.strategy": given["strategy"] or None,
+            "search.budget": numbers["budget"],
+            "search.seed": numbers["seed"],
+            "subject.simulator": given["simulator"] or None,
+        }
+        overrides = {key: value for key, value in settings.items() if value is not None}
+        return cls(given["campaign"], given["out"] or None, overrides, domain=numbers["domain"])
+
+    @classmethod
+    def read(cls, path: Path) -> "Run":
+        return cls(**json.loads(path.read_text()))
+
+    @property
+    def file(self) -> Path:
+        """Each node's one argument."""
+        return Path(self.folder, "run.json")
+
+    @property
+    def whereabouts(self) -> str:
+        return f"The graph runs on this machine only, with ROS_DOMAIN_ID={self.domain}."
+
+    def error_file(self, node: str) -> Path:
+        return Path(self.folder, f"{node}.error")
+
+    def recording_file(self, episode: int) -> Path:
+        return Path(self.folder, f"{episode}.recording")
+
+    @property
+    def environment(self) -> dict[str, str]:
+        assert self.domain is not None
+        threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+        return confined(threads | {"PYTHONUNBUFFERED": "1"} | dict(os.environ), self.domain)
+
+
+@contextmanager
+def opened(run: Run) -> Iterator[Run]:
+    """The run with a domain and a folder, which are held until the nodes have ended."""
+    with (
+        closing(Domain(run.domain)) as domain,
+        tempfile.TemporaryDirectory(prefix="cobot_test_") as folder,
+    ):
+        run = replace(run, domain=domain.id, folder=folder)
+        run.file.write_text(json.dumps(asdict(run), default=str))
+        yield run
+
+
+def failure(node: str, status: int) -> str:
+    """What a node's end means for the campaign; empty if that is done."""
+    if node == LAST_NODE and status == 0:
+        return ""
+    return (
+        f"the {node} node {describe_exit(status)}. What was recorded is kept; "
+        "run the same command to resume."
+    )
+
+
+def _whole(name: str, text: str) -> int | None:
+    try:
+        return int(text) if text else None
+    except ValueError:
+        raise InputError(f"{name}: found '{text}'. Write a whole number.") from None

@@ -1,0 +1,1 @@
+"""The six nodes. Each module has ``serve(link, run, plan)``."""

@@ -1,0 +1,25 @@
+"""The analysis node: once the campaign is done, it writes the report from the store."""
+
+from cobot_test import api
+from cobot_test.campaign.plan import Plan
+from cobot_test.report import text
+from cobot_test.ros import graph
+from cobot_test.ros.graph import Run
+from cobot_test.ros.link import Link
+from cobot_test.ros.supervisor import folder_of
+
+
+def serve(link: Link, run: Run, plan: Plan) -> None:
+    reports = link.inbox(graph.PROGRESS, "cobot_test/msg/Progress")
+    link.wait(lambda: reports and reports[-1].finished)
+    if not run.report:
+        return
+    summary = api.analyze(folder_of(run, plan), budget=0)
+    if not run.quiet:
+        for warning in summary["warnings"]:
+            print(f"Warning: {warning}")
+        print(f"{summary['name']}: {text.finding(summary)}")
+        for cause in summary.get("causes") or ():
+            print(f"  {text.headline(cause)}")
+        print(f"Report: {summary['report']}")
+        print(text.DISCLAIMER)

@@ -1,0 +1,59 @@
+"""The simulator bridge: the closed loop, with its monitor and its system across the graph."""
+
+import pickle
+import time
+from contextlib import closing
+
+from cobot_test.campaign.executor import Job, execute, timed_out
+from cobot_test.campaign.plan import Plan
+from cobot_test.report import own_messages as own
+from cobot_test.ros import graph
+from cobot_test.ros.graph import Run
+from cobot_test.ros.link import Link, header
+from cobot_test.ros.member import started
+from cobot_test.ros.outlet import Outlet
+from cobot_test.ros.spec import RosSpec
+from cobot_test.ros.stack import Stack
+from cobot_test.ros.stand_ins import Conductor, OverrunError, ReferenceNodes, Shown
+from cobot_test.ros.supervisor import cell_of
+from cobot_test.subjects.cell.subject import Cell
+from cobot_test.subjects.cell.systems.specs import ReferenceSpec
+from cobot_test.subjects.cell.systems.system import System
+
+DISCOVERY = 2.0  # s for which the bridge listens for rivals before it says anything
+
+
+def serve(link: Link, run: Run, plan: Plan) -> None:
+    cell = cell_of(plan)
+    spec = cell.system
+    outlet = Outlet(link, spec)
+    ours = ("perception", "controller") if isinstance(spec, ReferenceSpec) else ()
+    conductor = Conductor(link, outlet, cell, ("monitor", *ours))
+    scenarios = link.inbox(graph.SCENARIO, own.TYPES[own.EPISODE])
+    verdicts = link.sender(own.VERDICT, own.TYPES[own.VERDICT])
+
+    def build() -> Cell:
+        simulator = cell.build_simulator(plan.origin)
+        link.pause(link.born + DISCOVERY - time.monotonic())
+        outlet.refuse_rivals(defaults_too=True)
+        system: System
+        if isinstance(spec, ReferenceSpec):
+            system = ReferenceNodes(conductor)
+        elif isinstance(spec, RosSpec):
+            system = Stack(spec, plan.origin, cell.shortcuts, link, outlet)
+        else:
+            system = Shown(spec.build(plan.origin, cell.shortcuts), outlet)
+        return Cell(cell, spec, simulator, system, conductor.new_monitor)
+
+    with closing(started(build)) as subject:
+        while link.wait(lambda: scenarios):
+            asked = scenarios.popleft()
+            job = Job(asked.episode, own.read_scenario(asked), asked.seed, asked.record)
+            conductor.episode, conductor.deadline = job.id, time.monotonic() + cell.timeout
+            try:
+                done = execute(subject, job)
+            except OverrunError:
+                done = timed_out(job, cell.timeout)
+            if done.recording is not None:  # far too large for a message
+                run.recording_file(job.id).write_bytes(pickle.dumps(done.recording))
+            verdicts.send(own.verdict(header(outlet.clock.now), job.id, done.outcome))

@@ -1,0 +1,41 @@
+"""The e-stop controller: from detections and joint states to a speed scale."""
+
+from cobot_test.campaign.plan import Plan
+from cobot_test.report import own_messages as own
+from cobot_test.ros import graph
+from cobot_test.ros.graph import Run
+from cobot_test.ros.halves import controller_half
+from cobot_test.ros.link import Link
+from cobot_test.ros.member import IMAGE_TOPICS, JOINT_TOPICS, NOTHING_NEW, Member, started
+from cobot_test.ros.supervisor import cell_of
+from cobot_test.subjects.cell.commands import checked_command
+from cobot_test.subjects.cell.signals import GuardCommand
+from cobot_test.subjects.cell.subject import installation_of
+from cobot_test.subjects.cell.systems.specs import ReferenceSpec
+
+
+def serve(link: Link, run: Run, plan: Plan) -> None:
+    cell = cell_of(plan)
+    spec = cell.system
+    if not isinstance(spec, ReferenceSpec):  # the user's system takes this node's place
+        link.wait(lambda: False)
+        return
+    relay, half = started(lambda: controller_half(spec, plan.origin))
+    scales = link.sender(graph.SPEED_SCALE, "std_msgs/msg/Float64")
+    images = IMAGE_TOPICS if spec.controller else {}  # ours does not look at them
+    member = Member(link, JOINT_TOPICS | images | {own.DETECTIONS: own.TYPES[own.DETECTIONS]})
+    for episode in member.episodes():
+        for count, tick in enumerate(member.ticks()):
+            try:
+                if count == 0:
+                    half.reset(installation_of(cell, episode.seed))
+                relay.detections = own.read_detections(tick[own.DETECTIONS])
+                sensors = member.sensors(tick)
+                command = checked_command(half.step(sensors), "guard", len(sensors.joint_positions))
+            except (Exception, SystemExit) as error:  # noqa: BLE001 - it may raise anything
+                member.report(error)
+            else:
+                if isinstance(command, GuardCommand):
+                    scales.send({"data": command.scale})
+                else:
+                    member.say(NOTHING_NEW)

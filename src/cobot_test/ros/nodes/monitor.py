@@ -1,0 +1,24 @@
+"""The safety monitor: the oracle and the fitness, from the safety zone and the ground truth."""
+
+from cobot_test.campaign.plan import Plan
+from cobot_test.report import own_messages as own
+from cobot_test.ros import graph
+from cobot_test.ros.graph import Run
+from cobot_test.ros.link import Link, header
+from cobot_test.ros.member import Member
+from cobot_test.ros.supervisor import cell_of
+from cobot_test.subjects.cell.monitor import Monitor
+
+
+def serve(link: Link, run: Run, plan: Plan) -> None:
+    cell = cell_of(plan)
+    rulings = link.sender(graph.RULING, own.TYPES[own.VERDICT])
+    member = Member(link, {t: own.TYPES[t] for t in (own.SAFETY_ZONE, own.GROUND_TRUTH)})
+    for episode in member.episodes():
+        monitor = Monitor(cell, cell.conditions_of(own.read_scenario(episode)))
+        for tick in member.ticks():
+            stamped = header(member.stamp)
+            if monitor.observe(own.read_snapshot(tick[own.SAFETY_ZONE], tick[own.GROUND_TRUTH])):
+                rulings.send(own.verdict(stamped, episode.episode, monitor.outcome()))
+            else:
+                rulings.send({"header": stamped, "episode": episode.episode})

@@ -1,0 +1,38 @@
+"""The perception node: from camera frames to detections."""
+
+from cobot_test.campaign.plan import Plan
+from cobot_test.report import own_messages as own
+from cobot_test.ros.graph import Run
+from cobot_test.ros.halves import detect, perception_half
+from cobot_test.ros.link import Link, header
+from cobot_test.ros.member import IMAGE_TOPICS, JOINT_TOPICS, Member, started
+from cobot_test.ros.supervisor import cell_of
+from cobot_test.subjects.cell.subject import installation_of
+from cobot_test.subjects.cell.systems.specs import ReferenceSpec
+from cobot_test.subjects.cell.systems.system import Informed
+
+
+def serve(link: Link, run: Run, plan: Plan) -> None:
+    cell = cell_of(plan)
+    spec = cell.system
+    if not isinstance(spec, ReferenceSpec):  # the user's system takes this node's place
+        link.wait(lambda: False)
+        return
+    half = started(lambda: perception_half(spec, plan.origin, cell.shortcuts))
+    truth = {own.GROUND_TRUTH: own.TYPES[own.GROUND_TRUTH]} if isinstance(half, Informed) else {}
+    found = link.sender(own.DETECTIONS, own.TYPES[own.DETECTIONS])
+    member = Member(link, IMAGE_TOPICS | JOINT_TOPICS | truth)
+    for episode in member.episodes():
+        for count, tick in enumerate(member.ticks()):
+            try:
+                if count == 0:
+                    half.reset(installation_of(cell, episode.seed))
+                if isinstance(half, Informed) and (
+                    real := own.read_detections(tick[own.GROUND_TRUTH])
+                ):
+                    half.reveal(real.capsules)
+                fields = own.detections(header(member.stamp), detect(half, member.sensors(tick)))
+            except (Exception, SystemExit) as error:  # noqa: BLE001 - it may raise anything
+                member.report(error)
+            else:
+                found.send(fields)

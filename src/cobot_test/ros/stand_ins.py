@@ -1,0 +1,147 @@
+"""The other nodes as the bridge's closed loop sees them: a monitor, and a system."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from cobot_test.campaign.pool import START_SECONDS
+from cobot_test.core.errors import CannotRunError, CobotTestError
+from cobot_test.core.outcome import Outcome
+from cobot_test.core.scenario import Scenario
+from cobot_test.report import messages
+from cobot_test.report import own_messages as own
+from cobot_test.ros import graph
+from cobot_test.ros.link import Link, header, nanoseconds
+from cobot_test.ros.member import FAULT, READY, STATUS_TYPE
+from cobot_test.ros.outlet import Outlet
+from cobot_test.subjects.cell.monitor import Monitor
+from cobot_test.subjects.cell.scene import CLOTHING
+from cobot_test.subjects.cell.settings import CellSettings
+from cobot_test.subjects.cell.signals import Command, GuardCommand, Sensors
+from cobot_test.subjects.cell.systems.system import Installation, System, SystemFaultError
+from cobot_test.subjects.cell.world import Snapshot
+
+
+class OverrunError(CobotTestError):
+    """A scenario has used up ``subject.timeout``. The loop lets this pass, to the bridge."""
+
+
+class Conductor:
+    """Announces each episode to the `members`, and waits for their answers within it."""
+
+    def __init__(
+        self, link: Link, outlet: Outlet, cell: CellSettings, members: tuple[str, ...]
+    ) -> None:
+        self.link, self.outlet, self.cell = link, outlet, cell
+        self._members = members
+        self._episodes = link.sender(own.EPISODE, own.TYPES[own.EPISODE])
+        self.truth = link.sender(own.GROUND_TRUTH, own.TYPES[own.GROUND_TRUTH])
+        self.zone = link.sender(own.SAFETY_ZONE, own.TYPES[own.SAFETY_ZONE])
+        self.rulings = link.inbox(graph.RULING, own.TYPES[own.VERDICT])
+        self._statuses = link.inbox(graph.STATUS, STATUS_TYPE)
+        self.episode = 0
+        self.deadline = math.inf
+
+    def new_monitor(self, scenario: Scenario, seed: int) -> Monitor:
+        clock = self.outlet.clock
+        clock.begin()
+        start = clock.stamp(0.0)
+        self._statuses.clear()
+        self._episodes.send(own.scenario(self.episode, messages.time(start), scenario, seed))
+
+        def absent() -> list[str]:
+            ready = {status.name for status in self.said(start) if status.level == READY}
+            return [name for name in self._members if name not in ready]
+
+        began = time.monotonic()
+        if not self.link.wait(lambda: not absent(), START_SECONDS):
+            raise CannotRunError(
+                f"{' and '.join(absent())} did not get ready for {own.EPISODE} in "
+                f"{START_SECONDS:g} s. What was recorded is kept; run the same command to resume."
+            )
+        self.deadline += time.monotonic() - began  # starting a node is no part of a scenario
+        self.outlet.refuse_rivals()
+        return MonitorNode(self, scenario)
+
+    def said(self, stamp: int) -> list[Any]:
+        return [m.status[0] for m in self._statuses if nanoseconds(m.header.stamp) == stamp]
+
+    def wait(self, until: Callable[[], object]) -> None:
+        left = self.deadline - time.monotonic()
+        if left <= 0 or not self.link.wait(until, left):
+            raise OverrunError
+
+
+class MonitorNode(Monitor):
+    """The node ends the episode and judges it. This copy serves zone sizes and recordings."""
+
+    def __init__(self, conductor: Conductor, scenario: Scenario) -> None:
+        super().__init__(conductor.cell, conductor.cell.conditions_of(scenario))
+        self._conductor = conductor
+
+    def observe(self, snapshot: Snapshot) -> bool:
+        super().observe(snapshot)
+        conductor, sizes = self._conductor, self.moments[-1].reading.sizes
+        rulings, stamp = conductor.rulings, conductor.outlet.clock.stamp(snapshot.time)
+        shown = conductor.cell.scene, snapshot.state, sizes, CLOTHING[self._conditions.clothing]
+        conductor.truth.send(own.ground_truth(header(stamp), snapshot))
+        conductor.zone.send(own.safety_zone(header(stamp), snapshot, sizes))
+        conductor.outlet.draw(lambda: messages.markers(messages.time(stamp), *shown))
+        conductor.wait(lambda: rulings and nanoseconds(rulings[-1].header.stamp) == stamp)
+        return bool(rulings[-1].verdict)
+
+    def outcome(self) -> Outcome:
+        return own.read_outcome(self._conductor.rulings[-1])
+
+
+class ReferenceNodes:
+    """The perception and controller nodes. Each frame gets a speed scale, or else a status."""
+
+    def __init__(self, conductor: Conductor) -> None:
+        self._conductor = conductor
+        self._detections = conductor.link.inbox(own.DETECTIONS, own.TYPES[own.DETECTIONS])
+        self._scales = conductor.link.inbox(graph.SPEED_SCALE, "std_msgs/msg/Float64")
+
+    def reset(self, installation: Installation) -> None:
+        self._conductor.outlet.install(installation)
+
+    def step(self, sensors: Sensors) -> Command | None:
+        conductor, found = self._conductor, self._detections
+        stamp = conductor.outlet.clock.stamp(sensors.stamp)
+        if sensors.stamp == 0.0:  # an episode that overran may have left an answer behind
+            conductor.link.poll()
+            self._scales.clear()
+        conductor.outlet.publish(sensors)
+
+        def excuses() -> list[Any]:
+            return [status for status in conductor.said(stamp) if status.level != READY]
+
+        def answered() -> bool:
+            return bool(self._scales and found) and nanoseconds(found[-1].header.stamp) == stamp
+
+        conductor.wait(lambda: answered() or excuses())
+        if answered():
+            detections = own.read_detections(found[-1])
+            return GuardCommand(sensors.stamp, self._scales.pop().data, detections=detections)
+        if excuses()[0].level == FAULT:
+            raise SystemFaultError(excuses()[0].message)
+        return None
+
+
+class Shown:
+    """A system that runs inside the bridge, with its sensors published for whoever watches."""
+
+    def __init__(self, system: System, outlet: Outlet) -> None:
+        self._system, self._outlet = system, outlet
+        for optional in ("reveal", "prepare", "close"):
+            if hasattr(system, optional):
+                setattr(self, optional, getattr(system, optional))
+
+    def reset(self, installation: Installation) -> None:
+        self._outlet.install(installation)
+        self._system.reset(installation)
+
+    def step(self, sensors: Sensors) -> Command | None:
+        self._outlet.publish(sensors)
+        return self._system.step(sensors)

@@ -1,0 +1,92 @@
+"""Starts the graph without ``launch``, and watches it until it ends."""
+
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from cobot_test.api import default_folder
+from cobot_test.campaign.plan import Plan, load_plan
+from cobot_test.campaign.runner import OnProgress, Progress
+from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
+from cobot_test.core.processes import Child
+from cobot_test.ros import graph
+from cobot_test.ros.domain import require_ros
+from cobot_test.ros.graph import Run
+from cobot_test.subjects.cell.spec import CellSpec
+
+
+def plan_of(run: Run) -> Plan:
+    plan = load_plan(run.campaign, run.overrides)
+    cell_of(plan)
+    return plan
+
+
+def cell_of(plan: Plan) -> CellSpec:
+    subject = plan.campaign.subject
+    if not isinstance(subject, CellSpec):
+        raise InputError(
+            f"{plan.source.name}: the subject is a '{subject.kind}', and only the cell has a ROS "
+            "graph. Use 'cobot-test run', without --ros."
+        )
+    return subject
+
+
+def folder_of(run: Run, plan: Plan) -> Path:
+    return default_folder(plan) if run.out is None else Path(run.out).expanduser()
+
+
+def run_graph(
+    run: Run, domain: int | None, on_progress: OnProgress, announce: Callable[[str], None]
+) -> None:
+    """Returns when the campaign is done. Raises the error of a node that could not go on."""
+    plan_of(run)
+    require_ros("--ros")
+    if find_spec("cobot_test.msg") is None:
+        raise CannotRunError(
+            "--ros needs this package's messages, which colcon builds. Run 'colcon build', then "
+            "source install/setup.bash."
+        )
+    from cobot_test.ros.link import Link
+
+    with graph.opened(replace(run, domain=domain, quiet=True)) as run, ExitStack() as running:
+        assert run.domain is not None
+        announce(run.whereabouts)
+        children: dict[str, Child] = {}
+        running.callback(_stop, children)
+        for name in graph.NODES:
+            command = [sys.executable, "-P", "-m", "cobot_test.ros.node", name, str(run.file)]
+            children[name] = Child(command, env=run.environment, stdout=2)
+        link = running.enter_context(closing(Link("progress", run.domain)))
+        reports = link.inbox(graph.PROGRESS, "cobot_test/msg/Progress")
+
+        def ended() -> list[str]:
+            return [name for name, child in children.items() if child.process.poll() is not None]
+
+        while not ended():
+            link.wait(lambda: reports or ended())
+            while reports:
+                report = reports.popleft()
+                counts = dict(zip(report.verdicts, report.counts, strict=True))
+                if not report.finished:
+                    on_progress(Progress(report.done, report.budget, counts))
+        for name in ended():
+            _raise_for(run, name, children[name].process.returncode)
+
+
+def _raise_for(run: Run, node: str, status: int) -> None:
+    if run.error_file(node).exists():
+        kind: type[CobotTestError] = InputError if status == 2 else CannotRunError
+        raise kind(run.error_file(node).read_text())
+    if problem := graph.failure(node, status):
+        raise CannotRunError(problem)
+
+
+def _stop(children: dict[str, Child]) -> None:
+    for child in children.values():
+        child.process.send_signal(signal.SIGINT)
+    for child in children.values():
+        child.stop(graph.GRACE)

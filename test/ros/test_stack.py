@@ -1,0 +1,212 @@
+"""A user's stack as the system under test, in the worker's own process."""
+
+import json
+import sys
+from contextlib import ExitStack, closing
+
+import numpy as np
+import pytest
+
+from cobot_test.campaign.plan import load_plan
+from cobot_test.core.errors import CannotRunError
+from cobot_test.core.scenario import Scenario
+
+pytestmark = pytest.mark.usefixtures("ros")
+
+BOOL = {"topic": "/answer", "type": "Bool", "stop_when": True}
+PERCENT = {"topic": "/answer", "type": "Float32", "range": [0, 100]}
+# A loaded machine may stall for long. What these tests show does not depend on it.
+PATIENT = {"start_timeout": 240, "answer_timeout": 60}
+REALTIME = {"pacing": "realtime", "max_lag": 30, "silence": 30, "repeats": 0}
+DARK = dict.fromkeys(("light_r", "light_g", "light_b"), 0.0)
+MEETING = Scenario({"human_wait": 0, "human_speed": 0.5, "robot_wait": 1.5, "robot_speed": 0.25})
+ALONE = Scenario({"human_wait": 100, "robot_wait": 0, "robot_speed": 0.5})
+
+
+@pytest.fixture
+def build(examples):
+    with ExitStack() as built:
+
+        def build(name, system, **subject):
+            overrides = {f"subject.system.{k}": v for k, v in {**PATIENT, **system}.items()}
+            overrides |= {f"subject.{key}": value for key, value in subject.items()}
+            plan = load_plan(examples / f"{name}.yaml", overrides)
+            return built.enter_context(closing(plan.campaign.subject.build(plan.origin)))
+
+        yield build
+
+
+@pytest.fixture
+def unruly(build):
+    def unruly(arguments="", answer=BOOL, subject=None, **system):
+        command = [sys.executable, "unruly.py", *arguments.split()]
+        role = "driver" if answer["type"] == "JointTrajectory" else "guard"
+        system = {"command": command, "answer": answer, "role": role, "reset": "/reset", **system}
+        return build("guard", system, **(subject or {}))
+
+    return unruly
+
+
+def in_process(scenario, scale):
+    """What a guard that always gives this scale leads to, with no ROS."""
+    from cobot_test.subjects.cell.signals import GuardCommand
+    from cobot_test.subjects.cell.subject import Cell
+
+    class Constant:
+        def reset(self, installation):
+            pass
+
+        def step(self, sensors):
+            return GuardCommand(sensors.stamp, scale)
+
+    plan = load_plan("pick_and_place")
+    spec = plan.campaign.subject
+    with closing(Cell(spec, spec.system, spec.build_simulator(plan.origin), Constant())) as cell:
+        return cell.run(scenario, 0)
+
+
+@pytest.mark.parametrize("name", ["guard", "driver", "perception"])
+def test_examples_in_lockstep_work_stop_in_the_light_and_repeat_exactly(build, name):
+    cell = build(name, {}, max_seconds=10)
+    dark = cell.run(MEETING.replace(DARK), 0)
+    lit = cell.run(MEETING, 0)
+    assert (dark.verdict, dark.reason) == ("fail", "")
+    assert lit.verdict in ("pass", "false_fail")
+    assert not lit.vacuous
+    assert cell.run(ALONE, 0).measures["task_done"]
+    assert cell.run(MEETING, 0).margin == lit.margin
+
+
+@pytest.mark.parametrize("name", ["guard", "driver"])
+def test_examples_in_real_time_stop_in_the_light_and_fail_again_in_the_dark(build, name):
+    cell = build(name, {**REALTIME, "repeats": 1, "latency": 0}, max_seconds=5)
+    outcome, trace = cell.record(MEETING.replace(DARK), 0)
+    assert (outcome.verdict, outcome.wall_clock) == ("fail", True)
+    assert (outcome.measures["repeats"], outcome.measures["recurred"]) == (1, 1)
+    assert min(m.reading.distance for m in trace.moments) == outcome.measures["fitness"]
+    # The arm's start is so late that even a starved stack has seen the person by then.
+    lit = cell.run(MEETING.replace({"human_speed": 1.0, "robot_wait": 2.5}), 0)
+    assert lit.verdict in ("pass", "false_fail")
+
+
+def test_a_speed_scale_from_a_best_effort_publisher_acts_as_it_does_in_process(unruly):
+    outcome = unruly("--answer half --flaw best_effort", PERCENT).run(MEETING, 0)
+    expected = in_process(MEETING, 0.5)
+    assert (outcome.verdict, outcome.margin) == (expected.verdict, expected.margin)
+    assert outcome.margin != in_process(MEETING, 1.0).margin
+
+
+def test_a_trajectory_with_its_joints_in_another_order_does_the_task(unruly):
+    cell = unruly("--answer trajectory", {"topic": "/answer", "type": "JointTrajectory"})
+    assert cell.run(ALONE, 0).measures["task_done"]
+
+
+def test_a_controller_alone_is_fed_by_the_reference_perception(unruly):
+    cell = unruly("--answer people", perception="colour", subject={"max_seconds": 6})
+    assert cell.run(MEETING, 0).verdict in ("pass", "false_fail")
+    assert cell.run(MEETING.replace(DARK), 0).mechanism == "never_detected"
+
+
+@pytest.mark.parametrize(("reset", "starts"), [("/reset", 1), ("restart", 2)])
+def test_the_stack_is_reset_between_episodes_and_its_clock_only_advances(
+    unruly, examples, reset, starts
+):
+    # It would fall silent in the second episode, if it still counted the frames of the first.
+    cell = unruly("--log log --then hush --frames 30", reset=reset, subject={"max_seconds": 1})
+    assert [cell.run(ALONE, 0).reason for _ in range(2)] == ["", ""]
+    log = [json.loads(line) for line in (examples / "log").read_text().splitlines()]
+    assert (log.count("start"), log.count("reset")) == (starts, 4 - 2 * starts)
+    times = [entry for entry in log if isinstance(entry, float)]
+    assert len(times) > 30
+    assert (np.diff(times) > 0).all()
+
+
+def test_an_answer_slower_than_the_declared_latency_is_flagged(unruly):
+    short = {"max_seconds": 1}
+    slow = unruly("--then dawdle", subject=short).run(ALONE, 0)
+    assert slow.measures["slow_response"] >= 0.3
+    assert slow.wall_clock
+    declared = unruly("--then dawdle", latency=100, subject=short).run(ALONE, 0)
+    assert (declared.measures["slow_response"], declared.wall_clock) == (None, False)
+
+
+@pytest.mark.parametrize("pacing", [{}, REALTIME], ids=["lockstep", "realtime"])
+def test_a_stack_that_dies_gives_an_error_and_is_started_again(unruly, pacing):
+    cell = unruly("--then die --frames 40 --once died", subject={"max_seconds": 6}, **pacing)
+    outcome = cell.run(ALONE.replace({"robot_speed": 0.05}), 0)
+    assert outcome.verdict == "error"
+    assert outcome.reason.startswith("system: the stack exited with status 7")
+    assert cell.run(ALONE, 0).verdict == "pass"
+
+
+def test_after_its_death_the_last_command_holds_and_a_violation_is_a_failure(unruly):
+    outcome = unruly("--then die").run(MEETING, 0)
+    assert (outcome.verdict, outcome.mechanism) == ("fail", "system_fault")
+    assert outcome.margin == in_process(MEETING, 1.0).margin
+
+
+def test_with_a_watchdog_the_same_death_is_an_error(unruly):
+    assert unruly("--then die", watchdog=0.2).run(MEETING, 0).verdict == "error"
+
+
+def test_silence_in_lockstep_gives_an_error_and_no_hang(unruly):
+    outcome = unruly("--then hush", answer_timeout=3).run(ALONE, 0)
+    assert (outcome.verdict, outcome.wall_clock) == ("error", True)
+    assert "no answer on /answer" in outcome.reason
+
+
+@pytest.mark.parametrize(
+    ("arguments", "answer"),
+    [("", BOOL), ("--answer nobody", {"topic": "/answer", "type": "PoseArray"})],
+    ids=["guard", "perception"],
+)
+def test_silence_in_real_time_gives_an_error(unruly, arguments, answer):
+    cell = unruly(
+        f"{arguments} --then hush --frames 20",
+        answer,
+        {"max_seconds": 3},
+        reset="restart",
+        **{**REALTIME, "silence": 1},
+    )
+    outcome = cell.run(ALONE, 0)
+    assert outcome.verdict == "error"
+    assert "gave no answer for 1 s" in outcome.reason
+
+
+def test_a_scale_outside_its_range_is_a_fault(unruly):
+    outcome = unruly("--answer half --then stray", PERCENT).run(ALONE, 0)
+    assert outcome.verdict == "error"
+    assert "150 on /answer, outside its range 0 to 100" in outcome.reason
+
+
+def test_falling_behind_the_wall_clock_is_an_error_of_the_harness(unruly):
+    outcome = unruly(**{**REALTIME, "max_lag": 1e-9}).run(MEETING, 0)
+    assert outcome.reason.startswith("harness: the simulator fell")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "system", "words"),
+    [
+        ("--flaw qos", {}, "/camera/color/image_raw with incompatible QoS"),
+        ("--flaw twice", {}, "on /answer more than once"),
+        ("--flaw camera", {}, "already publishes /camera/color/image_raw"),
+        ("--answer half", {}, "std_msgs/msg/Float32 on /answer"),
+        ("--no-such-flag", {}, "exited with status 2 before it was ready to answer on /answer"),
+        ("", {"command": "no-such-program"}, "should publish /answer could not be started"),
+        ("", {"command": "sleep 600", "start_timeout": 1}, "did not publish /answer"),
+        ("", {"reset": "/unruly/get_parameters"}, "Use a Trigger or an Empty"),
+    ],
+)
+def test_a_stack_that_cannot_be_used_is_refused_with_the_topic(unruly, arguments, system, words):
+    with pytest.raises(CannotRunError, match=words):
+        unruly(arguments, **system).run(ALONE, 0)
+
+
+def test_commands_run_the_stored_stack_again_and_a_bad_one_gives_status_3(examples, cli, rows):
+    patient = [f"--set=subject.system.{key}={value}" for key, value in PATIENT.items()]
+    run = ["run", "guard.yaml", "--no-report", "--workers=2", "--set=subject.max_seconds=8"]
+    cli(*run, "--out=out", "--budget=3", *patient)
+    replayed = json.loads(cli("replay", "out", 2, "--json").stdout)
+    assert replayed["margin"] == pytest.approx(float(rows(examples / "out")[2]["margin"]))
+    wrong = ["--set=subject.system.answer.topic=/halt", "--set=subject.system.start_timeout=2"]
+    assert "did not publish /halt" in cli(*run, "--out=other", *wrong, status=3).stderr

@@ -1,0 +1,97 @@
+"""A stack for tests. It answers each colour image as told, and misbehaves on request."""
+
+import argparse
+import json
+import os
+import time
+
+import rclpy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image, JointState
+from std_msgs.msg import Bool, Float32
+from std_srvs.srv import Empty
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from geometry_msgs.msg import PoseArray  # isort: skip
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--answer", default="go", help="go, half, trajectory, nobody or people")
+parser.add_argument("--then", default="", help="die, hush, dawdle or stray, after --frames")
+parser.add_argument("--frames", type=int, default=10)
+parser.add_argument("--once", help="a file; it misbehaves only if that is absent, and makes it")
+parser.add_argument("--flaw", default="", help="qos, twice, camera or best_effort")
+parser.add_argument("--log", help="a file for the clock's readings, and the resets")
+given = parser.parse_args()
+
+rclpy.init()
+node = rclpy.create_node("unruly")
+KINDS = {"half": Float32, "trajectory": JointTrajectory, "nobody": PoseArray}
+kind = KINDS.get(given.answer, Bool)
+lossy = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+publisher = node.create_publisher(kind, "/answer", lossy if given.flaw == "best_effort" else 10)
+seen = 0
+behaves = bool(given.once) and os.path.exists(given.once)  # noqa: PTH110
+
+
+def log(entry):
+    if given.log:
+        with open(given.log, "a") as file:  # noqa: PTH123
+            print(json.dumps(entry), file=file)
+
+
+def answer_to(message):
+    if given.answer == "half":
+        return Float32(data=150.0 if misbehaving("stray") else 50.0)
+    if given.answer == "nobody":
+        return PoseArray(header=message.header)
+    if given.answer == "people":
+        return Bool(data=any(pose.position.x < 2.2 for pose in message.poses))
+    if given.answer == "trajectory":
+        point = JointTrajectoryPoint(positions=message.position[::-1])
+        point.time_from_start.nanosec = 400_000_000
+        names = message.name[::-1]
+        return JointTrajectory(header=message.header, joint_names=names, points=[point])
+    return Bool(data=False)
+
+
+def misbehaving(how):
+    now = given.then == how and seen > given.frames and not behaves
+    if now and given.once:
+        open(given.once, "w").close()  # noqa: PTH123
+    return now
+
+
+def on_frame(message):
+    global seen
+    seen += 1
+    if misbehaving("die"):
+        os._exit(7)
+    if misbehaving("dawdle") and seen == given.frames + 1:
+        time.sleep(0.3)
+    if not misbehaving("hush"):
+        for _ in range(2 if given.flaw == "twice" else 1):
+            publisher.publish(answer_to(message))
+
+
+def on_reset(request, response):
+    global seen
+    seen = 0
+    log("reset")
+    return response
+
+
+INPUTS = {"trajectory": (JointState, "/task/goal_joints"), "people": (PoseArray, "/people")}
+latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+frames = INPUTS.get(given.answer, (Image, "/camera/color/image_raw"))
+node.create_subscription(*frames, on_frame, latched if given.flaw == "qos" else 10)
+node.create_subscription(Clock, "/clock", lambda m: log(m.clock.sec + m.clock.nanosec / 1e9), 100)
+node.create_service(Empty, "/reset", on_reset)
+if given.flaw == "camera":
+    node.create_publisher(Image, "/camera/color/image_raw", 10)
+log("start")
+try:
+    rclpy.spin(node)
+except BaseException:
+    if rclpy.ok():
+        raise
