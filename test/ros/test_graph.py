@@ -6,6 +6,7 @@ import signal
 import subprocess
 import textwrap
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -148,6 +149,8 @@ def test_a_watcher_sees_standard_topics_that_agree_and_ctrl_c_gives_130(
         messages.JOINTS: "sensor_msgs/msg/JointState",
         messages.MARKERS: "visualization_msgs/msg/MarkerArray",
     }
+    if find_spec("tf2_msgs"):
+        kinds[messages.TF] = "tf2_msgs/msg/TFMessage"
     campaign = brief_campaign(1000, {"perception": "colour"})
     with closing(Link("watcher", free_domain)) as link:
         seen = {topic: link.inbox(topic, kind, STREAM) for topic, kind in kinds.items()}

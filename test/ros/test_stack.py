@@ -15,11 +15,12 @@ pytestmark = pytest.mark.usefixtures("ros")
 
 BOOL = {"topic": "/answer", "type": "Bool", "stop_when": True}
 PERCENT = {"topic": "/answer", "type": "Float32", "range": [0, 100]}
+POSES = {"topic": "/answer", "type": "PoseArray"}
 # A loaded machine may stall for long. What these tests show does not depend on it.
 PATIENT = {"start_timeout": 240, "answer_timeout": 60}
 REALTIME = {"pacing": "realtime", "max_lag": 30, "silence": 30, "repeats": 0}
 DARK = dict.fromkeys(("light_r", "light_g", "light_b"), 0.0)
-MEETING = Scenario({"human_wait": 0, "human_speed": 0.5, "robot_wait": 1.5, "robot_speed": 0.25})
+MEETING = Scenario({"human_wait": 0, "human_speed": 0.5, "robot_wait": 0.5, "robot_speed": 0.2})
 ALONE = Scenario({"human_wait": 100, "robot_wait": 0, "robot_speed": 0.5})
 
 
@@ -87,6 +88,19 @@ def test_examples_in_real_time_stop_in_the_light_and_fail_again_in_the_dark(buil
     # The arm's start is so late that even a starved stack has seen the person by then.
     lit = cell.run(MEETING.replace({"human_speed": 1.0, "robot_wait": 2.5}), 0)
     assert lit.verdict in ("pass", "false_fail")
+
+
+def test_a_stack_starts_from_a_launch_file(build, examples):
+    pytest.importorskip("launch_ros", reason="it needs the launch of an official ROS 2")
+    cell = build("guard", {"command": None, "launch": "guard.launch.py"}, max_seconds=6)
+    assert cell.run(MEETING, 0).verdict in ("pass", "false_fail")
+
+
+def test_depth_can_be_in_millimetres(unruly, examples):
+    cell = unruly("--log log --flaw depth", depth_encoding="16UC1", subject={"max_seconds": 1})
+    cell.run(ALONE, 0)
+    # The corner of the picture shows the floor, and the camera hangs 3.4 m above that.
+    assert '["16UC1", 3400]' in (examples / "log").read_text()
 
 
 def test_a_speed_scale_from_a_best_effort_publisher_acts_as_it_does_in_process(unruly):
@@ -157,7 +171,7 @@ def test_silence_in_lockstep_gives_an_error_and_no_hang(unruly):
 
 @pytest.mark.parametrize(
     ("arguments", "answer"),
-    [("", BOOL), ("--answer nobody", {"topic": "/answer", "type": "PoseArray"})],
+    [("", BOOL), ("--answer nobody", POSES)],
     ids=["guard", "perception"],
 )
 def test_silence_in_real_time_gives_an_error(unruly, arguments, answer):
@@ -189,6 +203,7 @@ def test_falling_behind_the_wall_clock_is_an_error_of_the_harness(unruly):
     [
         ("--flaw qos", {}, "/camera/color/image_raw with incompatible QoS"),
         ("--flaw twice", {}, "on /answer more than once"),
+        ("--answer nobody --flaw stamp", {"answer": POSES}, "/answer with a stamp that no frame"),
         ("--flaw camera", {}, "already publishes /camera/color/image_raw"),
         ("--answer half", {}, "std_msgs/msg/Float32 on /answer"),
         ("--no-such-flag", {}, "exited with status 2 before it was ready to answer on /answer"),
@@ -208,5 +223,5 @@ def test_commands_run_the_stored_stack_again_and_a_bad_one_gives_status_3(exampl
     cli(*run, "--out=out", "--budget=3", *patient)
     replayed = json.loads(cli("replay", "out", 2, "--json").stdout)
     assert replayed["margin"] == pytest.approx(float(rows(examples / "out")[2]["margin"]))
-    wrong = ["--set=subject.system.answer.topic=/halt", "--set=subject.system.start_timeout=2"]
-    assert "did not publish /halt" in cli(*run, "--out=other", *wrong, status=3).stderr
+    wrong = ["--set=subject.system.command=sleep 600", "--set=subject.system.start_timeout=1"]
+    assert "did not publish /stop" in cli(*run, "--out=other", *wrong, status=3).stderr

@@ -6,6 +6,7 @@ import os
 import time
 
 import rclpy
+from geometry_msgs.msg import PoseArray
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, JointState
@@ -13,14 +14,12 @@ from std_msgs.msg import Bool, Float32
 from std_srvs.srv import Empty
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from geometry_msgs.msg import PoseArray  # isort: skip
-
 parser = argparse.ArgumentParser()
 parser.add_argument("--answer", default="go", help="go, half, trajectory, nobody or people")
 parser.add_argument("--then", default="", help="die, hush, dawdle or stray, after --frames")
 parser.add_argument("--frames", type=int, default=10)
 parser.add_argument("--once", help="a file; it misbehaves only if that is absent, and makes it")
-parser.add_argument("--flaw", default="", help="qos, twice, camera or best_effort")
+parser.add_argument("--flaw", default="", help="qos, twice, stamp, camera, depth or best_effort")
 parser.add_argument("--log", help="a file for the clock's readings, and the resets")
 given = parser.parse_args()
 
@@ -44,6 +43,7 @@ def answer_to(message):
     if given.answer == "half":
         return Float32(data=150.0 if misbehaving("stray") else 50.0)
     if given.answer == "nobody":
+        message.header.stamp.sec += given.flaw == "stamp"
         return PoseArray(header=message.header)
     if given.answer == "people":
         return Bool(data=any(pose.position.x < 2.2 for pose in message.poses))
@@ -74,6 +74,10 @@ def on_frame(message):
             publisher.publish(answer_to(message))
 
 
+def on_depth(image):
+    log([image.encoding, int.from_bytes(image.data[:2], "little")])
+
+
 def on_reset(request, response):
     global seen
     seen = 0
@@ -89,6 +93,8 @@ node.create_subscription(Clock, "/clock", lambda m: log(m.clock.sec + m.clock.na
 node.create_service(Empty, "/reset", on_reset)
 if given.flaw == "camera":
     node.create_publisher(Image, "/camera/color/image_raw", 10)
+if given.flaw == "depth":
+    node.create_subscription(Image, "/camera/depth/image_raw", on_depth, 10)
 log("start")
 try:
     rclpy.spin(node)

@@ -123,24 +123,29 @@ class Session:
             self._link.node.destroy_client(self._client)
 
     def _first_answer(self, show: Callable[[], object], deadline: float) -> None:
-        shown, patience = 0, 2.0
+        shown: list[int] = []
         self.answers.clear()
         while not self.answers:
-            if time.monotonic() >= deadline:
+            if (began := time.monotonic()) >= deadline:
                 raise self._gave_up(f"did not answer a frame on {self._topic}")
             show()
-            shown, patience = shown + 1, 2 * patience
-            self._await(lambda: self.answers, min(deadline, time.monotonic() + patience))
-        # An answer without a stamp is matched by counting, so none may be on its way.
-        self._await(
-            lambda: len(self.answers) >= shown, time.monotonic() + self._spec.answer_timeout
-        )
+            shown.append(self._outlet.clock.now)
+            self._await(lambda: self.answers, min(deadline, began + 2.0 ** len(shown)))
+        # An answer without a stamp is matched by counting, so none may still be on its way.
+        now = time.monotonic()
+        self._await(lambda: len(self.answers) >= len(shown), now + 2.0 + (now - began))
         self._link.pause(SETTLE)
-        if sum(not stamp_of(answer) for answer in self.answers) > shown:
-            raise CannotRunError(
-                f"the stack published on {self._topic} more than once for a frame, so its answers "
-                "cannot be matched to frames. Answer each frame once, or use 'pacing: realtime'."
-            )
+        stamps = [stamp_of(answer) for answer in self.answers]
+        if stamps.count(0) > len(shown):
+            problem, remedy = "more than once for a frame", "Answer each frame once"
+        elif not set(stamps) & {0, *shown}:
+            problem, remedy = "with a stamp that no frame had", "Copy the frame's stamp"
+        else:
+            return
+        raise CannotRunError(
+            f"the stack published on {self._topic} {problem}, so its answers cannot be matched "
+            f"to frames. {remedy}, or use 'pacing: realtime'."
+        )
 
     def _await(
         self,
