@@ -14,7 +14,7 @@ import numpy as np
 from cobot_test.search.discover.descent import Array, descend
 
 MAX_BASINS = 14
-STARTS = 16
+STARTS = 24
 STEPS = 60
 # What a basin, and each input that it uses, must add to the log likelihood.
 BASIN_COST = 4.0
@@ -56,34 +56,40 @@ class Basins:
             basins = basins._grown(inputs, levels, rng)
         return basins._pruned(inputs, levels)
 
-    def _errors(self, inputs: Array, levels: Array) -> tuple[Array, float]:
+    def _errors(self, inputs: Array, levels: Array) -> tuple[Array, float, float]:
+        """The errors, their scale on the slopes, and the scale by which to judge a basin.
+
+        The last is smaller where much of the margin is exactly flat, since any dent is then real.
+        """
         errors = self.heights(inputs).min(axis=1) - levels
-        sloping = np.abs(errors[levels < levels.max()])
-        return errors, max(1.5 * float(np.median(sloping)) if sloping.size else 0, LEAST_SCALE)
+        sloping, overall = (
+            max(1.5 * float(np.median(np.abs(some))) if some.size else 0, LEAST_SCALE)
+            for some in (errors[levels < levels.max()], errors)
+        )
+        return errors, sloping, min(overall, sloping)
 
     def _adjusted(self, inputs: Array, levels: Array) -> "Basins":
-        flat = self.heights(inputs).argmin(axis=1) == len(self.names)
-        top = levels >= np.quantile(levels, 0.9)
-        basins = replace(self, plateau=float(np.median(levels[top | (flat & top.any())])))
+        high = float(np.quantile(levels, 0.9))
         if not self.names:
-            return replace(self, plateau=float(np.quantile(levels, 0.9)))
+            return replace(self, plateau=high)
+        flat = self.heights(inputs).argmin(axis=1) == len(self.names)
+        basins = replace(self, plateau=float(np.median(levels[flat | (levels >= high)])))
         scale = basins._errors(inputs, levels)[1]
-        return replace(
-            basins, shapes=_fit(self.shapes, inputs, levels, basins.plateau, scale, True)
-        )
+        shapes = _fit(self.shapes, inputs, levels, basins.plateau, scale, jointly=True)
+        return replace(basins, shapes=shapes)
 
     def _grown(self, inputs: Array, levels: Array, rng: np.random.Generator) -> "Basins":
-        errors, scale = self._errors(inputs, levels)
+        errors, loose, scale = self._errors(inputs, levels)
         surprise = np.maximum(errors, 0) ** 2 + 1e-12
         seeds = rng.choice(len(levels), STARTS, p=surprise / surprise.sum())
         size = inputs.shape[1]
         used = rng.random((STARTS, size)) < rng.uniform(2, 8, (STARTS, 1)) / size
         if self.names:
             used[::3] = self.slopes[rng.integers(len(self.names), size=len(used[::3]))] > FAINT
-        slopes = np.where(used, rng.uniform(1, 4, (STARTS, 1)), 0.3)
+        slopes = np.where(used, 2 ** rng.uniform(0, 3, (STARTS, 1)), 0.3)
         starts = np.column_stack([levels[seeds] - 0.3, inputs[seeds], slopes])
         ceiling = (errors + levels)[:, None]
-        shapes = _fit(starts, inputs, levels, ceiling, scale, False)
+        shapes = _fit(starts, inputs, levels, ceiling, loose, jointly=False)
         heights = np.minimum(shapes[:, 0] + _reach(shapes, inputs, inputs**2), ceiling)
         losses = _loss(heights - levels[:, None], scale) + _cost(shapes)
         if losses.min() >= _loss(errors, scale):
@@ -95,7 +101,7 @@ class Basins:
     def _pruned(self, inputs: Array, levels: Array) -> "Basins":
         if not self.names:
             return self
-        errors, scale = self._errors(inputs, levels)
+        errors, _, scale = self._errors(inputs, levels)
         heights = self.heights(inputs)
         without = [np.delete(heights, k, axis=1).min(axis=1) for k in range(len(self.names))]
         worth = _loss((np.array(without) - levels).T, scale) - _loss(errors, scale)

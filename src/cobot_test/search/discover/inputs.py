@@ -10,6 +10,8 @@ from cobot_test.search.discover.measures import Measures
 MAX_CHOICE_COLUMNS = 16
 # Limits are where systems fail most, so each bound gets this share of a feature's draws.
 AT_BOUND = 0.04
+# All the inputs that seem irrelevant still count this much together, in case that is wrong.
+DOUBT = 0.08
 
 
 class Inputs:
@@ -45,6 +47,15 @@ class Inputs:
     def of(self, points: Array) -> Array:
         columns = self.columns(points)
         return np.hstack([columns, self.measures.forecast(columns)])
+
+    def metric(self, relevance: Array) -> Array:
+        """The weight of each input in the distance between two scenarios."""
+        live, size = self.live, len(self._feature)
+        metric = np.maximum(relevance, live * DOUBT / np.sqrt(max(live.sum(), 1)))
+        # Two ways to the same forecast may well be two faults.
+        sources = self.measures.sources(relevance[size:], size)
+        metric[:size] = np.maximum(metric[:size], 0.6 * sources)
+        return metric
 
     def moved(self, point: Array, goal: Array, relevance: Array) -> Array:
         """`point`, with its relevant numbers set as in the inputs `goal`."""

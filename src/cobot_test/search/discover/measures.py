@@ -9,8 +9,12 @@ from cobot_test.core.outcome import Outcome
 from cobot_test.search.discover.descent import Array
 from cobot_test.search.discover.process import Process
 
-MAX_MEASURES = 3
+MAX_MEASURES = 4
 TRAINING = 130
+# The share of a measure's variance that its forecast must explain in tests that it has not seen.
+LEAST_SKILL = 0.35
+# A measure this much like the margin is a copy, and would hide which features matter.
+SAME = 0.97
 
 
 class Measures:
@@ -23,29 +27,43 @@ class Measures:
     def __init__(self) -> None:
         self._slots: list[str] = []
         self._models: dict[str, Process] = {}
-        self._trusted: set[str] = set()
+        self._skill: dict[str, float] = {}
 
     @property
     def live(self) -> Array:
         """1 for each column that holds a forecast, else 0."""
         live = np.zeros(MAX_MEASURES)
-        live[: len(self._slots)] = [name in self._trusted for name in self._slots]
+        live[: len(self._slots)] = [self._skill[name] > LEAST_SKILL for name in self._slots]
         return live
 
     def learn(
         self, columns: Array, outcomes: Sequence[Outcome], levels: Array, rng: np.random.Generator
     ) -> None:
         table = _numbers(outcomes)
-        worth = {name: _bearing(values, levels) for name, values in table.items()}
-        for name in self._slots:  # the basins are fitted to these, so a rival must be well ahead
-            worth[name] = 1.5 * worth.get(name, 0) * (name in self._trusted)
-        best = [name for name in sorted(worth, key=lambda n: -worth[n]) if name in table]
-        best = [name for name in best if worth[name] >= 0][:MAX_MEASURES]
+        best = self._choose(table, levels)
+        # A measure keeps its column for as long as it is chosen, since the basins refer to it.
         new = [name for name in best if name not in self._slots]
         self._slots = [n if n in best or not new else new.pop() for n in self._slots] + new
-        self._trusted = set()
         for name in best:
             self._learn_one(name, columns, table[name], rng)
+
+    def _choose(self, table: dict[str, Array], levels: Array) -> list[str]:
+        """The measures that bear on the margin, can be forecast, and do not repeat each other."""
+        worth = {}
+        for name, values in table.items():
+            if _likeness(values, levels) < SAME:
+                bearing = max(
+                    _bearing(values, levels), _bearing(values, (levels < 0).astype(float))
+                )
+                held = 1.5 if name in self._slots else 1
+                worth[name] = (bearing + 0.02) * self._skill.get(name, 1) * held
+        best: list[str] = []
+        while worth and len(best) < MAX_MEASURES:
+            best.append(max(worth, key=worth.__getitem__))
+            del worth[best[-1]]
+            for name in worth:
+                worth[name] *= 1 - _likeness(table[name], table[best[-1]]) ** 2
+        return best
 
     def _learn_one(
         self, name: str, columns: Array, values: Array, rng: np.random.Generator
@@ -60,8 +78,7 @@ class Measures:
         else:
             model = Process.fit(columns[rows], scaled, np.ones(columns.shape[1]), 0.01, 20)
         self._models[name] = model
-        if np.mean(model.errors() ** 2) < 0.6 * scaled.var():
-            self._trusted.add(name)
+        self._skill[name] = max(1 - np.mean(model.errors() ** 2) / (scaled.var() + 1e-12), 0.01)
 
     def forecast(self, columns: Array) -> Array:
         forecasts = np.zeros((len(columns), MAX_MEASURES))
@@ -95,14 +112,20 @@ def _numbers(outcomes: Sequence[Outcome]) -> dict[str, Array]:
     }
 
 
+def _likeness(one: Array, other: Array) -> float:
+    """The size of the rank correlation, over the tests that have both."""
+    known = np.isfinite(one) & np.isfinite(other)
+    if known.sum() < 3 or not np.ptp(one[known]) or not np.ptp(other[known]):
+        return 0.0
+    return abs(float(np.corrcoef(rankdata(one[known]), rankdata(other[known]))[0, 1]))
+
+
 def _bearing(values: Array, levels: Array) -> float:
-    """The share of the margin's variance that a measure explains; -1 for a mere copy of it."""
+    """The share of the variance of `levels` that a measure explains, monotonically or not."""
     known = np.isfinite(values)
     ranks, levels = rankdata(values[known]), levels[known]
-    if np.ptp(levels) == 0:
+    if not np.ptp(levels):
         return 0.0
-    if abs(np.corrcoef(ranks, rankdata(levels))[0, 1]) > 0.97:
-        return -1.0
-    bins = (8 * (ranks - 1) / len(ranks)).astype(int)
+    bins = (min(8, 2 + len(ranks) // 12) * (ranks - 1) / len(ranks)).astype(int)
     means = np.bincount(bins, levels) / np.maximum(np.bincount(bins), 1)
     return float(means[bins].var() / levels.var())

@@ -13,10 +13,12 @@ from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Trial
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Count, Share
+from cobot_test.search.discover.cover import cover
 from cobot_test.search.discover.descent import Array
 from cobot_test.search.discover.evidence import gather, levels_of
 from cobot_test.search.discover.inputs import Inputs
-from cobot_test.search.discover.moves import Survey, cover, dive, explore
+from cobot_test.search.discover.seek import dive, explore
+from cobot_test.search.discover.survey import Survey
 from cobot_test.search.discover.terrain import Terrain
 
 Size = Annotated[Count, Field(le=10_000)]

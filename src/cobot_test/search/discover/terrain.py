@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from cobot_test.search.discover.basins import Basins
 from cobot_test.search.discover.descent import Array
@@ -14,32 +15,32 @@ from cobot_test.search.discover.process import Process
 OUTLINE_TESTS = 1000
 LOCAL_TESTS = 80
 RECENT_TESTS = 12
-PLATEAU = -1
-# All the inputs that seem irrelevant still count this much together, in case that is wrong.
-DOUBT = 0.08
+# A basin explains a failure if it is this low there, and this share of its lower tests failed.
+EXPLAINED_BELOW = 0.2
+EXPLAINED_SHARE = 0.35
 
 
 @dataclass(frozen=True)
 class Region:
-    """One basin, or the plateau, with the tests for which it is the lowest.
+    """One basin, with the tests for which it is the lowest.
 
     Attributes:
         column: its place among the basins' heights.
         rows: its tests in the evidence, lowest first.
+        failures: those of them that failed where the basin says they would.
         relevance: how much each input matters here, from 0 to 1.
-        metric: the weight of each input in the distance between two scenarios here.
     """
 
     basins: Basins
     column: int
     rows: NDArray[np.int_]
+    failures: NDArray[np.int_]
     correction: Process
     relevance: Array
-    metric: Array
 
     @property
-    def centre(self) -> Array | None:
-        return self.basins.centres[self.column] if self.column < len(self.basins.names) else None
+    def centre(self) -> Array:
+        return self.basins.centres[self.column]
 
     def predict(self, inputs: Array) -> tuple[Array, Array, NDArray[np.bool_]]:
         """The level, its standard deviation, and whether no other basin would hide this one."""
@@ -47,6 +48,11 @@ class Region:
         own = heights[:, self.column]
         mean, deviation = self.correction.predict(inputs)
         return own + mean, deviation + 0.003, own <= heights.min(axis=1) + 0.05
+
+    def chance(self, inputs: Array) -> Array:
+        """The probability of a failure."""
+        level, deviation, visible = self.predict(inputs)
+        return ndtr(-level / deviation) * np.where(visible, 1, 0.5)
 
 
 class Terrain:
@@ -63,26 +69,29 @@ class Terrain:
         heights = self.basins.heights(evidence.inputs)
         owners, excess = heights.argmin(axis=1), evidence.levels - heights.min(axis=1)
         regions, corrections = [], {}
-        for column, name in enumerate((*self.basins.names, PLATEAU)):
+        for column, name in enumerate(self.basins.names):
             rows = np.flatnonzero(owners == column)
-            if not len(rows) or (name == PLATEAU and not evidence.failed[rows].any()):
+            if not len(rows):
                 continue
-            slopes = live if name == PLATEAU else live * self.basins.slopes[column]
+            slopes = live * self.basins.slopes[column]
             chosen = rows[_most_telling(evidence.levels[rows], rng)]
-            correction = self._correct(name, evidence.inputs[chosen], excess[chosen], slopes)
+            correction = _refit(
+                self._corrections.get(name), evidence.inputs[chosen], excess[chosen], slopes
+            )
             relevance = _relevance(np.hypot(slopes, excess[rows].std() * correction.rates * live))
-            metric = np.maximum(relevance, live * DOUBT / np.sqrt(max(live.sum(), 1)))
             ranked = rows[np.argsort(evidence.levels[rows], kind="stable")]
-            regions.append(Region(self.basins, column, ranked, correction, relevance, metric))
+            failures = rows[_explained(heights[rows, column], evidence.failed[rows])]
+            regions.append(Region(self.basins, column, ranked, failures, correction, relevance))
             corrections[name] = correction
         self._corrections = corrections
         return regions
 
-    def _correct(self, name: int, inputs: Array, excess: Array, slopes: Array) -> Process:
-        if last := self._corrections.get(name):
-            # An input that was written off gets another chance with each batch.
-            return Process.fit(inputs, excess, np.maximum(last.rates, 0.15), last.noise, 3)
-        return Process.fit(inputs, excess, 0.5 + slopes, 0.01, 8)
+
+def _refit(last: Process | None, inputs: Array, values: Array, slopes: Array) -> Process:
+    if last is None:
+        return Process.fit(inputs, values, 0.5 + slopes, 0.01, 10)
+    # An input that was written off gets another chance with each batch.
+    return Process.fit(inputs, values, np.maximum(last.rates, 0.15), last.noise, 3)
 
 
 def _most_telling(levels: Array, rng: np.random.Generator) -> NDArray[np.int_]:
@@ -96,3 +105,10 @@ def _relevance(sensitivity: Array) -> Array:
     """1 for every input that matters about as much as the leading ones, and little for the rest."""
     leading = np.median(sensitivity[sensitivity >= 0.3 * sensitivity.max()])
     return np.minimum(sensitivity / (0.4 * leading + 1e-9), 1) ** 2
+
+
+def _explained(heights: Array, failed: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    order = np.argsort(heights, kind="stable")
+    lower = np.searchsorted(heights[order], heights + 0.03)
+    share = np.cumsum(failed[order])[lower - 1] / lower
+    return failed & (heights < EXPLAINED_BELOW) & (share >= EXPLAINED_SHARE)
