@@ -8,6 +8,7 @@ import numpy as np
 from cobot_test.core.outcome import Trial
 from cobot_test.search.strategy import STRATEGIES
 
+BUDGET = 400
 PEERS = ("random", "ga", "es", "sa", "map_elites", "tpe")
 
 
@@ -62,3 +63,10 @@ def drive(name, space, run, seed, budget):
             strategy.observe(trials[-len(batch) :])
             seconds += time.process_time() - start
     return trials, seconds
+
+
+def table(frame, digits):
+    """A data frame as Markdown."""
+    lines = [[frame.index.name.capitalize(), *frame.columns], ["---"] * (len(frame.columns) + 1)]
+    lines += [[name, *(f"{v:.{digits}f}" for v in row)] for name, row in frame.iterrows()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)

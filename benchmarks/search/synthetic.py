@@ -8,18 +8,18 @@ Each finished campaign is kept in the folder, so a run can be stopped, continued
 import argparse
 import json
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from drive import PEERS, drive
+from drive import BUDGET, PEERS, drive, table
 from planted import HELD_OUT, SUBJECTS, plant
 from scipy.spatial.distance import cdist
 from scipy.stats import gmean
 
 from cobot_test.core.outcome import Verdict
 
-BUDGET = 400
 # A found failure covers the true ones this near, in the unit cube of a region's own features.
 # The target is judged at the first radius; the others show how much that choice matters.
 RADII = (0.1, 0.05, 0.2)
@@ -56,12 +56,6 @@ def measure(name, strategy, seed):
         nearest = cdist(truth, inside).min(axis=1, initial=np.inf)
         covered.append([(nearest <= radius).mean() for radius in RADII])
     return {"found": found, "covered": covered, "ms": 1000 * seconds / BUDGET}
-
-
-def table(frame, digits):
-    lines = [["Subject", *frame.columns], ["---"] * (len(frame.columns) + 1)]
-    lines += [[name, *(f"{v:.{digits}f}" for v in row)] for name, row in frame.iterrows()]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def report(rows):
@@ -106,13 +100,11 @@ def main():
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     rows = []
-    for name in arguments.subjects:
-        for strategy in arguments.strategies:
-            for seed in arguments.seeds:
-                path = arguments.folder / f"{name}-{strategy}-{seed}.json"
-                if not path.exists():
-                    path.write_text(json.dumps(measure(name, strategy, seed)))
-                rows.append({"subject": name, "strategy": strategy, **json.loads(path.read_text())})
+    for seed, name, strategy in product(arguments.seeds, arguments.subjects, arguments.strategies):
+        path = arguments.folder / f"{name}-{strategy}-{seed}.json"
+        if not path.exists():
+            path.write_text(json.dumps(measure(name, strategy, seed)))
+        rows.append({"subject": name, "strategy": strategy, **json.loads(path.read_text())})
     raise SystemExit(0 if report(rows) else 1)
 
 
