@@ -116,7 +116,7 @@ class CellSpec(SubjectSpec, CellSettings):
         def count(measure: str) -> int:
             return sum(bool(outcome.measures.get(measure)) for outcome in judged)
 
-        warnings = []
+        warnings = self.system.warnings(outcomes)
         if judged and not count("task_done"):
             warnings.append(
                 f"The robot never did its task in {len(judged)} scenarios. An arm that does not "
