@@ -1,13 +1,15 @@
 """Packing what a Ray worker needs on a machine that shares no file system with this one."""
 
 import ast
+import io
 import os
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
-from importlib.machinery import PathFinder
 from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, BinaryIO
 
 import cloudpickle
 
@@ -28,24 +30,28 @@ def pack(plan: Plan) -> Bundle:
     plan.campaign.subject.fingerprint(origin)
     if ":" in plan.campaign.subject.kind:
         origin.locate(plan.campaign.subject.kind)
-    references = sorted(origin.found.references)
-    named = {r.partition(":")[0]: path for r in references if (path := origin.locate(r))}
-    named = {module: path for module, path in named.items() if not _installed(path)}
-    # A module may come from PYTHONPATH or a script's folder, and import its neighbours there.
-    roots = list(dict.fromkeys([*origin.folders, *(_root(*item) for item in named.items())]))
-    modules = sources_from({**_imported_from(origin.folders), **named}, roots).values()
-    copies = {name: _normal(path) for name, path in origin.found.files.items()}
-    data = [path for module in modules for path in _data_named_in(module, roots)]
-    ours = [p for p in PACKAGE.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
+    pickled = io.BytesIO()
+    pickler = _Pickler(pickled)
     try:
-        pickled = cloudpickle.dumps(plan)
+        pickler.dump(plan)
     except Exception as error:
         raise InputError(
             f"the subject cannot be sent to a worker process: {describe(error)}. "
             "Put it in a module, and name it as module:name."
         ) from error
+    references = sorted(origin.found.references)
+    named = {r.partition(":")[0]: path for r in references if (path := origin.locate(r))}
+    named = {
+        m: p for m, p in (pickler.modules | named).items() if p.is_file() and not _installed(p)
+    }
+    # A module may come from PYTHONPATH or a script's folder, and import its neighbours there.
+    roots = list(dict.fromkeys([*origin.folders, *(_root(*item) for item in named.items())]))
+    modules = [path for path in sources_from(named, roots).values() if not _installed(path)]
+    copies = {name: _normal(path) for name, path in origin.found.files.items()}
+    data = [path for module in modules for path in _data_named_in(module, roots)]
+    ours = [p for p in PACKAGE.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
     return {
-        "plan": pickled,
+        "plan": pickled.getvalue(),
         "files": _read({*map(_normal, modules), *copies.values(), *data, *ours}),
         "copies": {name: str(path) for name, path in copies.items()},
         "package_root": str(PACKAGE.parent),
@@ -63,26 +69,29 @@ def _normal(path: Path) -> Path:
 
 def _installed(path: Path) -> bool:
     libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    return any(path.is_relative_to(folder) for folder in (*libraries, str(PACKAGE)))
+    below = any(path.is_relative_to(folder) for folder in (*libraries, str(PACKAGE)))
+    return below or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
 def _root(module: str, path: Path) -> Path:
-    return _normal(path).parents[module.count(".") + (path.name == "__init__.py")]
+    parents = _normal(path).parents
+    return parents[min(module.count(".") + (path.name == "__init__.py"), len(parents) - 1)]
 
 
-def _imported_from(folders: Sequence[Path]) -> dict[str, Path]:
-    """The user's modules that are loaded here. A callable given from Python may refer to them."""
-    names = [str(folder) for folder in folders]
-    own = {name for name in list(sys.modules) if PathFinder.find_spec(name.split(".")[0], names)}
-    files = {name: getattr(sys.modules[name], "__file__", None) for name in own - {"__main__"}}
-    return {
-        name: path
-        for name, file in files.items()
-        if file
-        and (path := Path(file)).is_file()
-        and not _installed(path)
-        and any(path.is_relative_to(folder) for folder in folders)
-    }
+class _Pickler(cloudpickle.Pickler):
+    """Notes the user's modules that a pickle refers to, as a callable given from Python may."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file)
+        self.modules: dict[str, Path] = {}
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, ModuleType | FunctionType | type):
+            name = value.__name__ if isinstance(value, ModuleType) else value.__module__
+            file = getattr(sys.modules.get(name), "__file__", None)
+            if file and name != "__main__":  # what a script defines is pickled whole
+                self.modules[name] = Path(file)
+        return super().reducer_override(value)
 
 
 def _data_named_in(module: Path, roots: Sequence[Path]) -> Iterator[Path]:

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -75,6 +76,12 @@ class Worker:
                 here(bundle["working_folder"]).mkdir(parents=True, exist_ok=True)
             if here(bundle["working_folder"]).is_dir():
                 os.chdir(here(bundle["working_folder"]))
+            package_root = here(bundle["package_root"])
+            own = find_spec("cobot_test")
+            if own and own.origin and Path(own.origin).resolve().parents[1] != package_root:
+                # The pool's worker would start with this node's release, and not the one sent.
+                entries = [str(package_root), os.environ.get("PYTHONPATH")]
+                os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, entries))
             first = [*bundle["search_path"], bundle["package_root"], *bundle["roots"]]
             sys.path[:] = dict.fromkeys([*(str(here(entry)) for entry in first), *sys.path])
 
