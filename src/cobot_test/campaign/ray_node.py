@@ -17,6 +17,8 @@ from cobot_test.core.errors import CannotRunError
 from cobot_test.core.processes import Child
 
 START_SECONDS = 120.0
+# Ray gives its own agents a fixed time to start, which a busy machine can overrun.
+START_TRIES = 3
 # The first is how Ray keeps to loopback on Windows and macOS; it works the same on Linux.
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 # Jobs and outcomes are small; the store only has to hold one bundle, and is filled on demand.
@@ -32,6 +34,19 @@ class LocalNode:
     """A new cluster's head, or with `join` one more node. It cannot outlive this process."""
 
     def __init__(self, cpus: int, join: str | None = None) -> None:
+        for _ in range(START_TRIES):
+            problem = self._start(cpus, join)
+            if not problem:
+                return
+            if "timed out" not in problem:
+                break
+        raise CannotRunError(
+            f"a local Ray cluster could not be started: {problem.rstrip('.')}. "
+            "Mend that, or leave out --executor ray."
+        )
+
+    def _start(self, cpus: int, join: str | None) -> str:
+        """Answers with what went wrong, or with nothing."""
         self._scratch = ScratchFolder()
         log = self._scratch.path / "node.log"
         ours, theirs = os.pipe()
@@ -53,16 +68,14 @@ class LocalNode:
             try:
                 answered = select.select([answer], [], [], START_SECONDS)[0]
                 self.address = answer.readline().strip() if answered else ""
-                if not self.address:
-                    lines = log.read_text(errors="replace").strip().splitlines()
-                    why = lines[-1] if lines and answered else "it did not answer"
-                    raise CannotRunError(
-                        f"a local Ray cluster could not be started: {why}. "
-                        "Mend that, or leave out --executor ray."
-                    )
             except BaseException:
                 self.close()
                 raise
+        if self.address:
+            return ""
+        lines = log.read_text(errors="replace").strip().splitlines()
+        self.close()
+        return lines[-1] if lines and answered else "it did not answer"
 
     def close(self) -> None:
         """Kills the node at once, as a power cut would."""
