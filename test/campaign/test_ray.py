@@ -38,6 +38,14 @@ def processes_with(text):
     return found
 
 
+def left_running(text):
+    for _ in range(600):
+        if not (left := processes_with(text)):
+            break
+        time.sleep(0.1)
+    return left
+
+
 def listening_addresses(processes):
     sockets = set()
     for folder in processes:
@@ -77,6 +85,8 @@ def test_killing_one_of_two_nodes_changes_no_row(function_campaign, tmp_path, mo
     import ray
 
     monkeypatch.delenv("PYTHONPATH", raising=False)  # the nodes need no cobot-test of their own
+    monkeypatch.setenv("SPT_NOENV", "1")
+    monkeypatch.setenv("MARK", str(tmp_path))
     monkeypatch.setenv("NODE", "head")
     with connected("local", cpus=1):
         monkeypatch.setenv("NODE", "second")
@@ -92,6 +102,7 @@ def test_killing_one_of_two_nodes_changes_no_row(function_campaign, tmp_path, mo
             api.run_plan(plan, Path("ray"), executor, report=False, on_progress=kill_midway)
             assert {node["NodeManagerAddress"] for node in ray.nodes()} == {"127.0.0.1"}
             assert len(ray.nodes()) == 2
+    assert left_running(f"MARK={tmp_path}") == {}
     rows = Path("ray/results.csv").read_text()
     assert Path("held").read_text() in rows
     assert rows == Path("local/results.csv").read_text()
@@ -192,11 +203,7 @@ def test_a_private_cluster_gets_the_files_keeps_to_loopback_and_leaves_nothing(
     # This is the process that would ask for cloud metadata.
     assert not any("dashboard.py" in command for command in started.values())
     assert not Path(done.outcome.measures["package"]).exists()  # a copy, and removed
-    for _ in range(600):
-        if not (left := processes_with(f"MARK={tmp_path}")):
-            break
-        time.sleep(0.05)
-    assert left == {}
+    assert left_running(f"MARK={tmp_path}") == {}
 
 
 @needs_ray

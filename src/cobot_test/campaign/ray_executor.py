@@ -14,10 +14,10 @@ from ray.exceptions import RayError, RayTaskError
 from cobot_test.campaign import ray_worker
 from cobot_test.campaign.executor import Done, Job, lost_twice
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.pool import START_SECONDS, THREAD_VARIABLES, available_cores
+from cobot_test.campaign.pool import START_SECONDS, available_cores
 from cobot_test.campaign.ray_bundle import pack
 from cobot_test.campaign.ray_cluster import connected
-from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
+from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
 
 CLOSE_SECONDS = 10.0
 # Ray kills a dying actor's children, and with them the guardians that would clean up after it.
@@ -48,6 +48,7 @@ class RayExecutor:
         self._actor_class: Any = None
         self._connection = ExitStack()
         self._actors: list[_Actor] = []
+        self._failed_starts = 0  # in a row
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
         source = iter(jobs)
@@ -98,9 +99,10 @@ class RayExecutor:
             )
             ray.cloudpickle.register_pickle_by_value(ray_worker)
             self._stored_bundle = ray.put(self._bundle)
-            environment = {**dict.fromkeys(THREAD_VARIABLES, "1"), **ACTOR_ENVIRONMENT}
             self._actor_class = ray.remote(
-                num_cpus=1, scheduling_strategy="SPREAD", runtime_env={"env_vars": environment}
+                num_cpus=1,
+                scheduling_strategy="SPREAD",
+                runtime_env={"env_vars": ACTOR_ENVIRONMENT},
             )(ray_worker.Worker)
         return self._workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)
 
@@ -128,8 +130,11 @@ class RayExecutor:
             except RayTaskError as error:
                 self._discard(actor)
                 raise _unfit(f"{type(error.cause).__name__}: {error.cause}") from error
-            except RayError:
+            except RayError as error:
                 self._discard(actor)
+                self._failed_starts += not actor.started
+                if self._failed_starts > len(self._actors) + 2:  # more than one lost node explains
+                    raise _unfit(f"its workers die as they start: {describe(error)}") from error
                 # Others may have died with it, and a second try must not be spent on them.
                 for other in self._actors:
                     other.suspect = True
@@ -144,7 +149,8 @@ class RayExecutor:
             elif answer:
                 self._discard(actor)
                 raise _unfit(answer)
-            actor.started = True
+            if not actor.started:
+                actor.started, self._failed_starts = True, 0
 
     def _discard(self, actor: _Actor) -> None:
         self._actors.remove(actor)

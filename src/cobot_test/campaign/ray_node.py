@@ -8,7 +8,10 @@ import json
 import os
 import select
 import signal
+import socket
 import sys
+from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +20,22 @@ from cobot_test.core.errors import CannotRunError
 from cobot_test.core.processes import Child
 
 START_SECONDS = 120.0
-# Ray gives its own agents a fixed time to start, which a busy machine can overrun.
-START_TRIES = 3
+START_TRIES = 2  # another program may take a port between our choosing it and Ray's binding it
 # The first is how Ray keeps to loopback on Windows and macOS; it works the same on Linux.
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
 # Jobs and outcomes are small; the store only has to hold one bundle, and is filled on demand.
 OBJECT_STORE_BYTES = 600 * 2**20
-# No autoscaler, and no idle workers: an actor with an environment of its own cannot use them.
+# No autoscaler, no metrics, and no idle workers:
+# an actor with an environment of its own cannot use them.
 HEAD: dict[str, Any] = {
     "no_monitor": True,
-    "_system_config": {"enable_worker_prestart": False, "prestart_worker_first_driver": False},
+    "_system_config": {
+        "enable_worker_prestart": False,
+        "prestart_worker_first_driver": False,
+        "enable_metrics_collection": False,
+        "worker_niceness": 0,  # as in the local pool, so that timeouts mean the same
+        "agent_register_timeout_ms": int(START_SECONDS * 1000),
+    },
 }
 
 
@@ -38,7 +47,7 @@ class LocalNode:
             problem = self._start(cpus, join)
             if not problem:
                 return
-            if "timed out" not in problem:
+            if "timed out" not in problem.lower():
                 break
         raise CannotRunError(
             f"a local Ray cluster could not be started: {problem.rstrip('.')}. "
@@ -90,6 +99,15 @@ def serve(arguments: str) -> None:
     from ray._private.node import Node
     from ray._private.parameter import RayParams
 
+    raylet = import_module("ray._raylet")  # compiled, and its type stubs are incomplete
+
+    class Patient(Node):
+        def start_raylet(self, *arguments: Any, **keywords: Any) -> None:
+            # The raylet gives up if this is not written in 15 s, even for a port chosen by us.
+            name = raylet.DASHBOARD_AGENT_LISTEN_PORT_NAME
+            raylet.persist_port(self._session_dir, self._node_id, name, -1)
+            super().start_raylet(*arguments, **keywords)
+
     settings = json.loads(arguments)
     os.set_inheritable(settings["pipe"], False)
     head = settings["join"] is None
@@ -102,12 +120,23 @@ def serve(arguments: str) -> None:
         temp_dir=settings["folder"],
         include_dashboard=False,
         **role,
+        **_agent_ports(),
     )
     # The API server is what asks for metadata, and Ray has no switch for it. Should a release
     # rename the method, this raises, and no node starts.
     with patch.object(Node, "start_api_server"):
-        node = Node(parameters, head=head, shutdown_at_exit=False, spawn_reaper=False)
+        node = Patient(parameters, head=head, shutdown_at_exit=False, spawn_reaper=False)
     with os.fdopen(settings["pipe"], "w") as pipe:
         print(node.gcs_address, file=pipe)
     while True:
         signal.pause()
+
+
+def _agent_ports() -> dict[str, Any]:
+    """Left to choose their own, Ray's agents get a fixed time, which a busy machine overruns."""
+    names = ("metrics_agent", "metrics_export", "dashboard_agent_listen", "runtime_env_agent")
+    with ExitStack() as stack:
+        held = {name: stack.enter_context(socket.socket()) for name in names}
+        for one in held.values():
+            one.bind(("127.0.0.1", 0))
+        return {f"{name}_port": one.getsockname()[1] for name, one in held.items()}
