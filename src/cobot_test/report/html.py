@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from pathlib import Path
 
 import jinja2
@@ -16,6 +17,8 @@ from cobot_test.report.content import Content
 TEMPLATES = Path(__file__).with_name("templates")
 # With Plotly and base64's overhead, this keeps a report under 15 MB.
 MAX_ANIMATION_BYTES = 6_500_000
+_NUMBER = r"-?\d[\d.]*(?:e[-+]\d+)?"
+_BOUND = re.compile(rf"(?<= is )((?:below|above|at least|at most|between {_NUMBER} and) {_NUMBER})")
 
 
 def write_report(content: Content, path: Path) -> None:
@@ -27,7 +30,7 @@ def write_report(content: Content, path: Path) -> None:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    templates.filters |= {"value": text.show_value, "percent": text.percent}
+    templates.filters |= {"value": text.show_value, "percent": text.percent, "bounds": _bold}
     results = content.results
     data = plots.plot_data(content)
     examples = _examples(content)
@@ -48,6 +51,13 @@ def write_report(content: Content, path: Path) -> None:
         asset=lambda name: Markup((TEMPLATES / name).read_text(encoding="utf-8")),
     )
     replace_file(path, page.encode(errors="backslashreplace"))
+
+
+def _bold(rule: str) -> Markup:
+    """A rule with bold bounds, and a line per alternative. Markup escapes what it joins."""
+    parts = _BOUND.split(rule)
+    bold = Markup().join(Markup("<b>%s</b>") % p if i % 2 else p for i, p in enumerate(parts))
+    return bold.replace(", or ", Markup(", <br>or "))
 
 
 def _examples(content: Content) -> list[int]:

@@ -42,7 +42,12 @@ def setting(summary: Mapping[str, Any]) -> str:
 
 def headline(cause: Mapping[str, Any]) -> str:
     """A cause in one line: what happens, and when."""
-    return f"{sentence(cause['description']) or 'It fails'}: {cause['rule']}"
+    what = f"{sentence(cause['description'])}," if cause["description"] else "It fails"
+    return f"{what} {when(cause)}"
+
+
+def when(cause: Mapping[str, Any]) -> str:
+    return f"{'when' if all(cause['conditions']) else 'in'} {cause['rule']}"
 
 
 def evidence(cause: Mapping[str, Any]) -> str:
@@ -74,7 +79,7 @@ def sentence(words: str) -> str:
 def percent(share: float) -> str:
     """Neither 0% nor 100% unless it is exactly so."""
     if 0 < share < 0.001:
-        return "under 0.1%"
+        return "<0.1%"
     return f"{100 * share:.2g}%" if share < 0.01 else f"{min(share, max(int(share), 0.99)):.0%}"
 
 

@@ -94,8 +94,8 @@ def _refine(
             for grouping in groupings:
                 refine.refit(grouping)
         open_ = [(g, group) for g in groupings for group in g.groups if not group.settled]
-        each = min(lab.left // max(len(open_) * (ROUNDS - round_), 1), MAX_PER_ROUND)
-        if not each or not open_:
+        each = min(math.ceil(lab.left / max(len(open_) * (ROUNDS - round_), 1)), MAX_PER_ROUND)
+        if not open_:
             continue
         lab.run(together(refine.try_rule(g, group, each, rng) for g, group in open_))
         evidence.add(lab.outcomes, 1.0)
@@ -103,8 +103,9 @@ def _refine(
             refine.refit(grouping)
             if round_ in (3, 5, ROUNDS - 1):
                 refine.join_groups(grouping)
+            if round_ in (4, ROUNDS - 2):
+                refine.pool_weak_groups(grouping)
     for grouping in groupings:
-        refine.pool_weak_groups(grouping)
         refine.split_by_rule(grouping)
 
 

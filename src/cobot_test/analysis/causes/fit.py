@@ -6,36 +6,70 @@ its conditions on the passes too, and knows nothing of what the experiments show
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from cobot_test.analysis.causes.ascent import ascend, best_condition, cost
 from cobot_test.analysis.causes.quantities import Floats, Quantities, Quantity
-from cobot_test.analysis.causes.rule import Box, Condition, Mask, Rule, in_box
+from cobot_test.analysis.causes.rule import Box, Condition, Rule, in_rule
 
 MAX_BOXES = 3
-SWEEPS = 6
-# The price of a bound, in scenarios, and its growth with the weight of the failures.
-PRICE, PRICE_PER_FAILURE = 0.25, 0.012
-# Bounds on what was not seen to matter, and on what the subject derives, cost this much more.
-UNPROVEN, DERIVED = 4.0, 1.2
+LOCAL_STARTS = 4
+# The price of a bound, in scenarios, and its growth with the failures' weight and with doubt.
+PRICE, PRICE_PER_FAILURE, PRICE_OF_DOUBT = 0.25, 0.006, 1.0
+# A bound on what was not seen to matter costs double, and this much more.
+UNPROVEN = 1.5
+# What the subject derives is what it expects to matter, and reads best.
+DISCOUNT = 0.2
 # A further box must explain this share of the failures' weight, and this many scenarios.
-WORTHWHILE_SHARE, WORTHWHILE = 0.08, 2.5
+WORTHWHILE_SHARE, WORTHWHILE = 0.015, 2.0
+EARNED_SHARE = 0.025
 
 
 def fit_rule(
-    quantities: Quantities, table: Floats, weights: Floats, matters: Collection[str]
+    quantities: Quantities, table: Floats, weights: Floats, matters: Collection[str], doubt: float
 ) -> Rule:
+    """Boxes are added while they pay. After each, all are fitted again to what the others leave.
+
+    `doubt`, from 0 to 1, makes bounds dearer: among erratic outcomes, a few prove little.
+    """
+    table, weights = table[weights != 0], weights[weights != 0]
     total = weights[weights > 0].sum()
-    price = PRICE + PRICE_PER_FAILURE * total
-    boxes: list[Box] = []
-    while len(boxes) < MAX_BOXES:
-        box, score = fit_box(quantities, table, weights, matters, price)
-        if boxes and score < max(WORTHWHILE, WORTHWHILE_SHARE * total):
+    price = PRICE + PRICE_PER_FAILURE * total + PRICE_OF_DOUBT * doubt
+    prices = _prices(quantities, matters, price)
+
+    def left_by(boxes: Sequence[Box]) -> Floats:
+        return np.where(in_rule(quantities, tuple(boxes), table), 0.0, weights)
+
+    def score(boxes: Sequence[Box]) -> float:
+        return (weights - left_by(boxes)).sum() - sum(cost(box, prices) for box in boxes)
+
+    def adjusted(boxes: Sequence[Box], prices: Mapping[str, float]) -> list[Box]:
+        boxes = list(boxes)
+        for i in 2 * list(range(len(boxes))):
+            rest = left_by(boxes[:i] + boxes[i + 1 :])
+            boxes[i] = ascend(quantities, table[rest != 0], rest[rest != 0], prices, boxes[i])[0]
+        return boxes
+
+    rule = [fit_box(quantities, table, weights, matters, price)[0]]
+    while len(rule) < MAX_BOXES and (left_by(rule) > 0).any():
+        another = fit_box(quantities, table, left_by(rule), matters, price)[0]
+        longer = adjusted([*rule, another], prices)
+        if score(longer) - score(rule) < max(WORTHWHILE, WORTHWHILE_SHARE * total):
             break
-        boxes.append(box)
-        weights = np.where(in_box(quantities, box, table), 0.0, weights)
-    return tuple(boxes)
+        rule = longer
+    # To name what makes no difference would mislead, so each unproven name must earn its place.
+    allowed = dict(prices)
+    for name in dict.fromkeys(c.name for box in reversed(rule) for c in box):
+        if name not in matters:
+            others = {other: price for other, price in allowed.items() if other != name}
+            plainer = adjusted([tuple(c for c in box if c.name != name) for box in rule], others)
+            if score(rule) - score(plainer) < EARNED_SHARE * total:
+                rule, allowed = plainer, others
+    return tuple(
+        box for i, box in enumerate(rule) if not i or score(rule[:i]) < score(rule[: i + 1])
+    )
 
 
 def fit_box(
@@ -47,23 +81,45 @@ def fit_box(
 ) -> tuple[Box, float]:
     """The best box that coordinate ascent reaches from a few starts, and its score."""
     table, weights = table[weights != 0], weights[weights != 0]
-    if not (weights > 0).any():
+    failures = table[weights > 0]
+    if not len(failures):
         return (), -math.inf
-    prices = {name: price * _surcharge(quantities[name], matters) for name in quantities.names}
-    named = [q.name for q in quantities.derived if not q.guessed]
-    starts = [(matters, 0), ({*matters, *named}, 0), ({*matters, *named}, 20), ((), 0)]
-    starts.append((quantities.names, 0))
-    fits = [
-        _ascend(quantities, table, weights, prices, _around(quantities, table[weights > 0], *start))
-        for start in starts
+    prices = _prices(quantities, matters, price)
+    likely = {*matters, *(q.name for q in quantities.derived if not q.guessed)}
+    starts = [
+        _around(quantities, failures, names, trim)
+        for names, trim in ((matters, 0), (likely, 0), (likely, 20), (quantities.names, 0))
     ]
+    # Failures may lie in several places, so some starts are around only a few of them.
+    for centre in failures[:: math.ceil(len(failures) / LOCAL_STARTS)] if likely else ():
+        columns = [quantities.names.index(name) for name in likely]
+        gaps = np.nan_to_num(np.abs(failures - centre) / quantities.scales)[:, columns].max(axis=1)
+        starts.append(_around(quantities, failures[np.argsort(gaps, kind="stable")[:5]], likely, 0))
+    # The best single conditions, judged as if failures and passes were equally common.
+    even = np.where(
+        weights > 0, weights * -weights.clip(max=0).sum() / weights.clip(0).sum(), weights
+    )
+    singles = [
+        (float(even[condition.holds(values)].sum()), (condition,))
+        for name, values in zip(quantities.names, table.T, strict=True)
+        if (condition := best_condition(quantities[name], values, even, prices[name]))
+    ]
+    starts += [box for _, box in sorted(singles, key=lambda single: -single[0])[:3]]
+    fits = [ascend(quantities, table, weights, prices, start) for start in dict.fromkeys(starts)]
     return max(fits, key=lambda fit: fit[1])
 
 
-def _surcharge(quantity: Quantity, matters: Collection[str]) -> float:
-    if quantity.name in matters:
-        return 1.0
-    return DERIVED if quantity.inputs and not quantity.guessed else UNPROVEN
+def _prices(quantities: Quantities, matters: Collection[str], price: float) -> dict[str, float]:
+    return {name: price + _surcharge(quantities[name], matters, price) for name in quantities.names}
+
+
+def _surcharge(quantity: Quantity, matters: Collection[str], price: float) -> float:
+    if quantity.inputs and not quantity.guessed:
+        return -DISCOUNT * price
+    # Where all shrank to the nominal scenario, no feature was shown to make no difference.
+    if not matters:
+        return UNPROVEN / 2
+    return 0.0 if quantity.name in matters else UNPROVEN + price
 
 
 def _around(quantities: Quantities, failures: Floats, names: Collection[str], trim: int) -> Box:
@@ -77,81 +133,3 @@ def _around(quantities: Quantities, failures: Floats, names: Collection[str], tr
                 ends = np.nanpercentile(values, [trim, 100 - trim], method="nearest")
                 conditions.append(Condition(name, *ends))
     return tuple(conditions)
-
-
-def _ascend(
-    quantities: Quantities, table: Floats, weights: Floats, prices: dict[str, float], start: Box
-) -> tuple[Box, float]:
-    columns = dict(zip(quantities.names, table.T, strict=True))
-    box = {condition.name: condition for condition in start}
-    outside: dict[str, Mask] = {name: ~c.holds(columns[name]) for name, c in box.items()}
-    broken = sum(outside.values(), np.zeros(len(table), dtype=int))
-    for sweep in range(SWEEPS):
-        before = dict(box)
-        # Dear bounds get the first chance to go, and cheap ones the first chance to come.
-        sign = -1 if start and sweep == 0 else 1
-        for name in sorted(columns, key=lambda name: sign * prices[name]):
-            box.pop(name, None)
-            broken -= outside.pop(name, 0)
-            rest = broken == 0
-            best = _best_choices if quantities[name].choices else _best_interval
-            if condition := best(
-                quantities[name], columns[name][rest], weights[rest], prices[name]
-            ):
-                box[name], outside[name] = condition, ~condition.holds(columns[name])
-                broken += outside[name]
-        if box == before:
-            break
-    cost = sum(
-        prices[name] * max(1, math.isfinite(c.low) + math.isfinite(c.high))
-        for name, c in box.items()
-    )
-    ordered = tuple(box[name] for name in quantities.names if name in box)
-    return ordered, float(weights[broken == 0].sum() - cost)
-
-
-def _best_choices(
-    quantity: Quantity, values: Floats, weights: Floats, price: float
-) -> Condition | None:
-    sums = np.bincount(values.astype(int), weights, len(quantity.choices or ()))
-    allowed = tuple(map(int, np.flatnonzero(sums >= 0)))  # an untried choice stays, to be tried
-    if not (sums > 0).any() or -sums[sums < 0].sum() <= price:
-        return None
-    return Condition(quantity.name, allowed=allowed)
-
-
-def _best_interval(
-    quantity: Quantity, values: Floats, weights: Floats, price: float
-) -> Condition | None:
-    """The run of neighbouring values that has the greatest weight, if it is worth its bounds."""
-    known = ~np.isnan(values)
-    if not (weights[known] > 0).any():
-        return None
-    levels, index = np.unique(values[known], return_inverse=True)
-    running = np.concatenate([[0.0], np.cumsum(np.bincount(index, weights[known]))])
-    opening, closing = -running[:-1], running[1:].copy()
-    opening[1:] -= price
-    closing[:-1] -= price
-    last = int(np.argmax(np.maximum.accumulate(opening) + closing))
-    first = int(np.argmax(opening[: last + 1]))
-    if first == 0 and last == len(levels) - 1:
-        return None
-    # A bound may move a little, to be a rounder number.
-    slack = min(0.005 * quantity.scale, 0.03 * (levels[last] - levels[first]))
-    low, high = -math.inf, math.inf
-    if first > 0:
-        gap = levels[first - 1], levels[first]
-        low = math.floor(sum(gap) / 2) + 1 if quantity.whole else roundest(*gap, slack)
-    if last < len(levels) - 1:
-        gap = levels[last], levels[last + 1]
-        high = math.ceil(sum(gap) / 2) - 1 if quantity.whole else roundest(*gap, slack)
-    return Condition(quantity.name, low, high)
-
-
-def roundest(low: float, high: float, slack: float = 0.0) -> float:
-    """The number with the fewest digits near the middle of a gap."""
-    middle, reach = float(low + high) / 2, 0.3 * (high - low) + slack
-    digits = -math.ceil(math.log10(max(abs(middle), reach))) - 1
-    while abs(round(middle, digits) - middle) > reach:
-        digits += 1
-    return round(middle, digits)

@@ -97,7 +97,8 @@ class Grouping:
         table = self.evidence.table[lines]
         distances = self._distances(table, OUTWARDS)
         for index, group in enumerate(self.groups):
-            distances[index] -= 10 * in_rule(self.quantities, group.rule, table)
+            for boxes in (group.rule, group.rule[:1]):  # a main box has the stronger claim
+                distances[index] -= 10 * in_rule(self.quantities, boxes, table)
         owners = np.full(len(self.evidence.table), -1)
         owners[lines] = distances.argmin(axis=0)
         for index, group in enumerate(self.groups):
@@ -132,7 +133,13 @@ class Grouping:
             # A failure whose edges are known already is cheaper to compare with.
             partners = [next((c for c in g.cores if c.edges), nearest(g)[2]) for g in groups]
             ties = yield from together(add_up(self.quantities, core, c) for c in partners)
-        return [group for group, tied in zip(groups, ties, strict=True) if tied]
+        homes = [group for group, tied in zip(groups, ties, strict=True) if tied]
+        for group in (g for g in groups if set(core.departure) < g.matters):
+            # Adding up shows best with a failure that rests on other features of the group.
+            partner = max(group.cores, key=lambda c: separation(self.quantities, core, c))
+            if not homes and (yield from add_up(self.quantities, core, partner)):
+                homes.append(group)
+        return homes
 
     def _distances(self, table: Floats, outwards: float) -> Floats:
         """From each group to each line."""

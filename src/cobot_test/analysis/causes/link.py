@@ -9,8 +9,8 @@ from cobot_test.analysis.causes.shrink import Core, find_edges
 # Failures nearer than this, as a share of each range, count as one place.
 STEP = 0.06
 MAX_STEPS = 3
-# How far a weakened quantity stays short of its edge, which noise may have misplaced.
-WEAKENED = 0.9
+# Noise may have misplaced an edge, so a weakened quantity stays this share of its range short.
+SHORT = 0.05
 
 
 def separation(quantities: Quantities, a: Core, b: Core) -> float:
@@ -69,7 +69,8 @@ def add_up(quantities: Quantities, a: Core, b: Core) -> Experiment[bool]:
             ),
         )
         quantity = quantities[name]
-        short = WEAKENED * (core.edges[name][1] - quantity.nominal)
+        edge = core.edges[name][1] - quantity.nominal
+        short = math.copysign(max(abs(edge) - SHORT * quantity.scale, 0.7 * abs(edge)), edge)
         if abs(short) < abs(both[name] - quantity.nominal):
             both[name] = quantity.nominal + short
     return (yield from _fails(quantities, both, a))

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,21 +11,29 @@ from cobot_test.analysis.causes.fit import fit_box, fit_rule
 from cobot_test.analysis.causes.groups import Group, Grouping
 from cobot_test.analysis.causes.lab import Experiment, fails_by
 from cobot_test.analysis.causes.quantities import Floats, Quantities
-from cobot_test.analysis.causes.rule import Box, Mask, in_box, in_rule
+from cobot_test.analysis.causes.rule import Box, Condition, Mask, Rule, in_box, in_rule
 
 # What it costs a rule to cover a pass, and a failure of another mechanism; a hit earns 1.
-PASS_COST, OTHER_MECHANISM_COST = 1.5, 0.8
+# To leave out a failure is the worse mistake.
+PASS_COST, OTHER_MECHANISM_COST = 0.9, 0.6
+# The failures that a rule is to explain weigh at least this much, however few they are.
+FOUND_WEIGHT = 4.0
 RECENT = 24
-# A rule takes over a group if it covers this share of the group's failures.
-COVERED = 0.75
-SOUND, WEAK = 0.6, 0.2
+# A rule takes over a group if it covers this share of the group's failures, counting those
+# on its fringe, which is a share of each range.
+COVERED, FRINGE = 0.75, 0.03
+# Shares of the scenarios within a rule that fail as it says.
+CRISP, SOUND, WEAK = 0.85, 0.6, 0.25
 
 
 def refit(grouping: Grouping) -> None:
     owners = grouping.owners()
     for index, group in enumerate(grouping.groups):
         weights = _weights(grouping, owners == index)
-        group.rule = fit_rule(grouping.quantities, grouping.evidence.table, weights, group.matters)
+        doubt = 1 - group.hit_rate if group.hits else 0.0
+        group.rule = fit_rule(
+            grouping.quantities, grouping.evidence.table, weights, group.matters, doubt
+        )
 
 
 def try_rule(
@@ -56,10 +65,24 @@ def join_groups(grouping: Grouping) -> None:
 
 
 def pool_weak_groups(grouping: Grouping) -> None:
-    """Failures around which little else fails are no evidence of as many causes."""
-    weak = [g for g in grouping.groups if len(g.hits) >= 4 and g.hit_rate < WEAK]
-    if len(weak) > 1:
+    """A group whose rule often misses has not shown that it is a cause of its own.
+
+    The weakest become one group. Others join a blurred group that rests on the same features.
+    """
+
+    def inputs(group: Group) -> set[str]:
+        return {n for name in group.matters for n in grouping.quantities[name].inputs or [name]}
+
+    count = len(grouping.groups)
+    weak = [group for group in grouping.groups if group.hit_rate < WEAK]
+    if len(weak) > 1 and sum(len(group.hits) for group in weak) >= RECENT / 2:
         grouping.merge(weak)
+    erratic = [g for g in grouping.groups if g.hit_rate < SOUND and len(g.hits) >= RECENT / 4]
+    for group in erratic:
+        others = (g for g in grouping.groups if g is not group and inputs(g) & inputs(group))
+        if home := next((g for g in others if g.hit_rate < CRISP), None):
+            grouping.merge([home, group])
+    if len(grouping.groups) < count:
         refit(grouping)
 
 
@@ -81,8 +104,9 @@ def _weights(grouping: Grouping, own: Mask) -> Floats:
     signs[evidence.failed(grouping.mechanism)] = 0.0
     signs[own] = 1.0
     weights = evidence.weights.copy()
-    if own.any() and not weights[own].any():  # a rare cause that sampling left out
-        weights[own] = 1 / own.sum()
+    found = own & evidence.searched
+    if found.any() and weights[found].sum() < FOUND_WEIGHT:
+        weights[found] = FOUND_WEIGHT / found.sum()
     return signs * weights
 
 
@@ -98,8 +122,8 @@ def _joinable(grouping: Grouping) -> Sequence[Group]:
         return float(_weights(grouping, own)[mask].sum())
 
     covered = [in_rule(quantities, group.rule, table) for group in grouping.groups]
-    for (i, a), (j, b) in itertools.permutations(enumerate(grouping.groups), 2):
-        if a.hit_rate >= SOUND and covers(covered[i], j):
+    for (_, a), (j, b) in itertools.permutations(enumerate(grouping.groups), 2):
+        if a.hit_rate >= SOUND and covers(in_rule(quantities, _widen(quantities, a), table), j):
             return a, b
     for (i, a), (j, b) in itertools.combinations(enumerate(grouping.groups), 2):
         both = (owners == i) | (owners == j)
@@ -109,6 +133,16 @@ def _joinable(grouping: Grouping) -> Sequence[Group]:
         if covers(one, i) and covers(one, j) and gain(one, both) >= 0.9 * apart:
             return a, b
     return ()
+
+
+def _widen(quantities: Quantities, group: Group) -> Rule:
+    """The main box alone: a further one may rest on failures that were given to the wrong group."""
+
+    def wider(condition: Condition) -> Condition:
+        fringe = FRINGE * quantities[condition.name].scale
+        return replace(condition, low=condition.low - fringe, high=condition.high + fringe)
+
+    return (tuple(map(wider, group.rule[0])),)
 
 
 def _touch(quantities: Quantities, a: Box, b: Box) -> bool:

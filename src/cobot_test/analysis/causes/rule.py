@@ -65,11 +65,11 @@ def _in_words(quantity: Quantity, condition: Condition) -> str:
         return f"{quantity.words} is {listed}"
     low, high = f"{condition.low + 0.0:.12g}", f"{condition.high + 0.0:.12g}"
     if condition.low == condition.high:
-        bounds = f"is {low}"
+        bounds = low
     elif condition.low == -math.inf:
         bounds = f"{'at most' if quantity.whole else 'below'} {high}"
     elif condition.high == math.inf:
         bounds = f"{'at least' if quantity.whole else 'above'} {low}"
     else:
-        bounds = f"from {low} to {high}"
-    return f"{quantity.words} {bounds} {quantity.unit}".rstrip()
+        bounds = f"between {low} and {high}"
+    return f"{quantity.words} is {bounds} {quantity.unit}".rstrip()

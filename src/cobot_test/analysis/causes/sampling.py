@@ -1,17 +1,18 @@
 """Random scenarios inside a rule, and just outside it."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from cobot_test.analysis.causes.quantities import Floats, Quantities
+from cobot_test.analysis.causes.quantities import Quantities
 from cobot_test.analysis.causes.rule import Box, Condition, Rule, in_box, in_rule
 from cobot_test.core.scenario import Scenario
 
-# Conditions on derived quantities are met by drawing again, at most this often per scenario.
-TRIES = 400
+# How often a scenario is drawn to meet a derived condition: at once, per scenario, and in all.
+BATCH, TRIES, MAX_TRIES = 16, 400, 6000
 # How far beyond a bound a near miss lies at most, as a share of the quantity's range.
 NEAR = 0.12
 
@@ -20,21 +21,19 @@ def inside(
     quantities: Quantities, rule: Rule, count: int, rng: np.random.Generator
 ) -> list[Scenario]:
     """Uniformly random scenarios for which the rule holds; fewer if they are too rare to find."""
-    volumes = np.array([_volume(quantities, box) for box in rule])
+    # With several boxes, more are drawn: their volumes must be known, and some draws are dropped.
+    each = count if len(rule) == 1 else max(2 * count, 30)
+    pools, volumes = zip(*(_in_box(quantities, box, each, rng) for box in rule), strict=True)
     found: list[Scenario] = []
-    for _ in range(TRIES // 4 if volumes.any() else 0):
-        if len(found) >= count:
+    while len(found) < count and sum(volumes):
+        source = rng.choice(len(rule), p=np.divide(volumes, sum(volumes)))
+        if not pools[source]:
             break
-        sources = rng.choice(len(rule), 4 * count, p=volumes / volumes.sum())
-        drawn = [_draw(quantities, rule[source], rng) for source in sources]
-        holds = _holds(quantities, rule, quantities.table(drawn))
+        scenario = pools[source].pop()
         # Where boxes overlap only the first may supply a scenario, or overlaps would count twice.
-        found += [
-            scenario
-            for scenario, source, row in zip(drawn, sources, holds, strict=True)
-            if row[source] and not row[:source].any()
-        ]
-    return found[:count]
+        if not in_rule(quantities, rule[:source], quantities.table([scenario]))[0]:
+            found.append(scenario)
+    return found
 
 
 def near_misses(
@@ -56,14 +55,50 @@ def share_of_space(quantities: Quantities, rule: Rule, rng: np.random.Generator)
     """The probability that the rule holds for a uniformly random scenario."""
     share = 0.0
     for index, box in enumerate(rule):
-        table = quantities.table(_draw(quantities, box, rng) for _ in range(1000))
-        first = in_box(quantities, box, table) & ~in_rule(quantities, rule[:index], table)
-        share += _volume(quantities, box) * float(first.mean())
+        drawn, volume = _in_box(quantities, box, 300, rng)
+        if drawn:
+            first = ~in_rule(quantities, rule[:index], quantities.table(drawn))
+            share += volume * float(first.mean())
     return share
 
 
-def _holds(quantities: Quantities, rule: Rule, table: Floats) -> np.ndarray:
-    return np.column_stack([in_box(quantities, box, table) for box in rule])
+def _in_box(
+    quantities: Quantities, box: Box, count: int, rng: np.random.Generator
+) -> tuple[list[Scenario], float]:
+    """Scenarios in a box, and its share of the space.
+
+    Conditions on derived quantities are met by drawing again. Those with no input in common are
+    met one by one, since waiting for two rare events at once would take too long.
+    """
+    volume = _volume(quantities, box)
+    scenarios = [_draw(quantities, box, rng) for _ in range(count if volume else 0)]
+    for inputs, conditions in _independent_parts(quantities, box) if scenarios else ():
+        met: list[Scenario] = []
+        tries = 0
+        while len(met) < count and tries < min(TRIES * count, MAX_TRIES):
+            drawn = [_draw(quantities, box, rng) for _ in range(BATCH)]
+            met += itertools.compress(
+                drawn, in_box(quantities, conditions, quantities.table(drawn))
+            )
+            tries += BATCH
+        volume *= len(met) / tries
+        scenarios = [
+            scenario.replace({name: part.features[name] for name in inputs})
+            for scenario, part in zip(scenarios, met, strict=False)
+        ]
+    return scenarios, volume
+
+
+def _independent_parts(quantities: Quantities, box: Box) -> list[tuple[set[str], Box]]:
+    parts: list[tuple[set[str], Box]] = []
+    for condition in box:
+        if inputs := set(quantities[condition.name].inputs):
+            conditions: Box = (condition,)
+            for part in [part for part in parts if part[0] & inputs]:
+                parts.remove(part)
+                inputs, conditions = inputs | part[0], part[1] + conditions
+            parts.append((inputs, conditions))
+    return parts
 
 
 def _sides(condition: Condition) -> Iterator[int]:

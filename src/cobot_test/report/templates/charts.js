@@ -4,6 +4,7 @@
     String(words).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   const withUnit = (words, unit) => plain(unit ? `${words} (${unit})` : words);
   const SERIES = ["#18202c", "#cf2e3b", "#1f63c4", "#c2620a", "#0d8274", "#8a46c2"];
+  const LANES = ["#c2620a", "#0d8274", "#1f63c4", "#8a46c2"];
 
   const axis = (title, more = {}) => ({
     title: { text: title, standoff: 8 },
@@ -36,20 +37,24 @@
     panels.forEach((panel, index) => {
       const last = index === panels.length - 1;
       const signals = Object.entries(panel.signals);
+      // Signals that are only ever on or off get a lane each, with a bar while they are on.
+      const lanes = !panel.unit && signals.every(([, y]) => y.every((v) => [0, 1, null].includes(v)));
+      const hue = (i) => (lanes ? LANES : SERIES)[i % (lanes ? LANES : SERIES).length];
       const key = signals.map(([name], i) =>
-        element("span", {}, element("i", { style: `background: ${SERIES[i % SERIES.length]}` }), name),
+        element("span", {}, element("i", { style: `background: ${hue(i)}` }), name),
       );
       const title = element("b", {}, panel.unit ? `${panel.title} (${panel.unit})` : panel.title);
-      const area = element("div", { style: `height: ${(index ? 70 : 140) + (last ? 38 : 0)}px` });
-      target.append(element("p", { className: "key" }, title, ...(key.length > 1 ? key : [])), area);
-      const traces = signals.map(([name, y], i) => ({
-        x: times,
-        y,
-        name: plain(name),
-        mode: "lines",
-        line: { color: SERIES[i % SERIES.length], width: 1.8 },
-        hovertemplate: "%{y:.3~g}",
-      }));
+      const height = (lanes ? 16 * signals.length + 12 : index ? 70 : 140) + (last ? 38 : 0);
+      const area = element("div", { style: `height: ${height}px` });
+      const keyed = key.length > 1 || lanes;
+      target.append(element("p", { className: "key" }, title, ...(keyed ? key : [])), area);
+      const traces = signals.map(([name, y], i) => {
+        const trace = { name: plain(name), mode: "lines", line: { color: hue(i), width: 1.8 } };
+        if (!lanes) return { ...trace, x: times, y, hovertemplate: "%{y:.3~g}" };
+        const x = times.flatMap((time, k) => (y[k] ? [time, times[k + 1] ?? time] : [null]));
+        const line = { color: hue(i), width: 10 };
+        return { ...trace, x, y: x.map((time) => (time === null ? null : -i)), line, hoverinfo: "name" };
+      });
       plot(area, traces, {
         hovermode: "x",
         margin: { l: 36, r: 8, t: index ? 4 : 16, b: last ? 42 : 4 },
@@ -59,7 +64,13 @@
           automargin: false,
           fixedrange: true,
         }),
-        yaxis: axis("", { automargin: false, rangemode: "tozero", nticks: 4, fixedrange: true }),
+        yaxis: axis("", {
+          automargin: false,
+          fixedrange: true,
+          ...(lanes
+            ? { range: [0.5 - signals.length, 0.5], dtick: 1, showticklabels: false }
+            : { rangemode: "tozero", nticks: 4 }),
+        }),
         shapes: named.map(([, x]) => ({
           type: "line", x0: x, x1: x, y0: 0, y1: 1, yref: "paper",
           line: { color: "#8a94a3", width: 1, dash: "dot" },
@@ -130,8 +141,8 @@
       });
     const { verdict, cause, id } = data.tests;
     const kinds = [
-      ["pass", colour("vacuous"), (r) => verdict[r] === "pass"],
-      ["false_fail", "#efd39a", (r) => verdict[r] === "false_fail"],
+      ["pass", "#b9c7d7", (r) => verdict[r] === "pass"],
+      ["false_fail", "#e9c477", (r) => verdict[r] === "false_fail"],
       ["no verdict", colour("invalid"), (r) => verdict[r] === "error" || verdict[r] === "invalid"],
       ["fail", colour("fail"), (r) => verdict[r] === "fail" && !cause[r], true],
       ...data.causes.map((_, i) => [`cause ${i + 1}`, causeColour(i + 1), (r) => cause[r] === i + 1, true]),
@@ -184,7 +195,7 @@
 
   function drawClusters(target) {
     const { id, label, x, y, variance } = data.clusters;
-    const shade = (l) => (l < 0 ? colour("vacuous") : `hsl(${(205 + l * 137.5) % 360}, 45%, 45%)`);
+    const shade = (l) => (l < 0 ? colour("invalid") : `hsl(${(205 + l * 137.5) % 360}, 45%, 45%)`);
     const trace = {
       x,
       y,
