@@ -100,7 +100,12 @@ def test_if_nothing_can_run_it_stops_early_and_starts_afresh_once_mended(tmp_pat
 
 
 def test_a_search_that_starts_in_a_broken_region_is_not_given_up(tmp_path):
-    table = run(lambda s: 1 / (s["x"] < 0.3), tmp_path, strategy="sa", budget=40).table
+    options = {
+        "strategy": "sa",
+        "budget": 40,
+        "overrides": {"search.settings.sa.mutation_index": 500},
+    }
+    table = run(lambda s: 1 / (s["x"] < 0.3), tmp_path, **options).table
     assert set(table.verdict[:10]) == {"error"}
     assert len(table) == 40
 

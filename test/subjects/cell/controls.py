@@ -72,7 +72,7 @@ class Driver:
 
 
 class Misplacing(NetworkPerception):
-    """Finds the person's far side only, as a wrong calibration would."""
+    """Finds the person's far side only, and so misses a reaching arm."""
 
     def detect(self, sensors):
         capsules = super().detect(sensors).capsules

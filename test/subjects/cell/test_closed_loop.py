@@ -140,7 +140,6 @@ def test_a_driver_does_the_task_within_the_arm_s_limits(cell, by):
     ("control", "settings", "mechanism"),
     [
         (None, {"system": {"perception": "ideal", "latency": 1.5}}, "braking_too_slow"),
-        (None, {"system": {"perception": "controls:Misplacing"}}, "placed_wrongly"),
         (None, {"system": {"perception": "controls:Blinking"}}, "lost_and_restarted"),
         (None, {"system": {"controller": "controls:Careless"}}, "seen_but_not_stopped"),
         ("Constant", {}, "never_stopped"),
@@ -148,6 +147,12 @@ def test_a_driver_does_the_task_within_the_arm_s_limits(cell, by):
 )
 def test_a_fault_gets_its_mechanism(cell, control, settings, mechanism):
     assert cell(control, **settings).run(MEETING, 0).mechanism == mechanism
+
+
+def test_a_person_placed_by_their_back_is_placed_wrongly(cell):
+    reaching_already = MEETING.replace({"robot_wait": 7})
+    outcome = cell(system={"perception": "controls:Misplacing"}).run(reaching_already, 0)
+    assert outcome.mechanism == "placed_wrongly"
 
 
 def test_the_controller_stops_on_stale_input(cell):
