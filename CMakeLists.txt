@@ -10,6 +10,17 @@ find_package(std_msgs REQUIRED)
 file(GLOB messages RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg)
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_interfaces std_msgs)
 
+# CMake refuses to export a path in the source tree, and NumPy's is one if a virtual environment
+# lies there.
+set(bindings ${PROJECT_NAME}__rosidl_generator_py)
+if(TARGET ${bindings})
+  get_target_property(includes ${bindings} INTERFACE_INCLUDE_DIRECTORIES)
+  if(includes)
+    list(FILTER includes EXCLUDE REGEX "/numpy/_?core/include$")
+    set_target_properties(${bindings} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${includes}")
+  endif()
+endif()
+
 # rosidl has made a Python package of this name, so ament_python_install_package cannot. The
 # library goes into the same folder, and its __init__.py replaces the empty one.
 ament_get_python_install_dir(python_dir)

@@ -36,18 +36,18 @@ def examples(tmp_path):
 
 @pytest.fixture
 def brief_campaign(tmp_path):
-    """Writes a campaign whose episodes are short, and of which about a third fail."""
+    """Writes a campaign whose episodes are short, and so dim that some fail."""
 
     def write(budget, system=None, **subject):
         content = {
             "features": {
-                **{f"light_{channel}": {"min": 0, "max": 0.5} for channel in "rgb"},
-                "human_speed": {"min": 0.6, "max": 1.0},
+                **{f"light_{channel}": {"min": 0, "max": 0.3} for channel in "rgb"},
+                "human_speed": {"min": 0.7, "max": 1.0},
                 "robot_speed": {"min": 0.3, "max": 0.5},
                 "human_wait": {"min": 0, "max": 1, "type": "int"},
                 "robot_wait": {"min": 0, "max": 3, "type": "int"},
             },
-            "subject": {"kind": "cell", "max_seconds": 12, "system": system or {}, **subject},
+            "subject": {"kind": "cell", "max_seconds": 5, "system": system or {}, **subject},
             "search": {"strategy": "random", "budget": budget},
             "causes": {"budget": 10},
         }

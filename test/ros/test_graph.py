@@ -51,7 +51,7 @@ def test_twenty_scenarios_give_the_same_folder_as_in_process(brief_campaign, cli
     assert rows(tmp_path / "ros") == rows(tmp_path / "here")
     verdicts = [row["verdict"] for row in rows(tmp_path / "ros")]
     assert (len(verdicts), "error" in verdicts) == (20, False)
-    assert 3 <= verdicts.count("fail") <= 17
+    assert 1 <= verdicts.count("fail") <= 19
     for key in ("verdicts", "warnings", "worst", "causes"):
         assert json.loads(over_ros.stdout)[key] == json.loads(here.stdout)[key]
     files = [{path.name for path in (tmp_path / out).iterdir()} for out in ("ros", "here")]

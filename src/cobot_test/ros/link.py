@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import rclpy
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
@@ -102,7 +103,11 @@ class Link:
         self.born = time.monotonic()
 
     def sender(self, topic: str, kind: str, qos: QoSProfile = LATCHED) -> Sender:
-        return Sender(self.node.create_publisher(message_class(kind), topic, qos))
+        # rclpy's default handlers of QoS events would be waited on at every spin, which is slow.
+        events = PublisherEventCallbacks(use_default_callbacks=False)
+        return Sender(
+            self.node.create_publisher(message_class(kind), topic, qos, event_callbacks=events)
+        )
 
     def inbox(self, topic: str, kind: str, qos: QoSProfile = LATCHED) -> deque[Any]:
         """A queue to which `wait` adds the topic's messages."""
@@ -115,7 +120,10 @@ class Link:
             self._received += 1
             received.append(message)
 
-        return self.node.create_subscription(message_class(kind), topic, take, qos)
+        events = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return self.node.create_subscription(
+            message_class(kind), topic, take, qos, event_callbacks=events
+        )
 
     def wait(self, until: Callable[[], object], seconds: float = math.inf) -> bool:
         """Receives until the condition holds or the time is up, and says whether it holds."""
