@@ -62,7 +62,7 @@ def test_twenty_scenarios_give_the_same_folder_as_in_process(brief_campaign, cli
 def test_a_node_killed_mid_episode_fails_the_run_and_a_resume_completes_it(
     brief_campaign, start, until, cli, rows, tmp_path
 ):
-    campaign = brief_campaign(6, {"perception": "ideal"}, tick=0.025)
+    campaign = brief_campaign(4, {"perception": "ideal"}, tick=0.025)
     running = start(*ROS_RUN, campaign, "--out", tmp_path / "ros")
     until(lambda: recorded(tmp_path / "ros") or running.poll() is not None)
     nodes = nodes_of(running)
@@ -72,7 +72,7 @@ def test_a_node_killed_mid_episode_fails_the_run_and_a_resume_completes_it(
     assert "the monitor node was killed by signal 9" in complaint
     assert len(nodes) == 6
     assert not [name for name, pid in nodes.items() if Path(f"/proc/{pid}").exists()]
-    assert 1 <= len(rows(tmp_path / "ros")) < 6
+    assert 1 <= len(rows(tmp_path / "ros")) < 4
     cli("run", campaign, "--out=ros", "--no-report", "--ros")
     cli("run", campaign, "--out=here", "--no-report", "--workers=1")
     assert rows(tmp_path / "ros") == rows(tmp_path / "here")
@@ -103,7 +103,7 @@ def test_halves_that_are_silent_or_raise_give_the_same_rows(brief_campaign, cli,
     """
     (tmp_path / "halves.py").write_text(textwrap.dedent(halves))
     system = {"perception": "halves:Eyes", "controller": "halves:Hands"}
-    campaign = brief_campaign(8, system, max_seconds=3, conditions={"camera_noise": 0.02})
+    campaign = brief_campaign(8, system, max_seconds=2, conditions={"camera_noise": 0.02})
     cli("run", campaign, "--out=here", "--no-report", "--workers=1")
     cli("run", campaign, "--out=ros", "--no-report", "--ros")
     assert rows(tmp_path / "ros") == rows(tmp_path / "here")

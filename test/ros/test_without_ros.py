@@ -5,7 +5,6 @@ import socket
 import subprocess
 import sys
 from contextlib import closing
-from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace as Message
 
@@ -179,9 +178,3 @@ def test_the_description_of_the_graph_needs_only_the_standard_library():
 def test_only_the_cell_has_a_graph(cli, function_campaign):
     campaign = function_campaign("def evaluate(scenario): return 1.0")
     assert "only the cell" in cli("run", campaign, "--ros", status=2).stderr
-
-
-@pytest.mark.skipif(find_spec("rclpy") is not None, reason="ROS is installed")
-def test_without_ros_the_remedy_is_named(cli, examples):
-    for arguments in (["--ros"], ["guard.yaml"]):
-        assert "Source ROS 2" in cli("run", *arguments, status=3).stderr

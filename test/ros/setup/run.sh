@@ -21,7 +21,7 @@ if ! has_tools >/dev/null 2>&1; then
 fi
 
 official=${ROS_DISTRO:+yes}
-wanted=$({ echo "${ROS_DISTRO:-wheels} $venv"; "$python" -VV; cat pyproject.toml $setup/*.txt; } | sha256sum)
+wanted=$({ echo "${ROS_DISTRO:-wheels} $venv"; "$python" -VV; cat pyproject.toml constraints.txt $setup/*.txt; } | sha256sum)
 if [ "$(cat "$venv/installed" 2>/dev/null)" != "$wanted" ]; then
     "$python" -m venv --clear ${official:+--system-site-packages} "$venv"
     # Only the dependencies: the package under test is the one that colcon installs.
@@ -34,7 +34,9 @@ print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], se
         # Jazzy's launch_testing is a pytest plugin whose hooks newer versions refuse.
         "${install[@]}" -r "$venv/dependencies.txt" hypothesis 'pytest<8'
     else
-        "${install[@]}" -c $setup/constraints.txt -r $setup/wheels.txt \
+        # The project's pins, but for the two that are in our own file.
+        grep -vE '^(numpy|backports-strenum)==' constraints.txt >"$venv/pins.txt"
+        "${install[@]}" -c "$venv/pins.txt" -c $setup/constraints.txt -r $setup/wheels.txt \
             -r "$venv/dependencies.txt" hypothesis pytest
         "$venv/bin/python" $setup/relocate.py
     fi
