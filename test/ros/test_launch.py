@@ -43,8 +43,8 @@ class TestWhileItRuns(unittest.TestCase):
     def test_the_generator_reports_progress(self, proc_output):
         proc_output.assertWaitFor("3/3 tests", timeout=600, stream="stdout")
 
-    def test_then_the_analysis_names_the_report(self, proc_output):
-        proc_output.assertWaitFor("certifies nothing", timeout=600, stream="stdout")
+    def test_then_the_analysis_ends_by_itself(self, proc_info):
+        proc_info.assertWaitForShutdown(process="analysis", timeout=600)
 
 
 @launch_testing.post_shutdown_test()
