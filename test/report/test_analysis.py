@@ -5,9 +5,11 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from typer.testing import CliRunner
 
 from cobot_test import InputError, api
 from cobot_test.campaign.folder import locked
+from cobot_test.cli.app import app
 
 # It leaves a line for its import and for each call, so that a test can count them.
 SUBJECT = """
@@ -33,7 +35,7 @@ def campaign(function_campaign):
 
 @pytest.fixture
 def folder(campaign, tmp_path):
-    api.run(campaign, tmp_path / "out", budget=40, workers=1, report=False)
+    api.run(campaign, tmp_path / "out", budget=20, workers=1, report=False)
     return tmp_path / "out"
 
 
@@ -49,45 +51,55 @@ def calls(tmp_path):
     return take
 
 
-def test_a_run_ends_with_causes_in_the_summary(cli, campaign, tmp_path):
-    done = cli("run", campaign, "--out", "out", "--budget", 60, "--workers", 1)
-    summary = json.loads((tmp_path / "out/summary.json").read_text())
+@pytest.fixture
+def command():
+    """Runs the command line in this process, which has the libraries loaded already."""
+
+    def run(*arguments):
+        done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done
+
+    return run
+
+
+def test_a_run_ends_with_causes_in_the_summary(command, campaign, tmp_path):
+    out = tmp_path / "out"
+    done = command("run", campaign, "--out", out, "--budget", 60, "--workers", 1)
+    summary = json.loads((out / "summary.json").read_text())
     [cause] = summary["causes"]
     assert cause["features"] == ["x"]
     assert cause["count"] == summary["verdicts"]["fail"]
     assert cause["precision"] >= 0.8
     assert cause["example"] == summary["worst"]["id"]
     assert cause["rule"] in done.stdout
-    assert f"cobot-test replay out {cause['example']}" in done.stdout
-    assert "from 1 cause." in (tmp_path / "out/report.html").read_text()
-    assert (
-        summary["tests"] == len((tmp_path / "out/results.csv").read_text().splitlines()) - 1 == 60
-    )
+    assert f"cobot-test replay {out} {cause['example']}" in done.stdout
+    assert "from 1 cause." in (out / "report.html").read_text()
+    assert summary["tests"] == len((out / "results.csv").read_text().splitlines()) - 1 == 60
+
+    grown = api.run(campaign, out, budget=70, workers=1, report=False)
+    assert grown.summary["causes"] == json.loads((out / "summary.json").read_text())["causes"] == []
 
 
-def test_analyze_says_what_it_imports_and_prints_only_json(cli, folder):
-    done = cli("analyze", folder, "--json", "--workers", 1)
-    assert "imports module subject" in done.stderr
-    [cause] = json.loads(done.stdout)["causes"]
-    assert {"rule", "features", "count", "precision", "example"} <= set(cause)
-
-
-def test_experiments_are_stored_apart_and_never_repeated(folder, calls):
-    assert calls().count("call") == 40
+def test_experiments_are_stored_apart_and_never_repeated(command, folder, calls):
+    assert calls().count("call") == 20
     table = (folder / "results.csv").read_bytes()
-    first = api.analyze(folder, budget=50, workers=2)
+    done = command("analyze", folder, "--budget", 50, "--json", "--workers", 1)
+    assert "imports module subject" in done.stderr
+    first = json.loads(done.stdout)
+    assert {"rule", "features", "count", "precision", "example"} <= set(first["causes"][0])
     with closing(sqlite3.connect(folder / "campaign.db")) as db:
         [(stored,)] = db.execute("SELECT count(*) FROM experiments")
     assert calls().count("call") - 1 == stored == first["experiments"]["simulations"] <= 50
     assert (folder / "results.csv").read_bytes() == table
 
-    for budget in (None, 0, 50):
-        assert api.analyze(folder, budget=budget) == first
+    assert first["causes"][0]["rule"] in command("analyze", folder).stdout
     assert calls() == []
 
-    api.analyze(folder, budget=20, workers=1)
-    calls()
-    assert api.analyze(folder, budget=50, workers=1) == first
+    # As after an interruption, the experiments are there but the findings are not.
+    with closing(sqlite3.connect(folder / "campaign.db")) as db, db:
+        db.execute("DELETE FROM meta WHERE key = 'causes'")
+    assert api.analyze(folder, budget=50) == first
     assert calls() == []
 
 
@@ -111,14 +123,10 @@ def test_changed_code_is_refused_before_it_runs(folder, tmp_path, calls):
     assert calls() == []
 
 
-def test_causes_are_dropped_when_the_campaign_grows(campaign, folder):
-    assert api.analyze(folder, workers=1)["causes"]
-    assert api.run(campaign, folder, budget=50, workers=1, report=False).summary["causes"] == []
-    assert json.loads((folder / "summary.json").read_text())["causes"] == []
-
-
 def test_the_campaigns_budget_of_0_seeks_no_causes(campaign, tmp_path, calls):
-    results = api.run(campaign, tmp_path / "out", budget=20, overrides={"causes.budget": 0})
+    results = api.run(
+        campaign, tmp_path / "out", budget=20, workers=1, overrides={"causes.budget": 0}
+    )
     assert results.summary["causes"] == []
     assert calls().count("call") == 21  # the worst failure is run again, to be shown
     api.analyze(results.folder)

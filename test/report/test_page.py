@@ -56,7 +56,7 @@ def test_users_text_stays_text_and_the_controls_work(browser, tmp_path):
         },
         "subject": {"kind": "function", "call": lambda s: s[NAME] - 0.3 * (s["kind"] == CHOICE)},
     }
-    results = api.run(campaign, tmp_path, budget=100, workers=1)
+    results = api.run(campaign, tmp_path, budget=60, workers=1)
     with opened(browser, tmp_path / "report.html", 390) as page:
         assert re.fullmatch(
             f"When {NAME} is below [0-9.]+ {UNIT} and kind is {re.escape(CHOICE)}",
@@ -96,8 +96,7 @@ def test_few_failures_and_a_constant_column(browser, tmp_path, failures, heading
         assert ("repeats count once" in page.inner_text("main")) == (len(failures) > 1)
 
 
-@pytest.mark.parametrize("budget", [0, 40])
-def test_the_cell_is_animated_with_or_without_causes(browser, tmp_path, budget):
+def test_the_cell_is_animated_with_or_without_causes(browser, tmp_path):
     campaign = {
         "features": {"human_speed": {"min": 0.3, "max": 0.5}, "robot_wait": {"min": 0, "max": 1}},
         "subject": {
@@ -105,12 +104,14 @@ def test_the_cell_is_animated_with_or_without_causes(browser, tmp_path, budget):
             "system": {"perception": "ideal", "latency": 2.0},
             "conditions": {"human_wait": 0},
         },
-        "causes": {"budget": budget},
+        "causes": {"budget": 0},
     }
-    summary = api.run(campaign, tmp_path, budget=4, workers=1).summary
-    assert bool(summary["causes"]) == bool(budget)
+    api.run(campaign, tmp_path, budget=3, workers=1)
+    assert "data:image/gif" in (tmp_path / "report.html").read_text().partition('id="worst"')[2]
+    api.analyze(tmp_path, budget=10, workers=1)
     (tmp_path / "report.html").unlink()
-    api.analyze(tmp_path, budget=0)  # the film is in the store
+    summary = api.analyze(tmp_path, budget=0)  # causes and films are in the store
+    assert [cause["mechanism"] for cause in summary["causes"]] == ["braking_too_slow"]
     assert (tmp_path / "report.html").stat().st_size < 15e6
     with opened(browser, tmp_path / "report.html") as page:
         assert page.locator(".film img").first.evaluate("image => image.naturalWidth") > 0

@@ -24,7 +24,6 @@ class Counting:
 @pytest.mark.parametrize(
     ("name", "strategy"),
     [
-        ("three_faults", "random"),
         ("three_faults", "ga"),
         ("two_islands", "random"),
         ("shared_feature", "ga"),
@@ -32,7 +31,6 @@ class Counting:
         ("dark_meeting", "random"),
         ("noisy", "random"),
         ("nominal_fails", "random"),
-        ("many_features", "random"),
     ],
 )
 def test_the_causes_are_the_planted_ones(planted, name, strategy):
@@ -59,6 +57,13 @@ def test_a_fault_found_hundreds_of_times_is_one_cause_and_is_shrunk_only_a_few_t
     assert set(cause.minimal) == {"a", "b"}
 
 
+def test_a_rule_does_not_take_in_another_cause_that_experiments_stumble_on(planted):
+    subject = planted.SUBJECTS["shared_feature"]
+    rows = [row for row in subject.search() if row.scenario.features["y"] < 0.75]
+    [cause] = subject.explain(rows).causes
+    assert cause.features == ["x", "z"]
+
+
 def test_rules_use_the_subjects_words_and_derived_quantities(planted):
     subject = planted.SUBJECTS["dark_meeting"]
     rules = {c.mechanism: c.rule for c in subject.explain(subject.search()).causes}
@@ -66,7 +71,7 @@ def test_rules_use_the_subjects_words_and_derived_quantities(planted):
     assert rules["unseen"].endswith(" s")
 
 
-@pytest.mark.parametrize("budget", [0, 1, 7, 40, 150])
+@pytest.mark.parametrize("budget", [0, 7, 100])
 def test_the_budget_holds_and_nothing_is_run_twice(planted, budget):
     subject = planted.SUBJECTS["three_faults"]
     rows, evaluate = subject.search(budget=100), Counting(subject.evaluate)

@@ -134,7 +134,7 @@ class Grouping:
             partners = [next((c for c in g.cores if c.edges), nearest(g)[2]) for g in groups]
             ties = yield from together(add_up(self.quantities, core, c) for c in partners)
         homes = [group for group, tied in zip(groups, ties, strict=True) if tied]
-        for group in (g for g in groups if set(core.departure) < g.matters):
+        for group in (g for g in groups if set(core.departure) <= g.matters):
             # Adding up shows best with a failure that rests on other features of the group.
             partner = max(group.cores, key=lambda c: separation(self.quantities, core, c))
             if not homes and (yield from add_up(self.quantities, core, partner)):

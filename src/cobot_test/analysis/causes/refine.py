@@ -31,9 +31,8 @@ def refit(grouping: Grouping) -> None:
     for index, group in enumerate(grouping.groups):
         weights = _weights(grouping, owners == index)
         doubt = 1 - group.hit_rate if group.hits else 0.0
-        group.rule = fit_rule(
-            grouping.quantities, grouping.evidence.table, weights, group.matters, doubt
-        )
+        rule = fit_rule(grouping.quantities, grouping.evidence.table, weights, group.matters, doubt)
+        group.rule = tuple(b for b in rule if not _foreign(grouping.quantities, group, b)) or rule
 
 
 def try_rule(
@@ -95,6 +94,17 @@ def split_by_rule(grouping: Grouping) -> None:
         touched = [p for p in parts if any(_touch(grouping.quantities, box, b) for b in p)]
         parts = [p for p in parts if p not in touched] + [[*itertools.chain(*touched), box]]
     grouping.groups = [Group(whole.cores, tuple(part)) for part in parts]
+
+
+def _foreign(quantities: Quantities, group: Group, box: Box) -> bool:
+    """Whether a box rests on other features than the group's failures do: another cause's box."""
+    names = {condition.name for condition in box}
+    shrunk = quantities.table(core.scenario for core in group.cores)
+    return (
+        any(not quantities[name].inputs for name in names - group.matters)
+        and not any(set(core.departure) <= names for core in group.cores)
+        and not in_box(quantities, box, shrunk).any()
+    )
 
 
 def _weights(grouping: Grouping, own: Mask) -> Floats:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from cobot_test.cli import options, output
+from cobot_test.cli.comparison import Paper, split_names
 from cobot_test.report import text
 
 QUESTION = "Explain"
@@ -32,9 +33,7 @@ def analyze(
             show_default="DIR/report.html, or NAME.report.html for a CSV",
         ),
     ] = None,
-    paper: Annotated[
-        bool, Option("--paper", help="Cluster and explain by the published procedure.")
-    ] = False,
+    paper: Paper = False,
     features: Annotated[
         list[str] | None,
         Option(metavar="A,B", help="The features to use.", show_default="a CSV's numeric columns"),
@@ -44,7 +43,7 @@ def analyze(
     as_json: options.Json = False,
 ) -> None:
     """Reduce failures to causes, cluster and explain them, and write the report."""
-    names = [name.strip() for given in features or () for name in given.split(",") if name.strip()]
+    names = split_names(features)
     with output.working("Finished experiments are kept; run the same command to go on."):
         from cobot_test import api
 
