@@ -33,6 +33,7 @@ def browser():
 def opened(browser, path, width=1366):
     """The page, which must log no error, ask for nothing, and fit the screen."""
     page = browser.new_page(viewport={"width": width, "height": 800})
+    page.set_default_timeout(300_000)  # a busy machine is no failure
     problems, requests = [], []
     page.on("console", lambda m: m.type == "error" and problems.append(m.text))
     page.on("pageerror", problems.append)

@@ -1,7 +1,7 @@
 """Writes the report, at the end of a run or on its own."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -105,13 +105,12 @@ def _complete(
 
 def _unchanged_plan(results: Results) -> Plan:
     meta = results.meta
+    subject = meta["campaign"]["subject"]
     code = [name for name in meta["hashes"] if name.startswith("module ")]
-    imports = f", which imports {', '.join(code)} from {meta['origin'][0]}" if code else ""
-    log.info(
-        "Running the subject '%s'%s. With --budget 0 nothing is run.",
-        meta["campaign"]["subject"]["kind"],
-        imports,
-    )
+    acts = [f"imports {', '.join(code)}"] if code else []
+    acts += [f"starts `{command}`" for command in _commands(subject)]
+    which = f", which {' and '.join(acts)} from {meta['origin'][0]}" if acts else ""
+    log.info("Running the subject '%s'%s. With --budget 0 nothing is run.", subject["kind"], which)
     try:
         plan = results.plan()
         changed = changed_files(meta["hashes"], plan.fingerprint())
@@ -125,3 +124,12 @@ def _unchanged_plan(results: Results) -> Plan:
             f"campaign into another folder. {WITHOUT_SIMULATING}"
         )
     return plan
+
+
+def _commands(section: Mapping[str, Any]) -> Iterator[str]:
+    """The programs that a subject's settings name, such as a ROS stack's."""
+    for key, value in section.items():
+        if isinstance(value, dict):
+            yield from _commands(value)
+        elif key == "command" and value:
+            yield " ".join(map(str, value)) if isinstance(value, list) else str(value)

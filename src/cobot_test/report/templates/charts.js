@@ -40,9 +40,10 @@
       // Signals that are only ever on or off get a lane each, with a bar while they are on.
       const lanes = !panel.unit && signals.every(([, y]) => y.every((v) => [0, 1, null].includes(v)));
       const hue = (i) => (lanes ? LANES : SERIES)[i % (lanes ? LANES : SERIES).length];
-      const key = signals.map(([name], i) =>
-        element("span", {}, element("i", { style: `background: ${hue(i)}` }), name),
-      );
+      const key = signals.map(([name, y], i) => {
+        const words = lanes && !y.includes(1) ? `${name}: never` : name;
+        return element("span", {}, element("i", { style: `background: ${hue(i)}` }), words);
+      });
       const title = element("b", {}, panel.unit ? `${panel.title} (${panel.unit})` : panel.title);
       const height = (lanes ? 16 * signals.length + 12 : index ? 70 : 140) + (last ? 38 : 0);
       const area = element("div", { style: `height: ${height}px` });
