@@ -85,7 +85,7 @@ def test_halves_that_are_silent_or_raise_give_the_same_rows(brief_campaign, cli,
 
         class Eyes:
             def reset(self, installation):
-                self.breaks = installation.seed % 3 == 0
+                self.breaks = installation.seed % 4 == 0
             def detect(self, sensors):
                 if self.breaks and sensors.stamp > 1:
                     raise KeyError("lens")
@@ -94,7 +94,7 @@ def test_halves_that_are_silent_or_raise_give_the_same_rows(brief_campaign, cli,
 
         class Hands:
             def reset(self, installation):
-                self.breaks = installation.seed % 3 == 1
+                self.breaks = installation.seed % 4 == 1
             def decide(self, sensors, detections):
                 if self.breaks and sensors.stamp > 1:
                     return GuardCommand(sensors.stamp, 7.0)
