@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cobot_test.campaign.executor import Executor
+from cobot_test.campaign.executor import Done, Executor
+from cobot_test.campaign.executors import open_executor
 from cobot_test.campaign.folder import open_for_run
 from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan
-from cobot_test.campaign.pool import ProcessPool
 from cobot_test.campaign.results import Results
 from cobot_test.campaign.runner import OnProgress, Runner
 from cobot_test.core.errors import CobotTestError
@@ -24,6 +25,8 @@ def run(
     budget: int | None = None,
     seed: int | None = None,
     workers: int | None = None,
+    executor: str = "local",
+    ray_address: str | None = None,
     overrides: Mapping[str, Any] | None = None,
     report: bool = True,
     retry_errors: bool = False,
@@ -36,6 +39,7 @@ def run(
         out: the result folder; by default ``results/NAME``.
         strategy, budget, seed: replace the campaign's own.
         workers: processes to use; by default one per core. It changes no result.
+        executor, ray_address: ``"ray"`` runs on Ray, by default on a private local cluster.
         overrides: further settings by dotted key, such as ``{"subject.timeout": 30}``.
         report: whether to seek the causes of failures and write ``report.html``.
         retry_errors: whether to run recorded errors again first.
@@ -46,11 +50,11 @@ def run(
         CannotRunError: no scenario could be run.
     """
     plan = load_plan(campaign, with_search(overrides, strategy=strategy, budget=budget, seed=seed))
-    with closing(ProcessPool(plan, workers)) as executor:
+    with closing(open_executor(executor, plan, workers, ray_address)) as opened:
         return run_plan(
             plan,
             default_folder(plan) if out is None else Path(out).expanduser(),
-            executor,
+            opened,
             report=report,
             retry_errors=retry_errors,
             on_progress=on_progress,
@@ -111,7 +115,7 @@ def run_plan(
     with open_for_run(folder, plan) as store:
         before = store.rows()
         try:
-            Runner(plan, store, executor, on_progress).run(retry_errors)
+            Runner(plan, store, executor, on_progress, partial(_keep_bag, folder)).run(retry_errors)
         except BaseException:
             with suppress(CobotTestError):  # what stopped the run is the error to show
                 _derive(Results.of(store), before)
@@ -135,6 +139,12 @@ def default_folder(plan: Plan) -> Path:
     return Path(
         "results", "".join(c if c.isalnum() or c == "-" else "_" for c in plan.campaign.name)
     )
+
+
+def _keep_bag(folder: Path, done: Done) -> None:
+    from cobot_test.report.bag import keep_failure
+
+    keep_failure(folder, done)
 
 
 def _derive(results: Results, before: list[Any]) -> None:

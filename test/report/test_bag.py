@@ -136,3 +136,17 @@ def test_replay_writes_the_bag_that_feed_reads(tmp_path, cli):
     cli("replay", "out", 0, "--bag", "bag")
     ideal = "subject.system.perception=ideal"
     assert json.loads(cli("feed", "out", 0, "bag", "--set", ideal, "--json").stdout)["in_time"]
+
+
+def test_a_campaign_keeps_the_bag_of_each_failure_and_of_nothing_else(tmp_path):
+    features = {"light_g": {"choices": [0.1, 0.9]}, "robot_wait": {"choices": [1.5, 30]}}
+    overrides = {"features": features, "subject.record_failures": True}
+    options = {"budget": 12, "workers": 1, "report": False}
+    results = cobot_test.run(CAMPAIGN, tmp_path, overrides=overrides, **options)
+    assert 0 < len(results.failures) < results.summary["unique"]
+    assert {int(bag.name) for bag in (tmp_path / "bags").iterdir()} == {
+        row.id for row in results.failures
+    }
+    first = results.failures[0]
+    [(_, verdict)] = read(tmp_path / "bags" / str(first.id))["/cobot_test/verdict"]
+    assert verdict.margin == first.outcome.margin

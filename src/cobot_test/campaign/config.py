@@ -25,7 +25,7 @@ RESERVED = frozenset(
 class Search(Settings):
     """`settings` holds each strategy's own under its name, so that one file serves them all."""
 
-    strategy: str = "random"
+    strategy: str = "discover"
     budget: Count = 400
     seed: Annotated[Whole, Field(ge=0)] = 0
     objective: str = "margin"

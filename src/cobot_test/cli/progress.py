@@ -1,5 +1,6 @@
 """Progress on standard error: a bar on a terminal, plain lines elsewhere."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -50,15 +51,17 @@ def _counts(progress: "Progress") -> str:
 
 class _Lines:
     def __init__(self) -> None:
-        self._start: tuple[float, int] | None = None
-        self._printed = 0.0
+        self._first: list[tuple[float, int]] = []  # the count at the start, and its first rise
+        self._printed = -math.inf
 
     def __call__(self, progress: "Progress") -> None:
         now = time.monotonic()
         left = progress.budget - progress.done
-        if self._start and left and now - self._printed < SECONDS_BETWEEN_LINES:
+        if len(self._first) < 2 and (not self._first or progress.done > self._first[0][1]):
+            self._first.append((now, progress.done))
+        if left and now - self._printed < SECONDS_BETWEEN_LINES:
             return
-        began, resumed = self._start = self._start or (now, progress.done)
+        began, resumed = self._first[-1]  # the workers' start-up must not count towards the speed
         line = f"{progress.done}/{progress.budget} tests: {_counts(progress)}"
         if left and progress.done > resumed:
             seconds = left * (now - began) / (progress.done - resumed)
