@@ -36,7 +36,7 @@ def run(
         Option(metavar="ID", help="The domain for --ros.", show_default="a private one"),
     ] = None,
     assignments: options.Set = None,
-    report: Annotated[bool, Option(help="Write report.html.")] = True,
+    report: Annotated[bool, Option(help="Seek causes and write report.html.")] = True,
     retry_errors: Annotated[
         bool, Option("--retry-errors", help="Run the recorded errors again first.")
     ] = False,
