@@ -226,7 +226,7 @@ def test_an_address_is_checked_before_ray_is_asked(function_campaign):
 @pytest.mark.parametrize(
     ("name", "address", "message"),
     [
-        ("Ray", None, r"pip install 'cobot-test\[ray\]'"),
+        ("Ray", None, r"pip install '\.\[ray\]'"),
         ("rey", None, "Did you mean 'ray'"),
         ("local", "127.0.0.1:6379", "Add --executor ray"),
     ],

@@ -24,7 +24,9 @@ def open_executor(
             )
         return ProcessPool(plan, workers)
     if find_spec("ray") is None:
-        raise InputError("executor: Ray is not installed. Run: pip install 'cobot-test[ray]'")
+        raise InputError(
+            "executor: Ray is not installed. In the project's folder, run: pip install '.[ray]'"
+        )
     from cobot_test.campaign.ray_executor import RayExecutor
 
     return RayExecutor(plan, workers, ray_address)

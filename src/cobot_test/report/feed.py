@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from rosbags.rosbag2 import Reader, ReaderError
 
-from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
+from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
 from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
@@ -22,8 +22,9 @@ from cobot_test.subjects.cell.commands import checked_command
 from cobot_test.subjects.cell.drives import build_drive
 from cobot_test.subjects.cell.signals import Sensors
 from cobot_test.subjects.cell.spec import CellSpec
-from cobot_test.subjects.cell.subject import installation_of
-from cobot_test.subjects.cell.systems.system import Informed, System
+from cobot_test.subjects.cell.subject import describe_fault, installation_of
+from cobot_test.subjects.cell.systems.pacing import PACES, PacedSpec
+from cobot_test.subjects.cell.systems.system import Informed, Remote, System
 from cobot_test.subjects.cell.task import Task
 from cobot_test.subjects.cell.world import Snapshot
 
@@ -87,23 +88,27 @@ def _answers(
     """Each answered frame's time, and whether the answer was a stop."""
     task = Task(cell.scene, cell.conditions_of(scenario))
     drive = build_drive(cell, cell.system.role, task)
+    spec = cell.system
+    step = (PACES[spec.pacing](spec, system) if isinstance(spec, PacedSpec) else system).step
     for number, (snapshot, colour, depth) in enumerate(_frames(path, cell)):
         state = snapshot.state
         task.advance(snapshot.time, state.arm[-1, :3], True)
         order = task.order if cell.system.role == "driver" else None
         joints = state.joint_positions, state.joint_velocities
+        sensors = Sensors(snapshot.time, colour, depth, *joints, order)
         try:
             if number == 0:
                 system.reset(installation_of(cell, seed))
             if isinstance(system, Informed):
                 system.reveal(state.person)
-            answer = system.step(Sensors(snapshot.time, colour, depth, *joints, order))
-            command = checked_command(answer, cell.system.role, len(joints[0]))
+            if number == 0 and isinstance(system, Remote):
+                system.prepare(sensors)
+            command = checked_command(step(sensors), cell.system.role, len(joints[0]))
         except CobotTestError:
             raise
         except Exception as error:
             raise CannotRunError(
-                f"the system broke at {snapshot.time:.2f} s: {describe(error)}. Mend that first."
+                f"the system broke at {snapshot.time:.2f} s: {describe_fault(error)}. Mend that first."
             ) from error
         if command is not None:
             yield snapshot.time, drive.is_stop(command, state.joint_positions)
