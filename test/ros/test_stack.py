@@ -225,3 +225,17 @@ def test_commands_run_the_stored_stack_again_and_a_bad_one_gives_status_3(exampl
     assert replayed["margin"] == pytest.approx(float(rows(examples / "out")[2]["margin"]))
     wrong = ["--set=subject.system.command=sleep 600", "--set=subject.system.start_timeout=1"]
     assert "did not publish /stop" in cli(*run, "--out=other", *wrong, status=3).stderr
+
+
+def test_a_failure_s_bag_can_be_fed_to_a_stack(examples, tmp_path):
+    from cobot_test.report.bag import write_bag
+    from cobot_test.report.feed import feed_bag
+
+    slow = load_plan("pick_and_place", {"subject.system": {"perception": "ideal", "latency": 1.5}})
+    with closing(slow.campaign.subject.build(slow.origin)) as cell:
+        outcome, trace = cell.record(MEETING, 0)
+    assert outcome.verdict == "fail"
+    write_bag(tmp_path / "bag", trace, 0)
+    patient = {f"subject.system.{key}": value for key, value in PATIENT.items()}
+    plan = load_plan(examples / "guard.yaml", patient)
+    assert feed_bag(tmp_path / "bag", plan.campaign.subject, plan.origin, MEETING).in_time

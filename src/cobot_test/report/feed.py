@@ -108,7 +108,7 @@ def _answers(
             raise
         except Exception as error:
             raise CannotRunError(
-                f"the system broke at {snapshot.time:.2f} s: {describe_fault(error)}. Mend that first."
+                f"the system broke at {snapshot.time:.2f} s: {describe_fault(error)}. Mend it."
             ) from error
         if command is not None:
             yield snapshot.time, drive.is_stop(command, state.joint_positions)
