@@ -60,8 +60,8 @@ def _picture(trace: Trace, view: View, tick: int, pace: float) -> Image.Image:
     write(12, BANNER / 2, headline, 19, WHITE)
     clock = f"{snapshot.time:.1f} s" + (f"  (x{pace:.0f})" if pace >= 1.5 else "")
     write(WIDTH - 12, BANNER / 2, clock, 16, WHITE, "rm")
-    pen.ellipse((12, BANNER + 10, 26, BANNER + 24), (239, 226, 200), AMBER, 2)
-    write(32, BANNER + 17, "Safety zone: it grows with the arm's speed", 14)
+    pen.ellipse((12, HEIGHT - 24, 26, HEIGHT - 10), (239, 226, 200), AMBER, 2)
+    write(32, HEIGHT - 17, "Safety zone: it grows with the arm's speed", 14)
     write(SIDE, BANNER + 15, "What the camera sees", 14)
 
     y = BANNER + CAMERA[1] + 44
