@@ -9,7 +9,7 @@ run: .venv/installed  ## Search the shipped cell; run it again to resume
 	$(BIN)/cobot-test run pick_and_place --out results/pick_and_place
 
 test: .venv/installed-dev  ## Every test that needs no ROS
-	$(BIN)/pytest -n auto --dist worksteal --ignore test/ros
+	$(BIN)/pytest -n auto --dist worksteal --ignore test/ros --ignore test/gazebo
 
 lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
@@ -32,7 +32,7 @@ benchmark: .venv/installed-dev  ## The cell's speed beside a plain loop; needs E
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	$(PIP) -e '.[dev,ray]'
+	$(PIP) -e '.[dev,coppelia,onnx,ray,train,umap]'
 	@touch $@
 
--include ros.mk
+-include ros.mk gazebo.mk

@@ -14,7 +14,8 @@ from cobot_test.core.settings import BadKeyError, Number, Positive, Settings, fo
 from cobot_test.report import messages
 from cobot_test.ros.domain import require_ros
 from cobot_test.subjects.cell.systems.pacing import PacedSpec
-from cobot_test.subjects.cell.systems.specs import ReferenceSpec, StopSettings
+from cobot_test.subjects.cell.systems.specs import ReferenceSpec
+from cobot_test.subjects.cell.systems.stop_settings import StopSettings
 from cobot_test.subjects.cell.systems.system import System
 
 # Each type of answer, with its package and the role of a stack that gives it.

@@ -18,12 +18,13 @@ CLOTHING: dict[str, Vector] = {
 
 @dataclass(frozen=True)
 class Block:
-    """A box along the world's axes. `size` is its full extent, and `colour` is RGB in 0..1."""
+    """An upright box, turned by `yaw` about z. `size` is its full extent; `colour` is RGB, 0..1."""
 
     name: str
     centre: Vector
     size: Vector
     colour: Vector
+    yaw: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class Scene:
     Attributes:
         waypoints: the tool's, from home to the drop. It grips at the one numbered `pick`.
         posture: joint positions near home; they choose among the inverse kinematic solutions.
+        body: the person's parts, at their size. The order is always that of ``BODY``.
         person_start, person_stand: where the person waits, and where they stand to reach.
         light_direction: towards the one distant light, whose colour a scenario sets.
     """
@@ -90,6 +92,7 @@ class Scene:
     )
     pick: int = 2
     posture: tuple[float, ...] = (1.1, -1.6, 1.6, -1.57, -1.57, 0.0)
+    body: tuple[BodyPart, ...] = BODY
     person_start: tuple[float, float] = (2.9, -0.18)
     person_stand: tuple[float, float] = (1.15, -0.18)
     camera: Camera = field(default_factory=Camera)

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -41,6 +41,7 @@ class CellSettings(Settings):
     """`tick` (s) is how often the world moves and is judged. The system runs once per frame."""
 
     simulator: str = "mujoco"
+    simulators: dict[str, dict[str, Any]] = Field(default_factory=dict)
     tick: Annotated[Positive, Field(ge=0.001, le=0.2)] = 0.05
     max_seconds: Annotated[Positive, Field(le=3600)] = 120.0
     shortcuts: bool = True

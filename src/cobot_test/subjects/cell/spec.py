@@ -15,6 +15,7 @@ from cobot_test.core.settings import BadKeyError, first_problem, fold
 from cobot_test.subjects.cell import phrases, preflight
 from cobot_test.subjects.cell.conditions import Conditions, arrival_gap
 from cobot_test.subjects.cell.settings import RULES, CellSettings
+from cobot_test.subjects.cell.simulators import choice
 from cobot_test.subjects.cell.simulators.simulator import SIMULATORS, Simulator
 from cobot_test.subjects.cell.systems.specs import ReferenceSpec
 from cobot_test.subjects.cell.systems.system import SYSTEMS, SystemSpec
@@ -55,7 +56,7 @@ class CellSpec(SubjectSpec, CellSettings):
         return Cell(self, self.system, self.build_simulator(origin), system)
 
     def build_simulator(self, origin: Origin) -> Simulator:
-        return SIMULATORS.load(self.simulator, origin)(self.scene, self.tick, self.shortcuts)
+        return choice.builder(self, origin)(self.scene)
 
     def verify(self, space: Space, origin: Origin) -> None:
         ignored = self.system.ignored_features()
@@ -79,16 +80,15 @@ class CellSpec(SubjectSpec, CellSettings):
                 f"at {self.oracle.still_speed:g} m/s, the slowest robot would count as standing "
                 "still and could never fail. Lower it, or raise robot_speed.",
             )
+        choice.verify(self, origin)
         self.system.verify(origin)
 
     def fingerprint(self, origin: Origin) -> dict[str, str]:
         hashes = {"scene": hashlib.sha256(repr(self.scene).encode()).hexdigest()}
-        if ":" in self.simulator:
-            hashes |= origin.hash_code(self.simulator)
-        return hashes | self.system.fingerprint(origin)
+        return hashes | choice.fingerprint(self, origin) | self.system.fingerprint(origin)
 
     def repeatable(self) -> bool:
-        return self.deterministic and self.system.repeatable()
+        return self.deterministic and choice.repeatable(self) and self.system.repeatable()
 
     def defaults(self) -> Mapping[str, Value]:
         return dict(self.conditions)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cobot_test.subjects.cell.kinematics import rotation
 from cobot_test.subjects.cell.robot import Capsule, Vector
-from cobot_test.subjects.cell.scene import BODY, Block, Scene
+from cobot_test.subjects.cell.scene import Block, Scene
 from cobot_test.subjects.cell.signals import Array
 
 LONGEST_STEP = 0.00625  # s
@@ -85,7 +85,7 @@ def _add_surroundings(spec: mujoco.MjSpec, scene: Scene) -> None:
     world, camera = spec.worldbody, scene.camera
     for fixture in scene.fixtures:
         _add_block(world, fixture, fixture.centre, FIXED)
-    for part in BODY:
+    for part in scene.body:
         world.add_body(name=part.name, mocap=True).add_geom(
             name=part.name,
             type=mujoco.mjtGeom.mjGEOM_CAPSULE if part.length else mujoco.mjtGeom.mjGEOM_SPHERE,
@@ -113,6 +113,7 @@ def _add_block(body: mujoco.MjsBody, block: Block, position: Vector, group: int)
         name=block.name,
         type=mujoco.mjtGeom.mjGEOM_BOX,
         pos=position,
+        quat=_quat(rotation((0.0, 0.0, block.yaw))),
         size=np.divide(block.size, 2),
         rgba=(*block.colour, 1),
         group=group,

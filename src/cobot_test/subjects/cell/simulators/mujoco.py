@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 
 from cobot_test.subjects.cell.kinematics import Kinematics, capsule_speeds
-from cobot_test.subjects.cell.scene import BODY, Scene
+from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.signals import Array
 from cobot_test.subjects.cell.simulators.mjcf import build_model, physics_steps
 from cobot_test.subjects.cell.simulators.raycast import RayCamera
@@ -32,7 +32,7 @@ class MujocoSimulator:
         self.data = data = mujoco.MjData(model)
         self.camera = RayCamera(model, data, scene, shortcuts)
         self._links = Kinematics(scene.robot).links
-        self._person_geoms = np.array([model.geom(part.name).id for part in BODY])
+        self._person_geoms = np.array([model.geom(part.name).id for part in scene.body])
         self._arm_geoms = np.array([g for g in range(model.ngeom) if "/" in model.geom(g).name])
         # Each access to a MuJoCo array builds a new view, which costs more than using it.
         arm = self._arm
@@ -47,7 +47,7 @@ class MujocoSimulator:
         mujoco.mj_resetData(self._arm_model, self._arm)
         self._qpos[:] = setup.joint_positions
         self._resting = True
-        for part, geom in zip(BODY, self._person_geoms, strict=True):
+        for part, geom in zip(self._scene.body, self._person_geoms, strict=True):
             self.model.geom_rgba[geom, :3] = part.colour or setup.clothing
         self.model.light_diffuse[0] = setup.light
         self._last = Actuation(None, setup.person, np.array(self._scene.box.centre))

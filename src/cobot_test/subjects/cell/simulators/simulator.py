@@ -21,7 +21,7 @@ class Actuation(NamedTuple):
 
     Attributes:
         joint_velocities: for the actuators to hold; None to stand still.
-        person: the capsules of ``BODY`` at the end of the tick.
+        person: the capsules of ``Scene.body`` at the end of the tick.
         box: its centre at the end of the tick; None while the tool carries it.
     """
 
@@ -51,7 +51,7 @@ class Frame(NamedTuple):
 
 
 class Simulator(Protocol):
-    """Built as ``Simulator(scene, tick, shortcuts)``. It never judges.
+    """Built as ``Simulator(scene, tick, shortcuts, **settings)``. It never judges.
 
     With `shortcuts` it may skip work whose result it already knows, and return the same objects
     again. It never writes to an array that it has returned.

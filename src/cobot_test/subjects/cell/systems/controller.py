@@ -2,7 +2,7 @@
 
 from cobot_test.subjects.cell.geometry import separation
 from cobot_test.subjects.cell.signals import Array, Detections, GuardCommand, Sensors
-from cobot_test.subjects.cell.systems.specs import StopSettings
+from cobot_test.subjects.cell.systems.stop_settings import StopSettings
 from cobot_test.subjects.cell.systems.system import Installation
 
 
@@ -57,3 +57,10 @@ class MonitoredStop:
             needed = self._zone.size(speed) + self._settings.buffer
             self._spare = separation(capsules, detections.capsules) - needed
         return self._spare
+
+
+CONTROLLERS = {"srms": MonitoredStop}
+
+
+def reference_controller(mode: str, settings: StopSettings) -> MonitoredStop:
+    return CONTROLLERS[mode](settings)

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from cobot_test.subjects.cell.signals import Array, Detections, GuardCommand, Sensors
-from cobot_test.subjects.cell.systems.controller import MonitoredStop
+from cobot_test.subjects.cell.systems.controller import CONTROLLERS
 from cobot_test.subjects.cell.systems.perception import (
     ColourPerception,
     IdealPerception,
@@ -73,7 +73,7 @@ class ReferenceSystem:
             self._detections = Detections(sensors.stamp, last.capsules)
         else:
             self._detect(sensors)
-        if type(self._controller) is MonitoredStop:
+        if type(self._controller) in CONTROLLERS.values():
             return self._controller.decide(sensors, self._detections)
         found = self._detections and replace(
             self._detections, capsules=self._detections.capsules.copy()

@@ -11,7 +11,8 @@ from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.options import check_options
 from cobot_test.core.origin import Origin, hash_file
 from cobot_test.core.registry import Registry
-from cobot_test.core.settings import NonNegative, Positive, Settings, Share
+from cobot_test.core.settings import Share
+from cobot_test.subjects.cell.systems.stop_settings import StopSettings
 from cobot_test.subjects.cell.systems.system import System, SystemSpec
 
 SHIPPED_MODEL = Path(__file__).with_name("person.tflite")
@@ -37,29 +38,11 @@ def _about(key: str) -> Iterator[None]:
         raise SettingError(("system", key), str(error)) from None
 
 
-class StopSettings(Settings):
-    """The reference controller's figures, in SI units.
-
-    Attributes:
-        top_speed: the zone is sized for this speed, or for the arm's own if that is higher.
-        buffer: the arm stops this far outside the zone.
-        resume_gap, resume_after: it resumes once this much more has been clear for this long.
-        stale_after: it stops if the newest detections are older.
-    """
-
-    top_speed: NonNegative = 0.5
-    buffer: NonNegative = 0.2
-    resume_gap: NonNegative = 0.1
-    resume_after: NonNegative = 0.5
-    stale_after: Positive = 0.25
-
-
 class ReferenceSpec(SystemSpec):
     """A perception and a controller. Either may be the user's own, as ``module:Class``."""
 
     kind: str = "reference"
     role: Literal["guard"] = "guard"
-    mode: Literal["srms"] = "srms"
     perception: str = "cnn"
     model: str | None = None
     threshold: Share = 0.5
@@ -108,10 +91,12 @@ class ReferenceSpec(SystemSpec):
             return factory(self._model_path(origin), self.threshold)
 
     def build_controller(self, origin: Origin) -> Any:
-        from cobot_test.subjects.cell.systems.controller import MonitoredStop
+        from cobot_test.subjects.cell.systems.controller import reference_controller
 
+        if self.controller is None:
+            return reference_controller(self.mode, self.stop)
         with _about("controller"):
-            return origin.load(self.controller)() if self.controller else MonitoredStop(self.stop)
+            return origin.load(self.controller)()
 
     def _model_path(self, origin: Origin) -> Path:
         return SHIPPED_MODEL if self.model is None else origin.find(self.model)

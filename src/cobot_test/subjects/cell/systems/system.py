@@ -80,6 +80,7 @@ class SystemSpec(Settings):
 
     kind: str
     role: Literal["guard", "driver"] = "guard"
+    mode: Literal["srms"] = "srms"
     latency: NonNegative = 0.1
     silence: Positive = 1.0
     watchdog: Positive | None = None
