@@ -22,13 +22,17 @@ MIXED = Space(
 
 pytestmark = [pytest.mark.filterwarnings("error::RuntimeWarning")]
 
+# Settings without which a strategy cannot be built.
+SETTINGS = {"list": {"scenarios": [{}], "fill": "random", "rounds": 10_000}}
+
 
 @pytest.fixture(params=STRATEGIES.names())
 def search(request):
     """Runs whole batches until there are `budget` tests, checking each proposal on the way."""
+    settings = SETTINGS.get(request.param, {})
 
     def run(judge, budget=80, seed=0, space=MIXED):
-        strategy = STRATEGIES.load(request.param)(space, np.random.default_rng(seed))
+        strategy = STRATEGIES.load(request.param)(space, np.random.default_rng(seed), **settings)
         scenarios = []
         while len(scenarios) < budget:
             batch = strategy.propose()

@@ -1,8 +1,12 @@
 """The strategy interface, and strategies by name."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Protocol
 
+from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.origin import Origin, hash_file
 from cobot_test.core.outcome import Trial
 from cobot_test.core.registry import Registry
 from cobot_test.core.scenario import Scenario
@@ -15,6 +19,9 @@ class Strategy(Protocol):
     the campaign file, checked against their annotations. Its proposals must depend only on those
     arguments and on what it has observed. It is told neither the budget nor the worker count,
     and resuming feeds the stored outcomes to a new instance.
+
+    A setting annotated as ``Path`` names a file: it is looked up beside the campaign file, and
+    hashed. A strategy that knows how many scenarios it will propose says so in `list_length`.
     """
 
     def propose(self) -> Sequence[Scenario]:
@@ -35,5 +42,28 @@ STRATEGIES = Registry(
         "es": "cobot_test.search.evolution:EvolutionSearch",
         "sa": "cobot_test.search.evolution:AnnealingSearch",
         "map_elites": "cobot_test.search.elites:EliteSearch",
+        "list": "cobot_test.search.listed:ListedSearch",
     },
 )
+
+
+def with_files_found(options: Mapping[str, Any], origin: Origin) -> dict[str, Any]:
+    """A strategy's settings, with the full path of each file that they name."""
+    found = dict(options)
+    for key, value in options.items():
+        if isinstance(value, Path):
+            try:
+                found[key] = origin.find(str(value))
+            except InputError as error:
+                raise SettingError((key,), str(error)) from None
+    return found
+
+
+def hash_files(options: Mapping[str, Any], origin: Origin) -> dict[str, str]:
+    """Hashes of those files. A replay does without them, so one that is gone is left out."""
+    hashes = {}
+    for key, value in options.items():
+        if isinstance(value, Path):
+            with suppress(InputError, OSError):
+                hashes[f"the strategy's {key}"] = hash_file(origin.find(str(value)))
+    return hashes

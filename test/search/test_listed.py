@@ -1,0 +1,97 @@
+import json
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cobot_test.core.errors import InputError
+from cobot_test.core.features import Feature, Space
+from cobot_test.core.scenario import Scenario
+from cobot_test.core.scenario_list import write_scenarios
+from cobot_test.search.listed import ListedSearch
+
+SPACE = Space(
+    {
+        "speed": Feature(min=0, max=2, nominal=0.25),
+        "wait": Feature(min=1, max=5, type="int"),
+        "sleeve": Feature(choices=("bare", "hi_vis", 7)),
+    }
+)
+
+
+def proposals(**settings):
+    strategy = ListedSearch(SPACE, np.random.default_rng(0), **settings)
+    scenarios = []
+    while batch := strategy.propose():
+        scenarios += batch
+    assert len(scenarios) == strategy.list_length
+    return scenarios
+
+
+def test_entries_keep_their_order_and_payload_and_the_rest_is_nominal():
+    listed = [{"Speed": 1}, {"features": {"sleeve": "Hi-Vis"}, "payload": [1, {"a": None}]}]
+    assert proposals(scenarios=listed) == [
+        Scenario({"speed": 1.0, "wait": 3, "sleeve": "bare"}),
+        Scenario({"speed": 0.25, "wait": 3, "sleeve": "hi_vis"}, [1, {"a": None}]),
+    ]
+
+
+def test_each_round_draws_only_what_was_left_out():
+    scenarios = proposals(scenarios=[{"wait": 2}, {"wait": 5}], fill="random", rounds=300)
+    assert [s.features["wait"] for s in scenarios] == [2, 5] * 300
+    assert len({s.features["speed"] for s in scenarios}) == 600
+
+
+def test_a_written_list_reads_back(tmp_path):
+    drawn = SPACE.sample(np.random.default_rng(1), 5)
+    written = [Scenario(s.features, {"road": [i, 0.5]}) for i, s in enumerate(drawn)]
+    write_scenarios(tmp_path / "suite.json", written, criterion="events")
+    assert proposals(file=tmp_path / "suite.json") == written
+
+
+def test_a_spreadsheets_csv_may_have_other_columns(tmp_path):
+    path = tmp_path / "cases.csv"
+    path.write_bytes('\ufeffid;SPEED;wait;sleeve;payload\r\n0;0,5;2;7;"[1]"\r\n\r\n'.encode())
+    assert proposals(file=path) == [Scenario({"speed": 0.5, "wait": 2, "sleeve": 7}, [1])]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("sped\n1", "line 2: the campaign has no feature 'sped'. Did you mean 'speed'"),
+        ("speed,wait\n1", "found 1 cells under 2 columns"),
+        ("speed\n", "the list is empty"),
+        ('[{}, {"speed": 3}]', "scenario 1: speed is 3. Use a value in 0 to 2"),
+        ('[{"wait": 1.5}]', "Use a whole number"),
+        ('[{"payload": NaN}]', "the payload holds nan"),
+        ('[{"features": {}, "speed": 1}]', "'speed' is unknown here"),
+        ('{"format": 2, "scenarios": []}', "Upgrade"),
+        ("[" * 100_000, "nested over 20 levels"),
+        ("[{", "not valid JSON"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_file_is_refused_with_the_place(tmp_path, content, message):
+    (tmp_path / "list").write_text(content)
+    with pytest.raises(InputError, match=message):
+        proposals(file=tmp_path / "list")
+
+
+WORDS = st.sampled_from(["speed", "wait", "sleeve", "payload", "features", "scenarios", "format"])
+JSON = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.just(10**400) | WORDS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
+)
+TABLES = st.lists(WORDS | st.sampled_from([*',;\n\r"\0', "1", "nan", "[1]"])).map("".join)
+
+
+@given(JSON.map(json.dumps) | st.lists(JSON).map(json.dumps) | TABLES)
+def test_any_file_gives_valid_scenarios_or_a_message(tmp_path_factory, text):
+    path = tmp_path_factory.getbasetemp() / "fuzzed"
+    path.write_text(text)
+    with suppress(InputError):
+        for scenario in proposals(file=path):
+            assert all(SPACE[name].holds(scenario.features[name]) for name in SPACE)
+            assert Scenario.from_key(scenario.key) == scenario
