@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
+from cobot_test.campaign.constraints import MAX_CONSTRAINTS, Constraints
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.scenario import Scenario
@@ -80,6 +81,7 @@ class Campaign(Settings):
     version: Whole = FILE_VERSION
     name: str = Field("campaign", coerce_numbers_to_str=True)
     features: dict[str, Feature]
+    constraints: tuple[str, ...] = ()
     subject: SerializeAsAny[SubjectSpec]
     search: Search = Search()
     causes: Causes = Causes()
@@ -102,6 +104,14 @@ class Campaign(Settings):
                 raise BadKeyError((name,), f"'{name}' cannot name a column of results. Rename it.")
         return features
 
+    @field_validator("constraints", mode="before")
+    @classmethod
+    def _list_constraints(cls, texts: Any) -> Any:
+        texts = [texts] if isinstance(texts, str) else [] if texts is None else texts
+        if not isinstance(texts, list | tuple) or len(texts) > MAX_CONSTRAINTS:
+            raise ValueError(f"give a list of at most {MAX_CONSTRAINTS}, such as [a < b, b < 2].")
+        return texts
+
     @field_validator("subject", mode="before")
     @classmethod
     def _choose_subject(cls, data: Any, info: ValidationInfo) -> Any:
@@ -119,10 +129,20 @@ class Campaign(Settings):
             raise BadKeyError((key,), f"'{kind}' is no SubjectSpec. Name a subclass of it.")
         return spec.model_validate({**data, key: kind}, context=info.context)
 
+    @model_validator(mode="after")
+    def _check_expressions(self) -> Self:
+        if self.constraints:
+            _ = self.nominal
+        return self
+
     @cached_property
     def space(self) -> Space:
         return Space(self.features)
 
     @cached_property
+    def limits(self) -> Constraints:
+        return Constraints.parse(self.constraints, self.space)
+
+    @cached_property
     def nominal(self) -> Scenario:
-        return self.space.nominal(self.subject.defaults())
+        return self.limits.nominal(self.space, self.space.nominal(self.subject.defaults()))

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
+from cobot_test.campaign.config import Campaign
 from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
+from cobot_test.subjects.subject import Check
 
 Evaluate = Callable[[Sequence[Scenario]], list[Outcome]]
 
@@ -15,6 +17,14 @@ def run_all(
     """Runs scenarios with the seeds that a campaign would give them; results keep their order."""
     jobs = [Job(i, s, s.seed(campaign_seed), record) for i, s in enumerate(scenarios)]
     return sorted(executor.run(jobs), key=lambda done: done.job.id)
+
+
+def run_preflight(campaign: Campaign, executor: Executor) -> list[Check]:
+    subject, seed = campaign.subject, campaign.search.seed
+    named = subject.preflight(campaign.nominal)
+    jobs = [Job(i, s, s.seed(seed), preflight=True) for i, s in enumerate(named.values())]
+    outcomes = {done.job.id: done.outcome for done in executor.run(jobs)}
+    return [subject.judge_preflight(name, outcomes[i]) for i, name in enumerate(named)]
 
 
 def evaluator(executor: Executor, campaign_seed: int) -> Evaluate:

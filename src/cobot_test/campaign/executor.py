@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+from cobot_test.campaign.constraints import Constraints
 from cobot_test.core.errors import CobotTestError, describe
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
@@ -14,13 +15,17 @@ from cobot_test.subjects.subject import Recorder, Subject
 
 @dataclass(frozen=True)
 class Job:
-    """With `record`, a recording is wanted; with `failure_only` too, only that of a failure."""
+    """With `record`, a recording is wanted; with `failure_only` too, only that of a failure.
+
+    The campaign's constraints do not bind a `preflight` job, which the subject has arranged.
+    """
 
     id: int
     scenario: Scenario
     seed: int
     record: bool = False
     failure_only: bool = False
+    preflight: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,11 +44,17 @@ class Executor(Protocol):
 
         A job whose worker is lost is tried once more, and then becomes an `error`; so does one
         that overruns the subject's timeout, without a second try. If no subject can be built,
-        it raises ``CobotTestError``.
+        it raises ``CobotTestError``. A job that is `ruled_out` reaches no subject.
         """
 
     def close(self) -> None:
         """Ends every process that the executor started."""
+
+
+def ruled_out(job: Job, constraints: Constraints) -> Done | None:
+    """The result of a job that the constraints keep from running, or None."""
+    refusal = None if job.preflight else constraints.refusal(job.scenario)
+    return refusal and Done(job, refusal)
 
 
 def execute(subject: Subject, job: Job) -> Done:

@@ -111,6 +111,7 @@ def _identity(campaign: dict[str, Any]) -> dict[str, Any]:
     """The settings that decide a campaign's rows, by dotted key."""
     search = campaign["search"]
     flat: dict[str, Any] = {"the list of features": list(campaign["features"])}
+    flat["constraints"] = campaign.get("constraints", [])
 
     def flatten(prefix: str, value: Any) -> None:
         if not isinstance(value, dict) or prefix.endswith(".options"):

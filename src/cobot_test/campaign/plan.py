@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from cobot_test.campaign.config import Campaign
 from cobot_test.campaign.yaml_file import Document, Key, parse_yaml, read_yaml
 from cobot_test.core.errors import InputError, SettingError, describe, suggest
+from cobot_test.core.features import Feature
 from cobot_test.core.options import check_options
 from cobot_test.core.origin import Origin
 from cobot_test.core.settings import first_problem, fold
@@ -182,13 +183,28 @@ def _copy_tree(value: Any) -> Any:
     return value if callable(value) else copy.copy(value)
 
 
+def _split(dotted: str, data: Mapping[str, Any]) -> tuple[str, ...]:
+    """A dotted key's parts. A feature's name is one part, though it may have dots itself."""
+    section, *rest = dotted.split(".")
+    if fold(section) != "features" or len(rest) < 2:
+        return (section, *rest)
+    features = next((v for k, v in data.items() if fold(k) == "features"), None)
+    known = set(map(fold, features)) if isinstance(features, dict) else set()
+    whole, shorter = ".".join(rest), ".".join(rest[:-1])
+    if fold(whole) not in known and (
+        fold(shorter) in known or fold(rest[-1]) in Feature.model_fields
+    ):
+        return section, shorter, rest[-1]
+    return section, whole
+
+
 def _override(data: dict[str, Any], dotted: str, value: Any, origin: Origin) -> Key:
     def spelling(section: dict[str, Any], name: str) -> str:
         return (
             name if name in section else next((k for k in section if fold(k) == fold(name)), name)
         )
 
-    *parents, last = key = tuple(dotted.split("."))
+    *parents, last = key = _split(dotted, data)
     for name in parents:
         name = spelling(data, name)
         if data.get(name) is None:

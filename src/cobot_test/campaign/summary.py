@@ -87,6 +87,13 @@ def _warnings(meta: Mapping[str, Any], tests: int, outcomes: Sequence[Outcome]) 
             f"{errors.total()} of {len(outcomes)} scenarios ended in an error and count as neither "
             f"pass nor fail; --retry-errors runs them again. Most often: {commonest}"
         )
+    invalid = Counter(o.reason for o in outcomes if o.verdict is Verdict.INVALID)
+    if 2 * invalid.total() > len(outcomes):
+        [(commonest, _)] = invalid.most_common(1)
+        warnings.append(
+            f"{invalid.total()} of {len(outcomes)} scenarios were invalid and tested nothing. "
+            f"Narrow the features, or raise the budget. Most often: {commonest}"
+        )
     if touched := sum(outcome.wall_clock for outcome in outcomes):
         warnings.append(
             f"A timeout or real-time pacing touched {touched} of {len(outcomes)} scenarios, "
