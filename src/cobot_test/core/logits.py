@@ -1,0 +1,67 @@
+"""Reading the output of any Keras model as logits, and as labels."""
+
+from typing import Any
+
+import numpy as np
+
+from cobot_test.core.tensorflow import import_tensorflow
+
+_SAME_VALUES = ("Identity", "Reshape", "Squeeze", "ExpandDims", "Cast")
+_TINY = 1e-30
+
+
+class Head:
+    """How a model's first output is to be read, for inputs of one shape.
+
+    Attributes:
+        exclusive: the last axis holds competing classes. Otherwise each value is a yes or no of
+            its own, as in a mask.
+        shape: of the logits of one input.
+    """
+
+    def __init__(self, model: Any, input_shape: tuple[int, ...]) -> None:
+        self._tf = tf = import_tensorflow("running a Keras model")
+        self._model = model
+        # Logits leave 0..1 on inputs far outside the usual range, and probabilities cannot.
+        noise = np.random.default_rng(0).random((4, *input_shape))
+        extreme = (noise.T * [1, 1e3, -1e3, 0]).T.astype(np.float32)
+        output = np.asarray(tf.nest.flatten(model(tf.constant(extreme), training=False))[0], float)
+        output = output[np.isfinite(output).reshape(len(output), -1).all(axis=1)]
+        self._bounded = bool(((output >= 0) & (output <= 1)).all())
+        self.shape: tuple[int, ...] = output.shape[1:]
+        several = bool(self.shape) and self.shape[-1] > 1
+        if self._bounded:
+            self.exclusive = several and np.allclose(output.sum(axis=-1), 1, atol=1e-2)
+        else:  # raw [batch, rows, columns] is a mask without its last axis
+            self.exclusive = several and not (len(self.shape) == 2 and len(input_shape) == 3)
+
+    def logits(self, inputs: Any) -> Any:
+        """Runs the model, inside a ``tf.function``.
+
+        A sure softmax or sigmoid rounds to 1 and has no gradient, which would pass for
+        robustness. So the logits are taken from before it wherever the graph allows.
+        """
+        tf = self._tf
+        output = source = tf.nest.flatten(self._model(inputs, training=False))[0]
+        while source.op.type in _SAME_VALUES:
+            source = source.op.inputs[0]
+        if source.op.type in ("Softmax", "Sigmoid"):
+            return tf.cast(tf.reshape(source.op.inputs[0], tf.shape(output)), tf.float32)
+        output = tf.cast(output, tf.float32)
+        if not self._bounded:
+            return output
+        against = 0.0 if self.exclusive else tf.math.log(tf.maximum(1 - output, _TINY))
+        return tf.math.log(tf.maximum(output, _TINY)) - against
+
+    def labels(self, logits: Any) -> Any:
+        """The model's answers as floats in the shape of the logits: one-hot, or 0 and 1."""
+        tf = self._tf
+        if self.exclusive:
+            return tf.one_hot(tf.argmax(logits, axis=-1), self.shape[-1])
+        return tf.cast(logits > 0, tf.float32)
+
+    def category(self, logits: Any) -> Any:
+        """One whole number per input: its class, or for a mask whether anything is marked."""
+        tf = self._tf
+        marks = tf.argmax(logits, axis=-1) if self.exclusive else tf.cast(logits > 0, tf.int64)
+        return tf.reduce_max(tf.reshape(marks, [tf.shape(logits)[0], -1]), axis=1)
