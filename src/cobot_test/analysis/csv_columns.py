@@ -18,6 +18,7 @@ LARGEST_NUMBER = 1e150  # its square is still a float
 _ROLES = ("id", "verdict", "margin", "mechanism", "strategy", "run", "duplicateof")
 _NO_FEATURES = frozenset({*_ROLES, "fitness", "seconds", "simseconds", "reason", "unnamed0", ""})
 _OWN_TAIL = ("mechanism", "vacuous", "wallclock", "duplicateof", "reason")
+_BESIDE_OWN = _NO_FEATURES | {"payload", "scenariopayload"}
 _VERDICTS = {
     **dict.fromkeys(("fail", "failed", "failure"), "fail"),
     **dict.fromkeys(("falsefail", "falsefailure"), "false_fail"),
@@ -64,7 +65,7 @@ def read_tests(
         }
     )
     if own and "duplicateof" in roles:
-        # The file leaves payloads out, but says which tests are repeats.
+        # Tests with equal features may differ in their payloads; the file says which are repeats.
         repeated = sheet.cells[roles["duplicateof"]]
         first = repeated.where(repeated != "", sheet.cells[roles["id"]])
         if table[~first.duplicated()].duplicated().any():
@@ -98,7 +99,7 @@ def _own_features(sheet: Sheet, named: bool, notes: list[str]) -> Sequence[int]:
         first + 1 < verdict < tail
         and keys[verdict + 1] == "margin"
         and tuple(keys[tail : tail + len(_OWN_TAIL)]) == _OWN_TAIL
-        and set(keys[:first] + keys[tail + len(_OWN_TAIL) :]) <= _NO_FEATURES
+        and set(keys[:first] + keys[tail + len(_OWN_TAIL) :]) <= _BESIDE_OWN
     ):
         return range(first + 1, verdict)
     if named:

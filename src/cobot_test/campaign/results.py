@@ -1,5 +1,6 @@
 """A result folder, read."""
 
+import json
 import os
 from collections.abc import Mapping
 from contextlib import closing
@@ -83,6 +84,8 @@ class Results:
     @cached_property
     def columns(self) -> list[str]:
         tail = ["mechanism", "vacuous", "wall_clock", "duplicate_of", "reason"]
+        if self._has_payloads:
+            tail.append("payload" if "payload" not in self.space else "scenario_payload")
         return ["id", *self.space, "verdict", "margin", *self._measure_columns.values(), *tail]
 
     def records(self) -> list[list[Any]]:
@@ -98,13 +101,18 @@ class Results:
                 row.outcome.wall_clock,
                 row.duplicate_of,
                 row.outcome.reason,
+                *([_compact(row.scenario.payload)] if self._has_payloads else []),
             ]
             for row in self.rows
         ]
 
     @cached_property
+    def _has_payloads(self) -> bool:
+        return any(row.scenario.payload is not None for row in self.rows)
+
+    @cached_property
     def _measure_columns(self) -> dict[str, str]:
-        taken = {*RESERVED, *self.space}
+        taken = {*RESERVED, *self.space, *(["payload"] if self._has_payloads else [])}
         columns = {}
         for name in dict.fromkeys(name for row in self.rows for name in row.outcome.measures):
             column = name
@@ -113,3 +121,7 @@ class Results:
             taken.add(column)
             columns[name] = column
         return columns
+
+
+def _compact(payload: Any) -> str | None:
+    return None if payload is None else json.dumps(payload, separators=(",", ":"))

@@ -136,9 +136,9 @@ class Runner:
                 self._record(Row(job.id, job.scenario, done.outcome, twin, seconds=done.seconds))
                 for repeat in waiting.pop(job.id, ()):
                     self._record(Row(repeat, job.scenario, done.outcome, job.id))
-            if self._needs_probing():
-                self._probe()
             pending = [(id_, scenario) for id_, scenario in pending if id_ not in self._rows]
+            if self._needs_probing():
+                self._probe([scenario for _, scenario in pending if scenario.payload is not None])
 
     def _jobs(
         self, pending: Sequence[tuple[int, Scenario]], waiting: dict[int, list[int]]
@@ -237,9 +237,11 @@ class Runner:
     def _needs_probing(self) -> bool:
         return not self._can_run and self._counts[Verdict.ERROR] >= ERRORS_BEFORE_PROBING
 
-    def _probe(self) -> None:
+    def _probe(self, with_payloads: Sequence[Scenario]) -> None:
+        """No payload can be drawn at random, so some of those that wait are tried too."""
         rng = np.random.default_rng([self._seed, 1])
         probes = [self._campaign.nominal, *self._campaign.space.sample(rng, PROBES - 1)]
+        probes += [with_payloads[i] for i in rng.permutation(len(with_payloads))[:PROBES]]
         jobs = (self._job(i, scenario) for i, scenario in enumerate(probes) if not self._can_run)
         for done in self._executor.run(jobs):
             self._can_run |= done.outcome.verdict.judged

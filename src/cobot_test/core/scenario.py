@@ -12,10 +12,20 @@ Value = float | int | str | bool
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """Named feature values, plus an optional JSON payload for what is no vector."""
+    """Named feature values, plus an optional JSON payload for what is no vector.
+
+    The payload is kept as JSON gives it back, with lists for tuples and arrays, so that a replay
+    sees exactly what the first run saw.
+    """
 
     features: Mapping[str, Value]
     payload: Any = None
+
+    def __post_init__(self) -> None:
+        if self.payload is not None:
+            text = json.dumps(self.payload, allow_nan=False, default=_as_list)
+            sorted_text = json.dumps(json.loads(text), sort_keys=True)
+            object.__setattr__(self, "payload", json.loads(sorted_text))
 
     @cached_property
     def key(self) -> str:
@@ -40,3 +50,9 @@ class Scenario:
 
     def __hash__(self) -> int:
         return hash(self.key)
+
+
+def _as_list(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"a payload holds only JSON, and not a {type(value).__name__}")
+    return value.tolist()

@@ -1,9 +1,12 @@
 """What the experiments found."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from cobot_test.analysis.causes.quantities import Quantities
+from cobot_test.analysis.causes.rule import Condition, Rule
 from cobot_test.core.scenario import Value
 
 
@@ -27,7 +30,9 @@ class Cause:
         fresh: new, uniformly random scenarios within the final rule that were judged.
         fresh_failures: how many of those failed, by any mechanism.
         coverage: the share of `tests` for which the rule holds.
-        share: the share of all possible scenarios for which the rule holds.
+        share: the share of all possible scenarios for which the rule holds; with a `payload`, the
+            share of the campaign's own.
+        payload: that of the shrunk failure, if these scenarios have payloads.
     """
 
     rule: str
@@ -45,6 +50,7 @@ class Cause:
     fresh_failures: int
     coverage: float
     share: float
+    payload: Any = None
 
     @property
     def count(self) -> int:
@@ -70,6 +76,22 @@ class Findings:
     causes: Sequence[Cause]
     simulations: int
     notes: Sequence[str] = ()
+
+
+def describe_rule(quantities: Quantities, rule: Rule) -> list[dict[str, dict[str, Any]]]:
+    """A rule as ``Cause.conditions``."""
+    return [{c.name: _bounds(quantities, c) for c in box} for box in rule]
+
+
+def _bounds(quantities: Quantities, condition: Condition) -> dict[str, Any]:
+    quantity = quantities[condition.name]
+    if condition.allowed is not None:
+        return {"choices": [quantities.value(quantity.name, i) for i in condition.allowed]}
+    ends = {"min": condition.low, "max": condition.high}
+    bounds: dict[str, Any] = {key: end for key, end in ends.items() if math.isfinite(end)}
+    if quantity.guessed:
+        bounds["difference"] = [n for n in quantities.features if n in quantity.inputs]
+    return bounds
 
 
 def _meets(values: Mapping[str, Any], name: str, bounds: Mapping[str, Any]) -> bool:

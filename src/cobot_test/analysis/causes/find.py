@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from cobot_test.analysis.causes import refine, sampling
-from cobot_test.analysis.causes.cause import Cause, Findings
+from cobot_test.analysis.causes import payloads, refine, sampling
+from cobot_test.analysis.causes.cause import Cause, Findings, describe_rule
 from cobot_test.analysis.causes.evidence import Evidence
 from cobot_test.analysis.causes.groups import Group, Grouping
 from cobot_test.analysis.causes.lab import Lab, fails_by, together
 from cobot_test.analysis.causes.quantities import Derived, Phrases, Quantities
-from cobot_test.analysis.causes.rule import Condition, in_rule, rule_in_words
+from cobot_test.analysis.causes.rule import in_rule, rule_in_words
 from cobot_test.campaign.evaluate import Evaluate
 from cobot_test.campaign.store import Row
 from cobot_test.campaign.summary import unique_rows
@@ -39,6 +38,7 @@ def find_causes(
     seed: int = 0,
     derived: Derived | None = None,
     phrases: Phrases | None = None,
+    simpler: payloads.Simpler | None = None,
 ) -> Findings:
     """Reduces the failures among `rows` to causes, with at most `budget` further simulations.
 
@@ -48,18 +48,41 @@ def find_causes(
     Args:
         derived: quantities that follow from a scenario without a run, for rules to use.
         phrases: words and a unit for features, derived quantities and mechanisms.
+        simpler: scenarios like a given one, each with a smaller payload.
     """
     unique = unique_rows(rows)
-    mechanisms = {r.outcome.mechanism for r in unique if r.outcome.verdict is Verdict.FAIL}
-    if not mechanisms:
-        return Findings([], 0)
-    rng = np.random.default_rng([seed, 2])
-    quantities = Quantities(space, nominal, derived, phrases)
-    evidence = Evidence(quantities, [row for row in unique if row.outcome.verdict.judged], rng)
-    known = {row.scenario: row.outcome for row in unique}
-    lab = Lab(evaluate, known, budget - int(MEASURING * budget))
-    groupings = [Grouping(quantities, evidence, mechanism) for mechanism in sorted(mechanisms)]
+    judged = [row for row in unique if row.outcome.verdict.judged]
+    plain = [row for row in judged if row.scenario.payload is None]
+    carrying = [row for row in judged if row.scenario.payload is not None]
+    lab = Lab(evaluate, {row.scenario: row.outcome for row in unique}, budget)
+    causes: list[Cause] = []
+    notes: list[str] = []
+    if _mechanisms(plain):
+        quantities = Quantities(space, nominal, derived, phrases)
+        share = budget // 2 if _mechanisms(carrying) else budget
+        causes, notes = _inquire(quantities, plain, lab, share, phrases or {}, seed)
+    if _mechanisms(carrying):
+        lab.limit = budget
+        causes += payloads.payload_causes(
+            space, nominal, carrying, lab, derived, phrases or {}, simpler
+        )
+        notes.append(payloads.NOTE)
+    causes.sort(key=lambda cause: (cause.margin, -cause.count, cause.example))
+    return Findings(causes, len(lab.outcomes), [*_errors(lab), *notes])
 
+
+def _mechanisms(rows: Sequence[Row]) -> list[str]:
+    return sorted({r.outcome.mechanism for r in rows if r.outcome.verdict is Verdict.FAIL})
+
+
+def _inquire(
+    quantities: Quantities, rows: Sequence[Row], lab: Lab, budget: int, phrases: Phrases, seed: int
+) -> tuple[list[Cause], list[str]]:
+    rng = np.random.default_rng([seed, 2])
+    evidence = Evidence(quantities, rows, rng)
+    groupings = [Grouping(quantities, evidence, mechanism) for mechanism in _mechanisms(rows)]
+
+    lab.limit = budget - int(MEASURING * budget)
     reserve = lab.left - int(GROUPING * budget)
     lab.run(together(grouping.explore(lab, reserve) for grouping in groupings))
     evidence.add(lab.outcomes, SHRUNK_WEIGHT)
@@ -71,10 +94,9 @@ def find_causes(
     causes = [
         cause
         for (grouping, group), outcomes in zip(groups, fresh, strict=True)
-        if (cause := _conclude(grouping, group, outcomes, phrases or {}, rng))
+        if (cause := _conclude(grouping, group, outcomes, phrases, rng))
     ]
-    causes.sort(key=lambda cause: (cause.margin, -cause.count, cause.example))
-    return Findings(causes, len(lab.outcomes), _notes(lab, groupings, causes))
+    return causes, _notes(groupings, causes)
 
 
 def _refine(
@@ -141,7 +163,7 @@ def _conclude(
     ids = [row.id for row in rows]
     return Cause(
         rule=rule_in_words(quantities, group.rule),
-        conditions=[{c.name: _bounds(quantities, c) for c in box} for box in group.rule],
+        conditions=describe_rule(quantities, group.rule),
         features=[n for n in quantities.names if n in named and not quantities[n].guessed],
         mechanism=mechanism,
         description=phrases.get(mechanism, (mechanism.replace("_", " "), ""))[0],
@@ -162,24 +184,14 @@ def _conclude(
     )
 
 
-def _bounds(quantities: Quantities, condition: Condition) -> dict[str, Any]:
-    quantity = quantities[condition.name]
-    if condition.allowed is not None:
-        return {"choices": [quantities.value(quantity.name, i) for i in condition.allowed]}
-    ends = {"min": condition.low, "max": condition.high}
-    bounds: dict[str, Any] = {key: end for key, end in ends.items() if math.isfinite(end)}
-    if quantity.guessed:
-        bounds["difference"] = [n for n in quantities.features if n in quantity.inputs]
-    return bounds
+def _errors(lab: Lab) -> list[str]:
+    errors = [o.reason for o in lab.outcomes.values() if o.verdict is Verdict.ERROR]
+    count = f"{len(errors)} of {len(lab.outcomes)} experiments ended in an error and show nothing"
+    return [f"{count}. The first: {first}" for first in errors[:1]]
 
 
-def _notes(lab: Lab, groupings: Sequence[Grouping], causes: Sequence[Cause]) -> list[str]:
+def _notes(groupings: Sequence[Grouping], causes: Sequence[Cause]) -> list[str]:
     notes = []
-    if errors := [o.reason for o in lab.outcomes.values() if o.verdict is Verdict.ERROR]:
-        notes.append(
-            f"{len(errors)} of {len(lab.outcomes)} experiments ended in an error and show nothing. "
-            f"The first: {errors[0]}"
-        )
     if any(not core.departure for g in groupings for group in g.groups for core in group.cores):
         notes.append(
             "The nominal scenario itself fails, so shrinking cannot tell such failures apart; "

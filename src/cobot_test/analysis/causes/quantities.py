@@ -20,6 +20,7 @@ Departure = dict[str, float]
 MAX_DIFFERENCES = 6
 SURVEY = 200
 SWEEP = 17
+PAYLOAD = "payload"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,11 @@ class Quantity:
 
 
 class Quantities:
-    """Reads quantities from scenarios, and builds scenarios that have given quantities."""
+    """Reads quantities from scenarios, and builds scenarios that have given quantities.
+
+    Given `carriers`, scenarios with payloads, the derived quantities are those that vary among
+    them. Those can be read, but no scenario can be built to have them.
+    """
 
     def __init__(
         self,
@@ -52,10 +57,11 @@ class Quantities:
         nominal: Scenario,
         derived: Derived | None = None,
         phrases: Phrases | None = None,
+        carriers: Sequence[Scenario] = (),
     ) -> None:
         self.space, self.nominal = space, nominal
         self.features = [name for name, f in space.items() if f.bounds[0] < f.bounds[1]]
-        guessed = derived is None or not derived(nominal)
+        guessed = derived is None or not derived(carriers[0] if carriers else nominal)
         self._derived = derived if derived and not guessed else _differences(space, self.features)
         self._all: dict[str, Quantity] = {}
         for name in self.features:
@@ -71,7 +77,10 @@ class Quantities:
                 feature.type == "int",
                 feature.choices,
             )
-        self._add_derived(phrases or {}, guessed)
+        if carriers and not guessed:
+            self._add_carried(phrases or {}, carriers)
+        else:
+            self._add_derived(phrases or {}, guessed)
         self.names = list(self._all)
         self.derived = [q for q in self._all.values() if q.inputs]
         self.scales = np.array([q.scale for q in self._all.values()])
@@ -145,6 +154,19 @@ class Quantities:
             best = min(grid, key=lambda number: miss(at(number)))
             low, high = best - step, best + step
         return at(best)
+
+    def _add_carried(self, phrases: Phrases, carriers: Sequence[Scenario]) -> None:
+        found = [self._derived(scenario) for scenario in carriers]
+        for name in dict.fromkeys(name for derived in found for name in derived):
+            numbers = np.array([_number(derived.get(name)) for derived in found])
+            values = numbers[~np.isnan(numbers)]
+            if name not in self.space and len(values) and (scale := float(np.ptp(values))):
+                words, unit = phrases.get(name, (name, ""))
+                whole = bool((values % 1 == 0).all())
+                middle = float(np.median(values))
+                self._all[name] = Quantity(
+                    name, words, unit, scale, middle, whole, inputs=(PAYLOAD,)
+                )
 
     def _add_derived(self, phrases: Phrases, guessed: bool) -> None:
         survey = self.space.sample(np.random.default_rng(0), SURVEY)

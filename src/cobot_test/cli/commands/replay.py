@@ -1,5 +1,6 @@
 """``cobot-test replay``."""
 
+import json
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from cobot_test.core.outcome import Outcome
 
 QUESTION = "Explain"
+SHOWN_PAYLOAD = 200  # characters
 
 
 def replay(
@@ -59,6 +61,7 @@ def replay(
             {
                 "id": row.id,
                 "features": features,
+                "payload": row.scenario.payload,
                 **asdict(again.outcome),
                 "recorded": {"verdict": row.outcome.verdict, "margin": row.outcome.margin},
                 "matches": again.matches,
@@ -68,6 +71,10 @@ def replay(
         return
     output.say(f"Test {row.id}: {_show(again.outcome)}", output.STYLES.get(again.outcome.verdict))
     output.say(f"  {output.show_features(features)}")
+    if row.scenario.payload is not None:
+        text = json.dumps(row.scenario.payload)
+        cut = "... (--json gives all)" if len(text) > SHOWN_PAYLOAD else ""
+        output.say(f"  payload {text[:SHOWN_PAYLOAD]}{cut}")
     output.say("As recorded." if again.matches else f"Not as recorded: {_show(row.outcome)}")
     if changed:
         output.say(f"Changed since the campaign ran: {', '.join(changed)}", "yellow")
