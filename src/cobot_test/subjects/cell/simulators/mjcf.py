@@ -12,6 +12,7 @@ from cobot_test.subjects.cell.signals import Array
 
 LONGEST_STEP = 0.00625  # s
 FIXED, MOVING = 0, 1  # geom groups
+LEAST_MASS = 0.01  # kg; a link without mass could not be simulated
 ROTOR_INERTIA = 0.1  # kg·m², as the gearbox reflects it
 SERVO_LAG = 0.008  # s, the time constant of each joint's velocity loop
 
@@ -24,7 +25,7 @@ def build_model(scene: Scene, tick: float, arm_only: bool = False) -> mujoco.MjM
     """The arm under velocity actuators; unless `arm_only`, with everything that a camera sees.
 
     There is no gravity, because an industrial arm compensates for it, and no contact, because the
-    verdict falls long before any.
+    verdict falls long before any. Links and fixtures are numbered, so their names cannot clash.
     """
     spec = mujoco.MjSpec()
     spec.option.timestep = tick / physics_steps(tick)
@@ -51,13 +52,17 @@ def _add_arm(spec: mujoco.MjSpec, scene: Scene) -> None:
     robot = scene.robot
     link = spec.worldbody.add_body(name="base", pos=robot.position, quat=_quat(rotation(robot.rpy)))
     _add_shapes(link, robot.base, 1.0, scene.robot_colour)
-    for joint in robot.joints:
-        link = link.add_body(name=joint.link, pos=joint.position, quat=_quat(rotation(joint.rpy)))
-        link.add_joint(name=joint.name, axis=joint.axis, armature=ROTOR_INERTIA)
-        _add_shapes(link, joint.shapes, joint.mass, scene.robot_colour)
+    for number, joint in enumerate(robot.joints, 1):
+        name = f"link {number}"
+        link = link.add_body(name=name, pos=joint.position, quat=_quat(rotation(joint.rpy)))
+        link.add_joint(name=name, axis=joint.axis, armature=ROTOR_INERTIA)
+        mass = max(joint.mass, LEAST_MASS)
+        _add_shapes(link, joint.shapes, mass, scene.robot_colour)
+        if not joint.shapes:
+            link.explicitinertial, link.mass, link.ipos = True, mass, np.zeros(3)
+            link.inertia = np.full(3, 1e-3 * mass)
         spec.add_actuator(
-            name=joint.name,
-            target=joint.name,
+            target=name,
             trntype=mujoco.mjtTrn.mjTRN_JOINT,
             biastype=mujoco.mjtBias.mjBIAS_AFFINE,
             ctrlrange=(-joint.max_speed, joint.max_speed),
@@ -70,15 +75,17 @@ def _add_shapes(
     link: mujoco.MjsBody, shapes: tuple[Capsule, ...], mass: float, rgb: Vector
 ) -> None:
     for index, shape in enumerate(shapes):
-        link.add_geom(
+        geom = link.add_geom(
             name=f"{link.name}/{index}",
-            type=mujoco.mjtGeom.mjGEOM_CAPSULE,
-            fromto=(*shape.start, *shape.end),
             size=(shape.radius, 0, 0),
             mass=mass / len(shapes),
             rgba=(*rgb, 1),
             group=MOVING,
         )
+        if math.dist(shape.start, shape.end) > 1e-7:
+            geom.type, geom.fromto = mujoco.mjtGeom.mjGEOM_CAPSULE, (*shape.start, *shape.end)
+        else:
+            geom.type, geom.pos = mujoco.mjtGeom.mjGEOM_SPHERE, np.array(shape.start)
 
 
 def _add_surroundings(spec: mujoco.MjSpec, scene: Scene) -> None:
@@ -110,7 +117,6 @@ def _add_surroundings(spec: mujoco.MjSpec, scene: Scene) -> None:
 
 def _add_block(body: mujoco.MjsBody, block: Block, position: Vector, group: int) -> None:
     body.add_geom(
-        name=block.name,
         type=mujoco.mjtGeom.mjGEOM_BOX,
         pos=position,
         quat=_quat(rotation((0.0, 0.0, block.yaw))),

@@ -1,0 +1,1 @@
+"""Gazebo, headless and in lock-step, in a process of its own."""
