@@ -13,7 +13,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from cobot_test.campaign.executor import Done, Job, lost_twice, timed_out
+from cobot_test.campaign.executor import Done, Job, lost_twice, ruled_out, timed_out
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
 from cobot_test.core.processes import Child, describe_exit
@@ -96,7 +96,10 @@ class ProcessPool:
                     job = again.popleft() if again else next(source, None)
                     if job is None:
                         break
-                    self._assign(job)
+                    if refused := ruled_out(job, self._plan.campaign.limits):
+                        yield refused
+                    else:
+                        self._assign(job)
                 yield from finished
                 if all(worker.job is None for worker in self._workers):
                     return

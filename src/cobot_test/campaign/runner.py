@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cobot_test.campaign.evaluate import run_all
+from cobot_test.campaign.evaluate import run_preflight
 from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.store import Row, Store
@@ -82,14 +82,8 @@ class Runner:
     def _preflight(self, again: bool) -> None:
         if "preflight" in self._store.meta() and not again:
             return
-        subject = self._campaign.subject
-        named = subject.preflight(self._campaign.nominal)
-        finished = run_all(self._executor, list(named.values()), self._seed)
-        checks = [
-            asdict(subject.judge_preflight(name, done.outcome))
-            for name, done in zip(named, finished, strict=True)
-        ]
-        self._store.set_meta({"preflight": checks})
+        checks = run_preflight(self._campaign, self._executor)
+        self._store.set_meta({"preflight": [asdict(check) for check in checks]})
 
     def _retry_errors(self) -> None:
         errors = defaultdict(list)

@@ -7,7 +7,7 @@ from typing import Any
 
 from cobot_test.analysis.risk.estimate import Estimate, estimate
 from cobot_test.campaign.config import Campaign
-from cobot_test.campaign.evaluate import Evaluate, run_all
+from cobot_test.campaign.evaluate import Evaluate, run_preflight
 from cobot_test.campaign.executor import Executor, Job
 from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.outcome import Outcome, Verdict
@@ -23,14 +23,10 @@ def assess(
 ) -> dict[str, Any]:
     """The result as JSON, at the campaign's budget and seed."""
     search, subject = campaign.search, campaign.subject
-    named = subject.preflight(campaign.nominal)
-    finished = run_all(executor, list(named.values()), search.seed)
-    checks = [
-        subject.judge_preflight(name, done.outcome)
-        for name, done in zip(named, finished, strict=True)
-    ]
+    checks = run_preflight(campaign, executor)
     evaluate = _evaluator(executor, search.seed, search.budget, on_progress)
-    result = estimate(campaign.space, evaluate, search.budget, search.seed, plain)
+    possible = campaign.limits.possible if campaign.constraints else None
+    result = estimate(campaign.space, evaluate, search.budget, search.seed, plain, possible)
     outcomes = [sample.outcome for sample in result.samples]
     counts = Counter(outcome.verdict for outcome in outcomes)
     review = subject.review(outcomes)
@@ -46,6 +42,7 @@ def assess(
         "plain": all(sample.plainness == 1 for sample in result.samples),
         "verdicts": {str(verdict): counts[verdict] for verdict in Verdict},
         "distributions": {name: f.distribution for name, f in campaign.features.items()},
+        "constraints": list(campaign.constraints),
         "oracle": review.oracle,
         "preflight": [asdict(check) for check in checks],
         "warnings": _warnings(checks, review.warnings, result),

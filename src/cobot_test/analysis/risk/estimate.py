@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cobot_test.analysis.risk.interval import limit_without_hits, lower_limit, upper_limit
-from cobot_test.analysis.risk.operating import draw
+from cobot_test.analysis.risk.operating import Possible, draw
 from cobot_test.analysis.risk.proposal import interest
 from cobot_test.analysis.risk.selection import chances, choose
 from cobot_test.campaign.evaluate import Evaluate
@@ -56,7 +56,12 @@ class Estimate:
 
 
 def estimate(
-    space: Space, evaluate: Evaluate, budget: int, seed: int, plain: bool = False
+    space: Space,
+    evaluate: Evaluate,
+    budget: int,
+    seed: int,
+    plain: bool = False,
+    possible: Possible | None = None,
 ) -> Estimate:
     """Runs exactly `budget` tests. With `plain`, they follow the operating distribution as is."""
     if not 1 <= budget <= MAX_BUDGET:
@@ -64,14 +69,14 @@ def estimate(
     rng = np.random.default_rng([seed, 2])  # not the stream of a search with this seed
     rounds = ((1.0, 1.0),) if plain or budget < FEWEST_TO_ADAPT else ROUNDS
     (end, trust), *later = rounds
-    first = draw(space, rng, round(end * budget))
+    first = draw(space, rng, round(end * budget), possible)
     scenarios = [first.scenario(row) for row in range(len(first.values))]
     samples = [Sample(s, o, trust, 1.0) for s, o in _first_round(scenarios, evaluate)]
     known = first.inputs()
     for end, trust in later:
         count = round(end * budget) - len(samples)
         size = max(min(CANDIDATES_PER_TEST * count, MOST_VALUES // known.shape[1]), 2 * count)
-        candidates = draw(space, rng, size)
+        candidates = draw(space, rng, size, possible)
         inputs = candidates.inputs()
         margins = np.array([_lesson(sample.outcome) for sample in samples])
         barren = 2 * len(samples) >= budget and margins.min() >= 0

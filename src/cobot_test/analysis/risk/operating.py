@@ -1,5 +1,6 @@
 """Drawing scenarios as they occur in operation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,8 @@ from cobot_test.core.features import Feature, Space
 from cobot_test.core.scenario import Scenario, Value
 
 Floats = NDArray[np.float64]
+Possible = Callable[[Scenario], bool]
+MOST_REDRAWS = 200_000
 # A feature with more choices than this is shown to the surrogates as one column of indices.
 MOST_COLUMNS_PER_CHOICE = 12
 # A normal this many times wider than the range is flat on it, and its CDF loses digits there.
@@ -41,9 +44,19 @@ class Draws:
         return np.column_stack(columns).astype(np.float32)
 
 
-def draw(space: Space, rng: np.random.Generator, count: int) -> Draws:
+def draw(
+    space: Space, rng: np.random.Generator, count: int, possible: Possible | None = None
+) -> Draws:
+    """What is not `possible` is drawn again, so as to cost no test. Past a limit it stays."""
     columns = [quantile(feature, rng.random(count)) for feature in space.values()]
-    return Draws(space, np.array(columns).T)
+    draws = Draws(space, np.array(columns).T)
+    rows, redraws = list(range(count)), 0
+    while possible and redraws < MOST_REDRAWS:
+        if not (rows := [row for row in rows if not possible(draws.scenario(row))]):
+            break
+        draws.values[rows] = draw(space, rng, len(rows)).values
+        redraws += len(rows)
+    return draws
 
 
 def quantile(feature: Feature, shares: Floats) -> Floats:

@@ -68,6 +68,8 @@ def _print(result: Mapping[str, Any]) -> None:
     if len(shapes) < len(result["distributions"]):
         shapes.append("the others uniform" if shapes else "every feature uniform over its range")
     output.say(f"Operating distribution: {', '.join(shapes)}")
+    if result["constraints"]:
+        output.say(f"Among scenarios that meet: {'; '.join(result['constraints'])}")
     if result["oracle"]:
         output.say(f"Oracle: {result['oracle']}")
     if worst := result["worst"]:

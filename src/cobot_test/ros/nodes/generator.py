@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from cobot_test.api import run_plan
-from cobot_test.campaign.executor import Done, Job
+from cobot_test.campaign.executor import Done, Job, ruled_out
 from cobot_test.campaign.folder import locked
 from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.pool import START_SECONDS, ProcessPool
@@ -27,16 +27,19 @@ SECONDS_BETWEEN_LINES = 5.0
 class GraphExecutor:
     """Publishes one scenario at a time, and awaits its verdict."""
 
-    def __init__(self, link: Link, run: Run, timeout: float) -> None:
-        self._link, self._run = link, run
+    def __init__(self, link: Link, run: Run, plan: Plan) -> None:
+        self._link, self._run, self._limits = link, run, plan.campaign.limits
         # The bridge enforces the timeout. This is for a bridge that hangs.
-        self._patience = timeout + 2 * START_SECONDS
+        self._patience = plan.campaign.subject.timeout + 2 * START_SECONDS
         self._scenarios = link.sender(graph.SCENARIO, own.TYPES[own.EPISODE])
         self._verdicts = link.inbox(own.VERDICT, own.TYPES[own.VERDICT])
         self._episode = 0
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
         for job in jobs:
+            if refused := ruled_out(job, self._limits):
+                yield refused
+                continue
             self._episode += 1
             began = time.monotonic()
             self._scenarios.send(
@@ -85,7 +88,7 @@ class Reporter:
 
 def serve(link: Link, run: Run, plan: Plan) -> None:
     folder, reporter = folder_of(run, plan), Reporter(link, run.quiet)
-    executor = GraphExecutor(link, run, plan.campaign.subject.timeout)
+    executor = GraphExecutor(link, run, plan)
     run_plan(
         plan, folder, executor, report=False, retry_errors=run.retry_errors, on_progress=reporter
     )
