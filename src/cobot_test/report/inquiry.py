@@ -73,9 +73,13 @@ def _seek_causes(
         seed=campaign.search.seed,
         derived=subject.derived,
         phrases=subject.phrases(),
+        simpler=subject.simpler,
     )
     # What the subject derives is stored too, so that the report needs none of its code.
-    quantities = Quantities(campaign.space, campaign.nominal, subject.derived, subject.phrases())
+    carriers = [row.scenario for row in results.rows if row.scenario.payload is not None]
+    quantities = Quantities(
+        campaign.space, campaign.nominal, subject.derived, subject.phrases(), carriers
+    )
     used = {name for cause in findings.causes for box in cause.conditions for name in box}
     derived = [q.name for q in quantities.derived if q.name in used or not q.guessed]
     table = dict(

@@ -1,6 +1,6 @@
 """The subject interface, and subjects by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -82,6 +82,14 @@ class SubjectSpec(Settings):
 
     def derived(self, scenario: Scenario) -> Mapping[str, float]:
         """Quantities that follow from a scenario without a run, and in which rules read better."""
+        return {}
+
+    def simpler(self, scenario: Scenario) -> Iterable[Scenario]:
+        """Scenarios like this one with a smaller payload, the smallest first, for shrinking."""
+        return ()
+
+    def failure_features(self) -> Mapping[str, tuple[float, float]]:
+        """The measures that tell one failure from another, each with its usual range."""
         return {}
 
     def phrases(self) -> Mapping[str, tuple[str, str]]:
