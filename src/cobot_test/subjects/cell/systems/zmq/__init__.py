@@ -1,0 +1,1 @@
+"""A system under test in any language, as a ZeroMQ server."""
