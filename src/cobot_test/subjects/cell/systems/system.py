@@ -86,7 +86,7 @@ class SystemSpec(Settings):
     watchdog: Positive | None = None
 
     def build(self, origin: Origin, shortcuts: bool) -> System:
-        """The system. If it has a ``close`` method, that is called at the end."""
+        """The system. Its ``release``, if any, ends each episode, and its ``close`` the run."""
         raise NotImplementedError
 
     def verify(self, origin: Origin) -> None:
@@ -97,6 +97,9 @@ class SystemSpec(Settings):
 
     def repeatable(self) -> bool:
         return True
+
+    def max_workers(self) -> int | None:
+        return None
 
     def ignored_features(self) -> dict[str, str]:
         """Features that cannot act on this system in its role, each with the remedy."""
@@ -114,5 +117,6 @@ SYSTEMS = Registry(
         "reference": "cobot_test.subjects.cell.systems.specs:ReferenceSpec",
         "python": "cobot_test.subjects.cell.systems.specs:PythonSpec",
         "ros": "cobot_test.ros.spec:RosSpec",
+        "zmq": "cobot_test.subjects.cell.systems.zmq.spec:ZmqSpec",
     },
 )
