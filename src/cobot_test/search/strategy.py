@@ -38,6 +38,7 @@ STRATEGIES = Registry(
         "discover": "cobot_test.search.discover.search:Discovery",
         "random": "cobot_test.search.sampling:RandomSearch",
         "sobol": "cobot_test.search.sampling:SobolSearch",
+        "pairwise": "cobot_test.search.covering:CoveringSearch",
         "ga": "cobot_test.search.evolution:GeneticSearch",
         "es": "cobot_test.search.evolution:EvolutionSearch",
         "sa": "cobot_test.search.evolution:AnnealingSearch",
