@@ -1,15 +1,14 @@
 """The ``subject.system`` section for a user's own ROS 2 nodes. Reading it needs no ROS."""
 
-import os
 import re
-import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from cobot_test.core.command import Words, hash_files, named_files, with_full_paths
 from cobot_test.core.errors import InputError, SettingError, suggest
-from cobot_test.core.origin import Origin, hash_file, sources_from
+from cobot_test.core.origin import Origin
 from cobot_test.core.settings import BadKeyError, Number, Positive, Settings, fold
 from cobot_test.report import messages
 from cobot_test.ros.domain import require_ros
@@ -104,8 +103,8 @@ class RosSpec(PacedSpec):
     """A stack of the user's own nodes. `docs/ros.md` describes each key."""
 
     kind: str = "ros"
-    command: tuple[str, ...] | None = None
-    launch: tuple[str, ...] | None = None
+    command: Words | None = None
+    launch: Words | None = None
     version: str = Field("", coerce_numbers_to_str=True)
     answer: Answer
     topics: Topics = Topics()
@@ -134,20 +133,6 @@ class RosSpec(PacedSpec):
             remedy = f"Write '{meant}', or change answer.type."
             raise BadKeyError((key,), f"a {data[key]} does not answer with {answer.type}. {remedy}")
         return {**data, key: role}
-
-    @field_validator("command", "launch", mode="before")
-    @classmethod
-    def _split(cls, given: Any) -> Any:
-        """Text is split into words as a shell would, but no shell runs it."""
-        if not isinstance(given, str | list | tuple):
-            return given
-        try:
-            words = shlex.split(given) if isinstance(given, str) else [str(w) for w in given]
-        except ValueError as error:
-            raise ValueError(f"{str(error).lower()}. Correct the quotes, or use a list.") from None
-        if not words:
-            raise ValueError("it is empty. Say what starts the stack.")
-        return words
 
     @field_validator("reset")
     @classmethod
@@ -201,38 +186,17 @@ class RosSpec(PacedSpec):
 
     def fingerprint(self, origin: Origin) -> dict[str, str]:
         """Files that the command names, and the modules beside them that they import."""
-        files = self._files(origin)
-        hashes = {f"file {Path(name).name}": hash_file(path) for name, path in files.items()}
-        for path in files.values():
-            if path.suffix == ".py":
-                sources = sources_from({path.stem: path}, [path.parent])
-                del sources[path.stem]
-                hashes |= {f"file {found.name}": hash_file(found) for found in sources.values()}
+        hashes = hash_files(named_files(self.command or self.launch or (), origin))
         reference = self.reference()
         return hashes | (reference.fingerprint(origin) if reference else {})
 
     def program(self, origin: Origin) -> list[str]:
         """The words that start the stack, with the user's files as full paths."""
-        files = self._files(origin)
-        words = []
-        for word in self.command or ("ros2", "launch", *(self.launch or ())):
-            prefix, separator, name = word.rpartition(":=")
-            words.append(f"{prefix}{separator}{files.get(name, name)}")
-        return words
+        words = with_full_paths(self.command or self.launch or (), origin)
+        return words if self.command else ["ros2", "launch", *words]
 
     def build(self, origin: Origin, shortcuts: bool) -> System:
         require_ros("a system of the kind 'ros'")
         from cobot_test.ros.stack import private_stack
 
         return private_stack(self, origin, shortcuts)
-
-    def _files(self, origin: Origin) -> dict[str, Path]:
-        files = {}
-        for word in self.command or self.launch or ():
-            name = word.rpartition(":=")[2]
-            if Path(name).suffix or os.sep in name:
-                try:
-                    files[name] = origin.find(name)
-                except (InputError, OSError):
-                    continue
-        return files
