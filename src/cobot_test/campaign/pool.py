@@ -73,7 +73,8 @@ class ProcessPool:
         if workers is not None and workers < 1:
             raise InputError(f"workers: found {workers}. Use 1 or more.")
         self._plan = plan
-        self._size = workers or available_cores()
+        wanted = workers or available_cores()
+        self._size = min(wanted, plan.campaign.subject.max_workers() or wanted)
         self._timeout = plan.campaign.subject.timeout
         self._workers: list[_Worker] = []
         try:

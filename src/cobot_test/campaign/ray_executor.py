@@ -41,7 +41,8 @@ class RayExecutor:
     def __init__(self, plan: Plan, workers: int | None = None, address: str | None = None) -> None:
         if workers is not None and workers < 1:
             raise InputError(f"workers: found {workers}. Use 1 or more.")
-        self._workers = workers
+        limit = plan.campaign.subject.max_workers()
+        self._workers = min(workers or limit, limit) if limit else workers
         self._address = address
         self._bundle = pack(plan)
         self._stored_bundle: Any = None

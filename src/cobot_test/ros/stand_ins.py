@@ -134,7 +134,7 @@ class Shown:
 
     def __init__(self, system: System, outlet: Outlet) -> None:
         self._system, self._outlet = system, outlet
-        for optional in ("reveal", "prepare", "close"):
+        for optional in ("reveal", "prepare", "release", "close"):
             if hasattr(system, optional):
                 setattr(self, optional, getattr(system, optional))
 

@@ -76,6 +76,10 @@ class SubjectSpec(Settings):
         """Whether a scenario and its seed decide the outcome, so that repeats need no run."""
         return self.deterministic
 
+    def max_workers(self) -> int | None:
+        """How many scenarios can run at once, if servers that the user runs limit that."""
+        return None
+
     def defaults(self) -> Mapping[str, Value]:
         """Ordinary values of the features that the subject knows."""
         return {}

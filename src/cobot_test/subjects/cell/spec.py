@@ -90,6 +90,10 @@ class CellSpec(SubjectSpec, CellSettings):
     def repeatable(self) -> bool:
         return self.deterministic and choice.repeatable(self) and self.system.repeatable()
 
+    def max_workers(self) -> int | None:
+        limits = self.system.max_workers(), choice.max_workers(self)
+        return min((limit for limit in limits if limit), default=None)
+
     def defaults(self) -> Mapping[str, Value]:
         return dict(self.conditions)
 

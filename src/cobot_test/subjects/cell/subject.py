@@ -95,6 +95,13 @@ class Cell:
         return outcome, monitor
 
     def _loop(self, scenario: Scenario, seed: int, keep: Keep) -> tuple[Outcome, Monitor]:
+        try:
+            return self._episode(scenario, seed, keep)
+        finally:  # a server that workers share is held for one episode at a time
+            for part in (self._system, self._simulator):
+                getattr(part, "release", lambda: None)()
+
+    def _episode(self, scenario: Scenario, seed: int, keep: Keep) -> tuple[Outcome, Monitor]:
         conditions = self._settings.conditions_of(scenario)
         world = World(self._settings, self._spec, self._simulator, conditions, seed)
         installation = installation_of(self._settings, seed)

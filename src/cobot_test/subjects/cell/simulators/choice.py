@@ -35,6 +35,14 @@ def repeatable(cell: CellSettings) -> bool:
     return True
 
 
+def max_workers(cell: CellSettings) -> int | None:
+    """A class may limit them with a static ``max_workers(settings)``."""
+    if ":" in cell.simulator:
+        return None
+    limit = getattr(SIMULATORS.load(cell.simulator), "max_workers", None)
+    return limit(cell.simulators.get(cell.simulator, {})) if limit else None
+
+
 def _build(factory: Any, cell: CellSettings, settings: dict[str, Any], scene: Scene) -> Simulator:
     return factory(scene, cell.tick, cell.shortcuts, **settings)
 
