@@ -18,6 +18,7 @@ from cobot_test.search.covering_grid import BINS, MAX_BINS, MAX_COMBINATIONS, MA
 
 MAX_FIRST_ROWS = 20_000  # combinations of the t features with the most bins
 MAX_REPAIRS = 2_000  # tests in one batch
+PATIENCE = 2
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class CoveringSearch:
                 f"and {MAX_FIRST_ROWS:,}. Lower t or bins."
             )
         self._judged: list[Scenario] = []
-        self._lacking = 0
+        self._lacking = self._stalls = 0
         self._announced = False
 
     def propose(self) -> list[Scenario]:
@@ -72,18 +73,22 @@ class CoveringSearch:
         return rows
 
     def _repairs(self) -> list[Rows]:
-        """Rows for what the array still lacks; none if the last batch covered nothing new."""
-        levels = self._grid.levels
-        found = gaps(self._grid.locate(self._judged), levels, self._t)
+        """Rows for what the array still lacks; none once `PATIENCE` batches covered nothing new."""
+        levels, rng = self._grid.levels, self._rng
+        judged = self._grid.locate(self._judged)
+        found = gaps(judged, levels, self._t)
         lacking = [(list(columns), values) for columns, missing in found for values in missing]
-        stalled, self._lacking = len(lacking) == self._lacking, len(lacking)
-        rows, used = (
-            self._rng.integers(levels, size=(min(MAX_REPAIRS, len(lacking)), len(levels))),
-            0,
-        )
-        for index in () if stalled else self._rng.permutation(len(lacking))[:MAX_REPAIRS]:
+        self._stalls = self._stalls + 1 if len(lacking) == self._lacking else 0
+        self._lacking = len(lacking)
+        if self._stalls >= PATIENCE or not len(judged):
+            return []
+        rows, used = np.empty((min(MAX_REPAIRS, len(lacking)), len(levels)), np.int64), 0
+        for index in rng.permutation(len(lacking))[:MAX_REPAIRS]:
             columns, values = lacking[index]
             if not (rows[:used, columns] == values).all(axis=1).any():
+                # The least change to a test that could run is the likeliest to run too.
+                likeness = (judged[:, columns] == values).sum(axis=1) + rng.random(len(judged))
+                rows[used] = judged[likeness.argmax()]
                 rows[used, columns] = values
                 used += 1
         return list(rows[:used])

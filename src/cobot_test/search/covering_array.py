@@ -22,11 +22,17 @@ def count_combinations(levels: Sequence[int], t: int) -> int:
     return sums[t]
 
 
+def reached(rows: Rows, levels: Sequence[int], columns: Sequence[int]) -> NDArray[np.bool_]:
+    """Whether each combination of the levels of these columns occurs, with an axis for each."""
+    seen = np.zeros([levels[column] for column in columns], bool)
+    seen[tuple(rows[:, columns].T)] = True
+    return seen
+
+
 def gaps(rows: Rows, levels: Sequence[int], t: int) -> Iterator[tuple[tuple[int, ...], Rows]]:
     """Each set of t columns that lacks combinations, with the levels of those that it lacks."""
     for columns in combinations(range(len(levels)), t):
-        seen = np.zeros([levels[column] for column in columns], bool)
-        seen[tuple(rows[:, columns].T)] = True
+        seen = reached(rows, levels, columns)
         if not seen.all():
             yield columns, np.argwhere(~seen)
 
