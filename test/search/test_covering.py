@@ -63,10 +63,10 @@ def test_a_drawn_scenario_lies_in_its_bins(low, width, bins):
         assert len({grid.label(column, level) for level in range(count)}) == count
 
 
-def run(judge, batches, size=5, **options):
+def run(judge, batches, size=5, seed=0, **options):
     """The bins of the tests that got a verdict."""
     space = Space({f"x{i}": Feature(min=0, max=1) for i in range(size)})
-    search, rows = CoveringSearch(space, np.random.default_rng(0), **options), []
+    search, rows = CoveringSearch(space, np.random.default_rng(seed), **options), []
     for _ in range(batches):
         trials = [Trial(s, judge(s.features), 0.0) for s in search.propose()]
         search.observe(trials)
@@ -81,13 +81,17 @@ def test_the_first_batch_tries_every_triple_in_a_fraction_of_the_grid():
     assert len(rows) < 3**7 / 30
 
 
-def test_what_an_invalid_scenario_held_is_tried_again():
+@pytest.mark.parametrize("seed", range(10))
+def test_what_an_invalid_scenario_held_is_tried_again(seed):
     def judge(values):
         impossible = values["x0"] < 0.25 and values["x1"] < 0.5
         return Outcome(Verdict.INVALID) if impossible else Outcome.from_margin(1)
 
-    assert len(absent(run(judge, 1, bins=4), [4] * 5, 2)) > 2
-    assert sorted(absent(run(judge, 4, bins=4), [4] * 5, 2)) == [((0, 1), (0, 0)), ((0, 1), (0, 1))]
+    assert len(absent(run(judge, 1, seed=seed, bins=4), [4] * 5, 2)) > 2
+    assert sorted(absent(run(judge, 4, seed=seed, bins=4), [4] * 5, 2)) == [
+        ((0, 1), (0, 0)),
+        ((0, 1), (0, 1)),
+    ]
 
 
 def test_too_large_an_array_is_refused():

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from cobot_test.core.errors import InputError
@@ -18,7 +19,7 @@ from cobot_test.search.covering_grid import BINS, MAX_BINS, MAX_COMBINATIONS, MA
 
 MAX_FIRST_ROWS = 20_000  # combinations of the t features with the most bins
 MAX_REPAIRS = 2_000  # tests in one batch
-PATIENCE = 2
+PATIENCE = 3
 
 log = logging.getLogger(__name__)
 
@@ -86,9 +87,12 @@ class CoveringSearch:
         for index in rng.permutation(len(lacking))[:MAX_REPAIRS]:
             columns, values = lacking[index]
             if not (rows[:used, columns] == values).all(axis=1).any():
-                # The least change to a test that could run is the likeliest to run too.
-                likeness = (judged[:, columns] == values).sum(axis=1) + rng.random(len(judged))
-                rows[used] = judged[likeness.argmax()]
+                rows[used] = judged[self._likeliest(judged[:, columns] == values)]
                 rows[used, columns] = values
                 used += 1
         return list(rows[:used])
+
+    def _likeliest(self, shared: NDArray[np.bool_]) -> int:
+        """The test to change. A value that seldom ran is the constrained one, so it is kept."""
+        rarity = self._rng.random(shared.shape[1]) if self._stalls else 1 / (1 + shared.sum(axis=0))
+        return int((shared @ rarity + 1e-9 * self._rng.random(len(shared))).argmax())
