@@ -14,11 +14,11 @@ from pydantic import ValidationError
 from cobot_test.campaign.config import Campaign
 from cobot_test.campaign.yaml_file import Document, Key, parse_yaml, read_yaml
 from cobot_test.core.errors import InputError, SettingError, describe, suggest
-from cobot_test.core.features import Feature
+from cobot_test.core.features import Feature, Space
 from cobot_test.core.options import check_options
 from cobot_test.core.origin import Origin
 from cobot_test.core.settings import first_problem, fold
-from cobot_test.search.strategy import STRATEGIES, Strategy
+from cobot_test.search.strategy import STRATEGIES, Strategy, hash_files, with_files_found
 
 DEFAULT_CAMPAIGN = "pick_and_place"
 CampaignSource = str | os.PathLike[str] | Mapping[str, Any]
@@ -67,8 +67,12 @@ class Plan:
     def new_strategy(self) -> Strategy:
         factory, options = self._strategy()
         rng = np.random.default_rng(self.campaign.search.seed)
+        nominal = self.campaign.nominal.features  # with the subject's defaults
+        features = self.campaign.features.items()
+        space = Space({n: f.model_copy(update={"nominal": nominal[n]}) for n, f in features})
         try:
-            return factory(self.campaign.space, rng, **options)
+            with self.source.blamed("search", "settings", self.campaign.search.strategy):
+                return factory(space, rng, **with_files_found(options, self.origin))
         except InputError:
             raise
         except Exception as error:
@@ -89,7 +93,7 @@ class Plan:
         for name in (self.campaign.subject.kind, self.campaign.search.strategy):
             if ":" in name:
                 hashes |= self.origin.hash_code(name)
-        return hashes
+        return hashes | hash_files(self._strategy()[1], self.origin)
 
     def _strategy(self) -> tuple[Any, dict[str, Any]]:
         search = self.campaign.search

@@ -99,6 +99,9 @@ class Runner:
 
     def _search(self) -> None:
         strategy = self._plan.new_strategy()
+        if (length := getattr(strategy, "list_length", None)) is not None:
+            self._store.set_meta({"list_length": length})
+            self._budget = min(self._budget, length)
         start = 0
         while start < self._budget and not self._out_of_time(start):
             batch = list(enumerate(self._ask(strategy.propose), start))

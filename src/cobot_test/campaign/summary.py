@@ -78,6 +78,12 @@ def _warnings(meta: Mapping[str, Any], tests: int, outcomes: Sequence[Outcome]) 
     ]
     warnings += meta.get("review", {}).get("warnings", [])
     budget = meta["campaign"]["search"]["budget"]
+    if (listed := meta.get("list_length", budget)) > budget:
+        warnings.append(
+            f"The budget leaves out {listed - budget} of the {listed} listed tests. "
+            f"Run again with --budget {listed}."
+        )
+    budget = min(budget, listed)
     if tests < budget:
         why = meta.get("ended") or "the run was interrupted"
         warnings.append(f"Only {tests} of {budget} tests are recorded: {why}.")
