@@ -6,13 +6,12 @@ from typing import Annotated
 from typer import Option
 
 from cobot_test.cli import options, output
-from cobot_test.core.errors import InputError
 
 QUESTION = "Fix"
 
 
 def train(
-    out: Annotated[Path, Option(metavar="MODEL", help="The TFLite file to write.")],
+    out: Annotated[Path, Option(metavar="MODEL", help="The .tflite or .keras file to write.")],
     campaign: options.Campaign = "pick_and_place",
     seed: Annotated[int, Option(min=0, help="The random seed.")] = 0,
     frames: Annotated[int, Option(min=16, max=50_000, help="Frames to render.")] = 3000,
@@ -22,22 +21,14 @@ def train(
 ) -> None:
     """Train the reference network from scratch, on a cell's frames in ordinary light."""
     with output.working():
+        from cobot_test.adequacy.frames import cell_of, clothing_of
         from cobot_test.campaign.plan import load_plan, parse_overrides
-        from cobot_test.subjects.cell.spec import CellSpec
         from cobot_test.subjects.cell.systems import training
 
         plan = load_plan(campaign, parse_overrides(assignments or ()))
-        cell = plan.campaign.subject
-        if not isinstance(cell, CellSpec):
-            raise InputError(f"{campaign} has no camera to train on. Give a campaign on the cell.")
-        varied = plan.campaign.features.get("clothing")
-        worn = (
-            *training.WORK_CLOTHES,
-            cell.conditions.clothing,
-            *((varied and varied.choices) or ()),
-        )
+        cell = cell_of(plan)
         output.say(f"Training on {frames} frames; this takes a few minutes.", stderr=True)
-        scores = training.train(cell.scene, out, seed, frames, epochs, tuple(dict.fromkeys(worn)))
+        scores = training.train(cell.scene, out, seed, frames, epochs, clothing_of(plan))
     if as_json:
         output.print_json({"model": str(out), **scores, "held_out_frames": training.HELD_OUT})
         return

@@ -1,6 +1,8 @@
 """The reference perceptions: a neural network, a colour threshold, and the ideal control."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 
 from cobot_test.subjects.cell.geometry import within
 from cobot_test.subjects.cell.signals import Array, Colour, Depth, Detections, Sensors
+from cobot_test.subjects.cell.systems.model_settings import ModelInput, ModelOutput
 from cobot_test.subjects.cell.systems.network import Network
 from cobot_test.subjects.cell.systems.specs import SHIPPED_MODEL
 from cobot_test.subjects.cell.systems.system import Installation
@@ -47,8 +50,15 @@ class MaskPerception:
 class NetworkPerception(MaskPerception):
     stateless = True
 
-    def __init__(self, model: Path | str = SHIPPED_MODEL, threshold: float = 0.5) -> None:
-        self._network = Network(Path(model))
+    def __init__(
+        self,
+        model: Path | str = SHIPPED_MODEL,
+        threshold: float = 0.5,
+        model_input: ModelInput | Mapping[str, Any] | None = None,
+        model_output: ModelOutput | Mapping[str, Any] | None = None,
+    ) -> None:
+        takes = ModelInput.model_validate(model_input or {})
+        self._network = Network(Path(model), takes, ModelOutput.model_validate(model_output or {}))
         self.threshold = threshold
 
     def mask(self, colour: Colour) -> NDArray[np.float32]:

@@ -5,8 +5,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from cobot_test.subjects.cell.signals import Array, Detections, GuardCommand, Sensors
+from cobot_test.subjects.cell.signals import Array, Colour, Detections, GuardCommand, Sensors
 from cobot_test.subjects.cell.systems.controller import CONTROLLERS
+from cobot_test.subjects.cell.systems.familiarity import TrainingProfile
 from cobot_test.subjects.cell.systems.perception import (
     ColourPerception,
     IdealPerception,
@@ -53,6 +54,30 @@ def _same_view(first: Sensors, second: Sensors) -> bool:
     return images and first.joint_positions is second.joint_positions
 
 
+class DriftStop:
+    """Stops the arm while frames lie further than `limit` from the training data.
+
+    The controller is told that there are no detections, so it resumes by its own rule.
+    """
+
+    def __init__(self, controller: Controller, profile: TrainingProfile, limit: float) -> None:
+        self.controller, self._profile, self._limit = controller, profile, limit
+
+    def reset(self, installation: Installation) -> None:
+        self.controller.reset(installation)
+        self._shown: Colour | None = None
+        self._unfamiliar = False
+
+    def decide(self, sensors: Sensors, detections: Detections | None) -> GuardCommand | None:
+        if sensors.colour is not self._shown:
+            self._shown = sensors.colour
+            self._unfamiliar = self._profile.distance(sensors.colour) > self._limit
+        if not self._unfamiliar:
+            return self.controller.decide(sensors, detections)
+        self.controller.decide(sensors, None)
+        return GuardCommand(sensors.stamp, 0.0, "unfamiliar input", detections)
+
+
 class ReferenceSystem:
     def __init__(self, perception: Perception, controller: Controller, shortcuts: bool) -> None:
         self._perception = perception
@@ -60,6 +85,8 @@ class ReferenceSystem:
         # A subclass that adds a memory must not inherit the promise that there is none.
         self._reuse = shortcuts and vars(type(perception)).get("stateless", False)
         self._ours = type(perception) in (NetworkPerception, ColourPerception, IdealPerception)
+        inner = controller.controller if isinstance(controller, DriftStop) else controller
+        self._our_controller = type(inner) in CONTROLLERS.values()
 
     def reset(self, installation: Installation) -> None:
         self._perception.reset(installation)
@@ -73,7 +100,7 @@ class ReferenceSystem:
             self._detections = Detections(sensors.stamp, last.capsules)
         else:
             self._detect(sensors)
-        if type(self._controller) in CONTROLLERS.values():
+        if self._our_controller:
             return self._controller.decide(sensors, self._detections)
         found = self._detections and replace(
             self._detections, capsules=self._detections.capsules.copy()

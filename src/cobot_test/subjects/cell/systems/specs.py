@@ -1,9 +1,9 @@
 """Campaign settings for systems that run in the worker's own process."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -12,10 +12,24 @@ from cobot_test.core.options import check_options
 from cobot_test.core.origin import Origin, hash_file
 from cobot_test.core.registry import Registry
 from cobot_test.core.settings import Share
+from cobot_test.subjects.cell.systems.model_file import weight_files
+from cobot_test.subjects.cell.systems.model_settings import (
+    PROFILE_SUFFIX,
+    DriftSettings,
+    ModelInput,
+    ModelOutput,
+)
+from cobot_test.subjects.cell.systems.runtimes import check_runnable
 from cobot_test.subjects.cell.systems.stop_settings import StopSettings
 from cobot_test.subjects.cell.systems.system import System, SystemSpec
 
+if TYPE_CHECKING:
+    from cobot_test.subjects.cell.systems.familiarity import TrainingProfile
+
 SHIPPED_MODEL = Path(__file__).with_name("person.tflite")
+_MAKE_PROFILE = (
+    "Run 'cobot-test profile IMAGES --model MODEL', or name a profile in drift.training."
+)
 _PERCEPTION = "cobot_test.subjects.cell.systems.perception"
 PERCEPTIONS = Registry(
     "perception",
@@ -29,13 +43,13 @@ PERCEPTIONS = Registry(
 
 
 @contextmanager
-def _about(key: str) -> Iterator[None]:
+def _about(*key: str) -> Iterator[None]:
     try:
         yield
     except SettingError:
         raise
     except InputError as error:
-        raise SettingError(("system", key), str(error)) from None
+        raise SettingError(("system", *key), str(error)) from None
 
 
 class ReferenceSpec(SystemSpec):
@@ -45,9 +59,12 @@ class ReferenceSpec(SystemSpec):
     role: Literal["guard"] = "guard"
     perception: str = "cnn"
     model: str | None = None
+    model_input: ModelInput = ModelInput()
+    model_output: ModelOutput = ModelOutput()
     threshold: Share = 0.5
     controller: str | None = None
     stop: StopSettings = StopSettings()
+    drift: DriftSettings = DriftSettings()
 
     @field_validator("perception")
     @classmethod
@@ -58,18 +75,30 @@ class ReferenceSpec(SystemSpec):
             raise ValueError(str(error)) from None
 
     def verify(self, origin: Origin) -> None:
-        if self.model is not None and self.perception != "cnn":
-            raise SettingError(
-                ("system", "model"),
-                f"the perception '{self.perception}' would not use it. Remove it, or use 'cnn'.",
-            )
+        for key in ("model", "model_input", "model_output"):
+            if self.perception != "cnn" and getattr(self, key) != getattr(ReferenceSpec(), key):
+                remedy = "Remove it, or use 'cnn'."
+                raise SettingError(
+                    ("system", key),
+                    f"the perception '{self.perception}' would not use it. {remedy}",
+                )
+        if self.perception == "cnn":
+            with _about("model"):
+                check_runnable(self.model_path(origin))
         self.fingerprint(origin)
+        if self.drift.stop_above is not None or self.drift.training is not None:
+            self.training_profile(origin)
 
     def fingerprint(self, origin: Origin) -> dict[str, str]:
         hashes = {}
         if self.perception == "cnn":
             with _about("model"):
-                hashes["model"] = hash_file(self._model_path(origin))
+                hashes["model"] = hash_file(self.model_path(origin))
+                for name in weight_files(self.model_path(origin)):
+                    weights = origin.find(str(Path(self.model or "").parent / name))
+                    hashes[f"weights {name}"] = hash_file(weights)
+        if self.drift.stop_above is not None:
+            hashes["training profile"] = hash_file(self._profile_path(origin))
         for key, name in (("perception", self.perception), ("controller", self.controller)):
             if name is not None and (":" in name or key == "controller"):
                 with _about(key):
@@ -88,18 +117,47 @@ class ReferenceSpec(SystemSpec):
         if self.perception != "cnn":
             return factory()
         with _about("model"):
-            return factory(self._model_path(origin), self.threshold)
+            path = self.model_path(origin)
+            return factory(path, self.threshold, self.model_input, self.model_output)
 
     def build_controller(self, origin: Origin) -> Any:
         from cobot_test.subjects.cell.systems.controller import reference_controller
+        from cobot_test.subjects.cell.systems.reference import DriftStop
 
         if self.controller is None:
-            return reference_controller(self.mode, self.stop)
-        with _about("controller"):
-            return origin.load(self.controller)()
+            controller = reference_controller(self.mode, self.stop)
+        else:
+            with _about("controller"):
+                controller = origin.load(self.controller)()
+        if self.drift.stop_above is None:
+            return controller
+        return DriftStop(controller, self.training_profile(origin), self.drift.stop_above)
 
-    def _model_path(self, origin: Origin) -> Path:
+    def model_path(self, origin: Origin) -> Path:
         return SHIPPED_MODEL if self.model is None else origin.find(self.model)
+
+    def training_profile(self, origin: Origin) -> "TrainingProfile":
+        """Raises ``SettingError`` if there is none for this perception."""
+        from cobot_test.subjects.cell.systems.familiarity import TrainingProfile
+
+        with _about("drift"):
+            profile = TrainingProfile.load(path := self._profile_path(origin))
+            if self.drift.training is None and profile.model != hash_file(self.model_path(origin)):
+                raise InputError(f"{path} was made for another model. {_MAKE_PROFILE}")
+        return profile
+
+    def _profile_path(self, origin: Origin) -> Path:
+        if self.drift.training is not None:
+            with _about("drift", "training"):
+                return origin.find(self.drift.training)
+        if self.perception == "cnn" and self.model is None:
+            return SHIPPED_MODEL.with_name(SHIPPED_MODEL.name + PROFILE_SUFFIX)
+        if self.model is not None:
+            with suppress(InputError):
+                return origin.find(self.model + PROFILE_SUFFIX)
+        raise SettingError(
+            ("system", "drift"), f"this perception's training data is not known. {_MAKE_PROFILE}"
+        )
 
 
 class PythonSpec(SystemSpec):

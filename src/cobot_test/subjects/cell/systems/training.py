@@ -1,9 +1,6 @@
 """Trains the reference network on rendered frames under ordinary light. Needs TensorFlow."""
 
-import contextlib
-import io
 import math
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,30 +8,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.core.errors import InputError
 from cobot_test.core.files import replace_file
+from cobot_test.subjects.cell.labels import person_cells, person_pixels
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import LIFT, Stance, body, grip_point
-from cobot_test.subjects.cell.scene import BODY, CLOTHING, Scene
+from cobot_test.subjects.cell.scene import CLOTHING, Scene
 from cobot_test.subjects.cell.signals import Colour
 from cobot_test.subjects.cell.simulators.mujoco import MujocoSimulator
 from cobot_test.subjects.cell.simulators.simulator import Actuation, Setup
+from cobot_test.subjects.cell.systems.decoding import CELL
+from cobot_test.subjects.cell.systems.familiarity import TrainingProfile
+from cobot_test.subjects.cell.systems.keras_model import export, import_keras
 from cobot_test.subjects.cell.systems.network import Network
 
 ORDINARY_LIGHT = (0.4, 1.0)  # each channel
 WORK_CLOTHES = ("light", "white", "hi_vis")
-CELL = 4  # pixels on a side of one cell of the mask
-COVERED = 0.25  # the share of a cell that the person fills for it to count
 MAX_NOISE = 0.02
 HELD_OUT = 500  # frames
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Frames, and for each a mask of the cells that show the person."""
+    """Frames, and for each a mask of the pixels that show the person."""
 
     frames: Colour
-    masks: NDArray[np.bool_]
+    pixels: NDArray[np.bool_]
+
+    def masks(self, grid: tuple[int, ...] | None = None) -> NDArray[np.bool_]:
+        """The cells that show the person, on a grid of (rows, columns); by default ours."""
+        grid = grid or tuple(max(1, n // CELL) for n in self.frames.shape[1:3])
+        return np.array([person_cells(pixels, grid) for pixels in self.pixels])
 
 
 def render_examples(
@@ -44,9 +47,8 @@ def render_examples(
     width, height = (max(1, n // CELL) * CELL for n in (scene.camera.width, scene.camera.height))
     camera = type(scene.camera)(**{**scene.camera.model_dump(), "width": width, "height": height})
     simulator = MujocoSimulator(replace(scene, camera=camera), 0.05)
-    person_geoms = [simulator.model.geom(part.name).id for part in BODY]
     postures = np.concatenate([leg.joints for leg in plan_legs(scene)])
-    frames, masks = [], []
+    frames, pixels = [], []
     for _ in range(count):
         person = body(_random_stance(scene, rng), grip_point(scene))
         red, green, blue = rng.uniform(*ORDINARY_LIGHT, 3)
@@ -57,10 +59,8 @@ def render_examples(
         assert frame is not None
         noise = rng.normal(0, 255 * MAX_NOISE * max(0, rng.uniform(-1, 1)), frame.colour.shape)
         frames.append(np.clip(frame.colour + noise, 0, 255).round().astype(np.uint8))
-        shown = np.isin(simulator.camera.shapes, person_geoms)
-        cells = shown.reshape(height // CELL, CELL, width // CELL, CELL)
-        masks.append(cells.mean(axis=(1, 3)) >= COVERED)
-    return Examples(np.array(frames), np.array(masks))
+        pixels.append(person_pixels(simulator, scene))
+    return Examples(np.array(frames), np.array(pixels))
 
 
 def _random_stance(scene: Scene, rng: np.random.Generator) -> Stance:
@@ -70,21 +70,6 @@ def _random_stance(scene: Scene, rng: np.random.Generator) -> Stance:
         return Stance(x, y, rng.normal(math.pi, 0.2), rng.random(), LIFT * rng.random())
     x, y = rng.uniform(near, far + 1.0), y + rng.uniform(-1.2, 1.5)
     return Stance(x, y, rng.uniform(0, 2 * math.pi), walked=rng.random())
-
-
-def import_keras() -> Any:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # its rounding depends on the processor
-    try:
-        import tensorflow as tf
-    except ImportError:
-        raise InputError(
-            "training needs TensorFlow. In the project's folder, run: pip install '.[train]'"
-        ) from None
-    tf.config.experimental.enable_op_determinism()
-    with contextlib.suppress(RuntimeError):  # too late if TensorFlow has already run
-        tf.config.threading.set_intra_op_parallelism_threads(1)  # sums depend on the thread count
-    return tf.keras
 
 
 def fit_network(examples: Examples, seed: int, epochs: int) -> Any:
@@ -106,25 +91,19 @@ def fit_network(examples: Examples, seed: int, epochs: int) -> Any:
     rate = keras.optimizers.schedules.CosineDecay(0.01, epochs * len(examples.frames) // batch + 1)
     network.compile(keras.optimizers.Adam(rate), "binary_crossentropy")
     inputs = examples.frames.astype(np.float32) / 255
-    targets = examples.masks[..., None].astype(np.float32)
+    targets = examples.masks()[..., None].astype(np.float32)
     network.fit(inputs, targets, batch_size=batch, epochs=epochs, verbose=0)
     return network
-
-
-def to_tflite(network: Any) -> bytes:
-    import tensorflow as tf
-
-    with contextlib.redirect_stdout(io.StringIO()):  # the exporter lists every variable
-        return tf.lite.TFLiteConverter.from_keras_model(network).convert()
 
 
 def train(
     scene: Scene, out: Path, seed: int, frames: int, epochs: int, clothing: tuple[str, ...]
 ) -> dict[str, float]:
-    """Writes a TFLite model, and scores that file on frames that it was not trained on."""
-    import_keras()  # before the rendering, in case it is missing
+    """Writes a model and its training profile, and scores it on frames that it has not seen."""
+    import_keras("training")  # before the rendering, in case it is missing
     examples = render_examples(scene, frames, np.random.default_rng([seed, 0]), clothing)
-    replace_file(out, to_tflite(fit_network(examples, seed, epochs)))
+    replace_file(out, export(fit_network(examples, seed, epochs), out))
+    TrainingProfile.of(examples.frames).save_beside(out)
     return score_model(
         out, render_examples(scene, HELD_OUT, np.random.default_rng([seed, 1]), clothing)
     )
@@ -134,8 +113,9 @@ def score_model(model: Path, examples: Examples) -> dict[str, float]:
     """Precision and recall over cells, at a threshold of 0.5."""
     network = Network(model)
     predicted = np.array([network(frame) > 0.5 for frame in examples.frames])
-    hits = int((predicted & examples.masks).sum())
+    masks = examples.masks(predicted.shape[1:])
+    hits = int((predicted & masks).sum())
     return {
         "precision": hits / max(1, int(predicted.sum())),
-        "recall": hits / max(1, int(examples.masks.sum())),
+        "recall": hits / max(1, int(masks.sum())),
     }
