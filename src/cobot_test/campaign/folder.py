@@ -10,20 +10,26 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from cobot_test.campaign.archive import DATABASE, LOGS, archive_of
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.store import DATABASE, Store
+from cobot_test.campaign.results import Results
+from cobot_test.campaign.store import Store
+from cobot_test.campaign.trust import seal
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import PARTIAL_SUFFIX
+from cobot_test.core.files import remove_partial_files
 from cobot_test.core.version import VERSION
 
 DERIVED_FILES = ("results.csv", "summary.json", "report.html")
 _FREE_TO_CHANGE = ("timeout", "record_failures")
+_NOT_SET = "not set"
 _PACKAGES = ("ai-edge-litert", "jmetalpy", "mujoco", "numba", "numpy", "scikit-learn", "scipy")
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Holds a folder against other writers. The system lets go however the process ends."""
+    if archive_of(folder):
+        raise InputError(f"{folder} is zipped, so it cannot be added to. Unzip it.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY)
@@ -51,30 +57,30 @@ def open_for_run(folder: Path, plan: Plan) -> Iterator[Store]:
         "origin": [str(path) for path in plan.origin.folders],
         "hashes": plan.fingerprint(),
     }
+    if plan.source.document is not None:  # by which to find the code if both move together
+        meta["file"] = os.path.relpath(Path(plan.source.name).absolute(), folder.resolve())
+    created = datetime.now(UTC).isoformat(timespec="seconds")
     with locked(folder):
-        if not (folder / DATABASE).exists():
-            for name in DERIVED_FILES:
-                if (folder / name).exists():
-                    raise InputError(
-                        f"{folder / name} belongs to no campaign here and would be overwritten. "
-                        "Move it, or choose another --out."
-                    )
-        with closing(Store(folder, write=True)) as store:
-            for left_over in folder.glob(f".*{PARTIAL_SUFFIX}"):
-                left_over.unlink()
-            rows = store.rows()
-            # With no verdict there is nothing to mix, and the user has just mended their set-up.
-            if any(row.outcome.verdict.judged for row in rows):
-                _refuse_changes(folder, store.meta(), meta)
-                search = meta["campaign"]["search"]
-                search["budget"] = max(search["budget"], rows[-1].id + 1)
-                store.set_meta(meta)
-            else:
-                created = datetime.now(UTC).isoformat(timespec="seconds")
-                store.set_meta(
-                    {**meta, "created": created, "versions": versions()}, clear_rows=True
-                )
+        stored = _stored(folder, plan)
+        # With no verdict there is nothing to mix, and the user has just mended their set-up.
+        resuming = stored is not None and any(row.outcome.verdict.judged for row in stored.rows)
+        if stored is not None and resuming:
+            _refuse_changes(folder, stored.meta, meta, plan)
+            search = meta["campaign"]["search"]
+            search["budget"] = max(search["budget"], stored.rows[-1].id + 1)
+            meta.setdefault("file", stored.meta.get("file"))
+        else:
+            meta |= {"created": created, "versions": versions()}
+        meta["seal"] = seal(folder, meta)
+        remove_partial_files(folder)
+        with closing(Store(folder, write=True, meta=meta)) as store:
+            store.set_meta(meta, clear_rows=not resuming)
             yield store
+
+
+def can_write(folder: Path) -> bool:
+    """Whether files may be added to a folder; not to a zipped one."""
+    return os.access(folder, os.W_OK | os.X_OK) and folder.is_dir()
 
 
 def versions() -> dict[str, str]:
@@ -90,15 +96,34 @@ def changed_files(stored: Mapping[str, str], present: Mapping[str, str]) -> list
     return sorted(name for name in {*stored, *present} if stored.get(name) != present.get(name))
 
 
-def _refuse_changes(folder: Path, stored: dict[str, Any], present: dict[str, Any]) -> None:
-    old, new = _identity(stored["campaign"]), _identity(present["campaign"])
-    # A key that only one side has comes from another release, or from a change that shows
-    # in some other key.
-    for key in old:
-        if key in new and old[key] != new[key]:
+def _stored(folder: Path, plan: Plan) -> Results | None:
+    """What the folder holds of a campaign. Nothing is written until that is known."""
+    if os.path.lexists(folder / DATABASE):
+        return Results.load(folder)
+    bags = ("bags",) if plan.campaign.subject.record_failures else ()
+    for name in (*DERIVED_FILES, *LOGS, *bags):
+        if os.path.lexists(folder / name):
             raise InputError(
-                f"{folder} holds a different campaign: {key} is {old[key]} there and "
-                f"{new[key]} here. Choose another --out, or change it back."
+                f"{folder / name} belongs to no campaign here and would be overwritten. "
+                "Move it, or choose another --out."
+            )
+    return None
+
+
+def _refuse_changes(
+    folder: Path, stored: Mapping[str, Any], present: Mapping[str, Any], plan: Plan
+) -> None:
+    old, new = _identity(stored["campaign"]), _identity(present["campaign"])
+    # A key that the folder lacks may be one that a later release added. Left at its default, it
+    # means what its absence meant.
+    given = plan.campaign.model_dump(mode="json", exclude_unset=True, exclude_defaults=True)
+    chosen = _flatten("", given)
+    for key in {**old, **new}:
+        there, here = old.get(key, _NOT_SET), new.get(key, _NOT_SET)
+        if there != here and (key in old or key in chosen):
+            raise InputError(
+                f"{folder} holds a different campaign: {key} is {there} there and "
+                f"{here} here. Choose another --out, or change it back."
             )
     if changed := changed_files(stored["hashes"], present["hashes"]):
         raise InputError(
@@ -107,23 +132,29 @@ def _refuse_changes(folder: Path, stored: dict[str, Any], present: dict[str, Any
         )
 
 
-def _identity(campaign: dict[str, Any]) -> dict[str, Any]:
+def _identity(campaign: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that decide a campaign's rows, by dotted key."""
     search = campaign["search"]
-    flat: dict[str, Any] = {"the list of features": list(campaign["features"])}
-    flat["constraints"] = campaign.get("constraints", [])
+    deciding = {
+        "features": {
+            name: {key: feature.get(key) for key in ("type", "min", "max", "choices")}
+            for name, feature in campaign["features"].items()
+        },
+        "constraints": campaign.get("constraints", []),
+        "subject": {k: v for k, v in campaign["subject"].items() if k not in _FREE_TO_CHANGE},
+        "search": {
+            **{key: search[key] for key in ("strategy", "seed", "objective")},
+            "settings": {search["strategy"]: search["settings"].get(search["strategy"], {})},
+        },
+    }
+    return {"the list of features": list(campaign["features"]), **_flatten("", deciding)}
 
-    def flatten(prefix: str, value: Any) -> None:
-        if not isinstance(value, dict) or prefix.endswith(".options"):
-            flat[prefix] = value
+
+def _flatten(prefix: str, section: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for name, value in section.items():
+        if isinstance(value, dict) and name != "options":
+            flat |= {f"{prefix}{name}": "a section", **_flatten(f"{prefix}{name}.", value)}
         else:
-            flat[prefix] = "a section"
-            for key, item in value.items():
-                flatten(f"{prefix}.{key}", item)
-
-    for name, feature in campaign["features"].items():
-        flatten(f"features.{name}", {k: feature[k] for k in ("type", "min", "max", "choices")})
-    flatten("subject", {k: v for k, v in campaign["subject"].items() if k not in _FREE_TO_CHANGE})
-    flatten("search", {k: search[k] for k in ("strategy", "seed", "objective")})
-    flatten(f"search.settings.{search['strategy']}", search["settings"][search["strategy"]])
+            flat[f"{prefix}{name}"] = value
     return flat

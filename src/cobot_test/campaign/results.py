@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from cobot_test.campaign.config import RESERVED
 from cobot_test.campaign.plan import Plan, Source, make_plan
-from cobot_test.campaign.store import Row, Store
+from cobot_test.campaign.store import Row, Store, damaged
 from cobot_test.campaign.summary import summarise
+from cobot_test.campaign.trust import announce, is_sealed
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.origin import Origin
@@ -20,6 +21,20 @@ from cobot_test.core.outcome import Verdict
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# What every folder of format 1 holds.
+_SHAPE = {
+    "campaign": {
+        "name": str,
+        "features": dict,
+        "subject": {"kind": str},
+        "search": {"strategy": str, "objective": str, "seed": int, "budget": int, "settings": dict},
+    },
+    "origin": list,
+    "hashes": dict,
+    "created": str,
+    "versions": dict,
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +55,15 @@ class Results:
         meta = store.meta()
         if "campaign" not in meta:
             raise InputError(f"{store.path} holds no campaign yet. Run the campaign again.")
-        return cls(store.path.parent, meta, store.rows())
+        results = cls(store.path.parent, meta, store.rows())
+        try:
+            _check_shape(meta, _SHAPE)
+            names = set(results.space)
+            if odd := [row.id for row in results.rows if set(row.scenario.features) != names]:
+                raise ValueError(f"test {odd[0]} has other features than its campaign")
+        except (ValueError, TypeError, AttributeError) as error:
+            raise damaged(store.path, str(error).splitlines()[0]) from None
+        return results
 
     @cached_property
     def table(self) -> "pd.DataFrame":
@@ -57,8 +80,17 @@ class Results:
 
     @cached_property
     def space(self) -> Space:
-        features = self.meta["campaign"]["features"]
-        return Space({name: Feature(**feature) for name, feature in features.items()})
+        return Space(
+            {  # a later release may store further keys
+                name: Feature(**{k: v for k, v in keys.items() if k in Feature.model_fields})
+                for name, keys in self.meta["campaign"]["features"].items()
+            }
+        )
+
+    @cached_property
+    def is_own(self) -> bool:
+        """Whether this user ran this campaign into this very folder, so that its code is theirs."""
+        return is_sealed(self.folder, self.meta)
 
     @cached_property
     def failures(self) -> list[Row]:
@@ -77,8 +109,13 @@ class Results:
         raise InputError(f"{self.folder} has no test {id_}. {known}")
 
     def plan(self, overrides: Mapping[str, Any] | None = None) -> Plan:
-        """The stored campaign, to simulate with. This may import the campaign's code."""
-        origin = Origin.beside(*map(Path, self.meta["origin"]))
+        """The stored campaign, to simulate with. It says what it imports before it does."""
+        folders = [Path(str(folder)) for folder in self.meta["origin"]]
+        # If the folder has moved together with its campaign file, the code beside that is meant.
+        if (file := self.meta.get("file")) and os.path.isfile(self.folder / str(file)):  # noqa: PTH113
+            folders.insert(0, (self.folder / str(file)).parent)
+        origin = Origin.beside(*folders)
+        announce(self.meta["campaign"], origin.folders, overrides)
         return make_plan(self.meta["campaign"], origin, Source(str(self.folder)), overrides)
 
     @cached_property
@@ -121,6 +158,14 @@ class Results:
             taken.add(column)
             columns[name] = column
         return columns
+
+
+def _check_shape(section: Mapping[str, Any], shape: Mapping[str, Any]) -> None:
+    for key, kind in shape.items():
+        if not isinstance(section.get(key), dict if isinstance(kind, dict) else kind):
+            raise ValueError(f"'{key}' is missing from its record")
+        if isinstance(kind, dict):
+            _check_shape(section[key], kind)
 
 
 def _compact(payload: Any) -> str | None:

@@ -1,18 +1,21 @@
 """``campaign.db``: the one file of a result folder that cannot be derived from the others."""
 
 import json
+import os
 import sqlite3
+import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cobot_test.campaign.archive import DATABASE, LOGS, archive_of, copy_database
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import replacing
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 
-DATABASE = "campaign.db"
 FORMAT_VERSION = 1
 
 _SCHEMA = f"""
@@ -70,24 +73,27 @@ class Film:
 
 
 class Store:
-    """Every write is committed at once. A writer must hold the folder's lock."""
+    """Every write is committed at once. A writer must hold the folder's lock.
 
-    def __init__(self, folder: Path, *, write: bool = False) -> None:
+    A writer that finds no database makes one, which holds `meta` from its first moment.
+    A reader's `folder` may be zipped.
+    """
+
+    def __init__(
+        self, folder: Path, *, write: bool = False, meta: Mapping[str, Any] | None = None
+    ) -> None:
         self.path = folder / DATABASE
         self._write = write
-        if not write and not self.path.is_file():
-            raise InputError(f"{folder} holds no {DATABASE}. Give the --out folder of a run.")
-        with self._guarded():
-            # A reader asks for write access where it may have it: only so can SQLite roll back
-            # what a killed writer left half done.
-            mode = "rwc" if write else "rw"
-            uri = f"{self.path.resolve().as_uri()}?mode={mode}"
-            self._db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
-            try:
-                self._prepare()
-            except BaseException:
-                self._db.close()
-                raise
+        self._held = ExitStack()
+        try:
+            with self._guarded():
+                if write:
+                    self._open_to_write(meta or {})
+                else:
+                    self._open_to_read()
+        except BaseException:
+            self._held.close()
+            raise
 
     def meta(self) -> dict[str, Any]:
         with self._guarded():
@@ -109,10 +115,7 @@ class Store:
             if clear_rows:
                 for table in ("tests", "meta", "experiments", "films"):
                     self._db.execute(f"DELETE FROM {table}")
-            self._db.executemany(
-                "INSERT OR REPLACE INTO meta VALUES (?, ?)",
-                [(key, json.dumps(value)) for key, value in values.items()],
-            )
+            _put_meta(self._db, values)
 
     def put(self, row: Row) -> None:
         content = (row.scenario.key, row.outcome.to_json())
@@ -153,41 +156,114 @@ class Store:
             with suppress(sqlite3.OperationalError):
                 self._db.execute("PRAGMA busy_timeout = 1000")
                 self._db.execute("PRAGMA journal_mode = DELETE")
-        self._db.close()
+        self._held.close()
 
     def _extra(self, table: str, columns: str) -> list[Any]:
-        found = self._db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)).fetchone()
-        return self._db.execute(f"SELECT {columns} FROM {table}").fetchall() if found else []
+        if table not in self._tables():
+            return []
+        return self._db.execute(f"SELECT {columns} FROM {table}").fetchall()
 
-    def _prepare(self) -> None:
-        version = self._db.execute("PRAGMA user_version").fetchone()[0]
-        tables = {name for (name,) in self._db.execute("SELECT name FROM sqlite_master")}
+    def _tables(self) -> set[str]:
+        """Views do not count: one in a stranger's database could compute for ever."""
+        found = self._db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        return {name for (name,) in found}
+
+    def _open_to_write(self, meta: Mapping[str, Any]) -> None:
+        if archive_of(self.path):
+            raise InputError(f"{self.path.parent} is zipped, so it cannot be added to. Unzip it.")
+        if not os.path.lexists(self.path):
+            with replacing(self.path) as partial, closing(sqlite3.connect(partial)) as db:
+                db.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA}")
+                _put_meta(db, meta)
+                db.commit()
+        self._connect(self.path)
+        self._db.execute("PRAGMA journal_mode = WAL")
+        self._db.execute("PRAGMA synchronous = NORMAL")
+        self._db.executescript(_EXTRA_SCHEMA)
+
+    def _open_to_read(self) -> None:
+        folder = self.path.parent
+        if not archive_of(folder):
+            if not self.path.is_file():
+                raise InputError(f"{folder} holds no {DATABASE}. Give the --out folder of a run.")
+            try:
+                return self._connect(self.path)
+            except sqlite3.OperationalError as error:
+                # Taking in a killed writer's log needs write access, and a little space.
+                if not _is_about_the_disk(error):
+                    raise
+        scratch = Path(self._held.enter_context(tempfile.TemporaryDirectory(prefix="cobot-test-")))
+        copy_database(folder, scratch)
+        return self._connect(scratch / DATABASE)
+
+    def _connect(self, file: Path) -> None:
+        # A reader too asks for write access, where it may have it: only so can SQLite roll back
+        # what a killed writer left half done.
+        uri = f"{file.resolve().as_uri()}?mode=rw"
+        # With a log beside it, the database itself may rightly be unfinished.
+        size, logged = file.stat().st_size, any(file.with_name(name).exists() for name in LOGS)
+        if not size:
+            raise ValueError("it is empty")
+        self._db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
+        self._held.callback(self._db.close)
+        self._db.execute("PRAGMA trusted_schema = OFF")
+        version = self._pragma("user_version")
+        if not logged and size % self._pragma("page_size"):  # SQLite would read zeros there
+            raise ValueError("its end is cut off")
         if version > FORMAT_VERSION:
             raise InputError(
                 f"{self.path} has format {version}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade cobot-test."
             )
-        if tables and (version == 0 or not {"meta", "tests"} <= tables):
+        if version < 1 or not {"meta", "tests"} <= self._tables():
             raise InputError(f"{self.path} is another program's database. Use another folder.")
-        if not tables and not self._write:
-            raise InputError(f"{self.path} holds no campaign yet. Run the campaign again.")
-        if self._write:
-            self._db.execute("PRAGMA journal_mode = WAL")
-            self._db.execute("PRAGMA synchronous = NORMAL")
-            if not tables:
-                self._db.executescript(_SCHEMA)
-            self._db.executescript(_EXTRA_SCHEMA)
+        if self._pragma("quick_check(1)") != "ok":
+            raise ValueError("it fails SQLite's own check")
+
+    def _pragma(self, name: str) -> Any:
+        return self._db.execute(f"PRAGMA {name}").fetchall()[0][0]
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.OperationalError as error:
-            raise InputError(
-                f"{self.path}: {error}. Check the free space and your permissions, then run the "
-                "same command again; what was recorded is kept."
-            ) from error
-        except (sqlite3.DatabaseError, ValueError, TypeError) as error:
-            raise InputError(
-                f"{self.path} is damaged ({error}). Restore it from a copy, or use another folder."
-            ) from error
+        except (OSError, sqlite3.Error, ValueError, TypeError, RecursionError) as error:
+            if isinstance(error, OSError) or _is_about_the_disk(error):
+                raise InputError(
+                    f"{self.path} cannot be {'written' if self._write else 'read'}: "
+                    f"{getattr(error, 'strerror', error)}. Check the free space and your "
+                    "permissions, then run the same command again; what was recorded is kept."
+                ) from error
+            if _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                raise InputError(
+                    f"{self.path} is locked by another program. Close that, then run the same "
+                    "command again; what was recorded is kept."
+                ) from error
+            raise damaged(self.path, str(error)) from error
+
+
+def damaged(path: Path, how: str) -> InputError:
+    return InputError(
+        f"{path} is damaged ({how}). Restore it from a copy, or use another folder. "
+        "If results.csv is whole, `cobot-test analyze` can still read that."
+    )
+
+
+def _put_meta(db: sqlite3.Connection, values: Mapping[str, Any]) -> None:
+    rows = [(key, json.dumps(value)) for key, value in values.items()]
+    db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
+
+
+def _code(error: Exception) -> int:
+    """SQLite's primary result code, or 0 for an error that is not SQLite's."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _is_about_the_disk(error: Exception) -> bool:
+    return _code(error) in (
+        sqlite3.SQLITE_CANTOPEN,
+        sqlite3.SQLITE_FULL,
+        sqlite3.SQLITE_IOERR,
+        sqlite3.SQLITE_PERM,
+        sqlite3.SQLITE_READONLY,
+    )

@@ -50,7 +50,7 @@ class Origin:
     def locate(self, reference: str) -> Path | None:
         """The source file of ``module:name``, found without running any of it."""
         module, _, name = reference.partition(":")
-        if not all(part.isidentifier() for part in (*module.split("."), *name.split("."))):
+        if not is_reference(reference):
             raise InputError(f"'{reference}' names no Python object. Write it as module:name.")
         if module.endswith(".py"):
             raise InputError(f"'{reference}' has a file name. Write {module[:-3]}:{name}.")
@@ -92,6 +92,12 @@ class Origin:
     @property
     def _where(self) -> str:
         return " or ".join(map(str, self.folders))
+
+
+def is_reference(text: str) -> bool:
+    """Whether text has the form ``module:name``."""
+    module, _, name = text.partition(":")
+    return all(part.isidentifier() for part in (*module.split("."), *name.split(".")))
 
 
 def hash_file(path: Path) -> str:
