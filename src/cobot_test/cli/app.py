@@ -28,7 +28,11 @@ def _add_commands() -> None:
     for question in QUESTIONS:
         for name, module in modules.items():
             if question == module.QUESTION:
-                app.command(rich_help_panel=question)(getattr(module, name))
+                command = getattr(module, name)
+                if isinstance(command, typer.Typer):  # a group, as in `petri explore`
+                    app.add_typer(command, name=name, rich_help_panel=question)
+                else:
+                    app.command(rich_help_panel=question)(command)
 
 
 _add_commands()

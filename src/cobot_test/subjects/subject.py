@@ -55,7 +55,7 @@ class Review:
 
 
 class SubjectSpec(Settings):
-    """The ``subject`` section of a campaign file. Only `build` may run the user's code."""
+    """The ``subject`` section of a campaign file. Only `build` and `behaviour` run user code."""
 
     kind: str
     timeout: Positive = 600.0
@@ -95,6 +95,10 @@ class SubjectSpec(Settings):
     def failure_features(self) -> Mapping[str, tuple[float, float]]:
         """The measures that tell one failure from another, each with its usual range."""
         return {}
+
+    def behaviour(self, origin: Origin) -> object | None:
+        """A model of what should happen, such as a Petri net, for a strategy to derive tests."""
+        return None
 
     def phrases(self) -> Mapping[str, tuple[str, str]]:
         """Plain words and a unit for features and derived quantities, by name."""
