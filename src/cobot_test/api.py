@@ -78,8 +78,9 @@ def analyze(
 ) -> dict[str, Any]:
     """Explains the failures in a result folder or a CSV, and writes the report.
 
-    It returns what ``analyze --json`` prints. Unless `budget` is 0, a folder's causes are sought
-    by simulation if they are not stored yet, and that runs the campaign's code.
+    It returns what ``analyze --json`` prints. Causes that are not stored yet are sought by
+    simulation, which runs the campaign's code: in a folder that you ran in this place unless
+    `budget` is 0, and in any other only if you give a `budget`.
 
     Args:
         out: the report's file or folder; by default the result folder, or for a CSV

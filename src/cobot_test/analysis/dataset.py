@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cobot_test.analysis.csv_columns import choose_features, read_tests
+from cobot_test.campaign.archive import is_folder
 from cobot_test.campaign.results import Results
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
@@ -46,7 +47,7 @@ class Dataset:
     def load(cls, path: str | os.PathLike[str], features: Sequence[str] = ()) -> "Dataset":
         """Reads a result folder or a CSV. `features`, if given, are the only ones used."""
         path = Path(path).expanduser()
-        if path.is_dir():
+        if is_folder(path):
             return cls.from_results(Results.load(path), features)
         if not path.exists():
             raise InputError(f"{path} does not exist. Give a result folder or a CSV file.")

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from cobot_test.analysis.dataset import Dataset
+from cobot_test.campaign.archive import is_folder, zipped_folders
 from cobot_test.campaign.results import Results
 from cobot_test.campaign.store import DATABASE
 from cobot_test.core.errors import InputError
@@ -27,7 +28,7 @@ def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] =
     campaigns: dict[Path, Mapping[str, Any]] = {}
     notes = []
     for source in found.values():
-        if not source.is_dir():
+        if not is_folder(source):
             parts[source] = Dataset.load(source, features)
         elif (results := Results.load(source)).rows:
             parts[source] = Dataset.from_results(results, features)
@@ -60,9 +61,9 @@ def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] =
 
 
 def _sources(path: Path) -> list[Path]:
-    if not path.is_dir():
+    if not is_folder(path):
         return [path]
-    if folders := list(_result_folders(path, MAX_DEPTH)):
+    if folders := zipped_folders(path) or list(_result_folders(path, MAX_DEPTH)):
         return folders
     raise InputError(
         f"{path} holds no {DATABASE}, and nor do its folders. "

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from cobot_test.campaign.config import Campaign
+from cobot_test.campaign.trust import announce
 from cobot_test.campaign.yaml_file import Document, Key, parse_yaml, read_yaml
 from cobot_test.core.errors import InputError, SettingError, describe, suggest
 from cobot_test.core.features import Feature, Space
@@ -122,7 +123,9 @@ def load_plan(
     data = dict(document.data)
     if not any(fold(key) == "name" for key in data):
         data["name"] = path.stem
-    return make_plan(data, Origin.beside(path.parent), Source(str(path), document), overrides)
+    plan = make_plan(data, Origin.beside(path.parent), Source(str(path), document), overrides)
+    announce(plan.campaign.model_dump(mode="json"), plan.origin.folders, None)
+    return plan
 
 
 def make_plan(

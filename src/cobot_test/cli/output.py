@@ -27,8 +27,12 @@ def print_json(content: Any) -> None:
 
 
 class _Notes(logging.Handler):
+    _last = ""
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), stderr=True)
+        if record.getMessage() != self._last:  # a study reads its campaign once per strategy
+            self._last = record.getMessage()
+            say(self._last, stderr=True)
 
 
 @contextmanager

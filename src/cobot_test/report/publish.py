@@ -1,16 +1,17 @@
 """Writes the report, at the end of a run or on its own."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from cobot_test.analysis.dataset import Dataset
 from cobot_test.analysis.diversity import diversity
+from cobot_test.campaign.archive import is_folder
 from cobot_test.campaign.config import causes_budget
 from cobot_test.campaign.executor import Executor
-from cobot_test.campaign.folder import changed_files, locked
+from cobot_test.campaign.folder import can_write, changed_files, locked
 from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.pool import ProcessPool
 from cobot_test.campaign.results import Results
@@ -58,20 +59,21 @@ def publish_analysis(
     with ExitStack() as held:
         results: Results | None = None
         films: Mapping[int, Film] = {}
-        if source.is_dir():
+        if is_folder(source):
             results, films = _read(source)
             Dataset.from_results(results, features)  # a misspelt name must not cost simulations
-            if out is None or _must_simulate(results, films, budget):
+            budget = _allowed(results, films, budget)
+            if (out is None and can_write(source)) or _must_simulate(results, films, budget):
                 held.enter_context(locked(source))
                 results, films = _complete(source, budget, workers)
+                out = out or source / REPORT
             summary, dataset = results.summary, Dataset.from_results(results, features)
-            out = out or source / REPORT
         else:
             dataset = Dataset.load(source, features)
             if budget:
                 raise InputError(f"--budget: {source} is no result folder, so nothing can be run.")
             summary = imported_summary(dataset)
-            out = out or Path(f"{source.stem}.report.html")
+        out = out or Path(f"{source.absolute().stem}.report.html")
         found = diversity(dataset, paper=paper, seed=seed)
         write_report(Content(summary, dataset, found, results, films, source), out)
     return {**summary, "diversity": found.to_json(points=False), "report": str(out)}
@@ -80,6 +82,16 @@ def publish_analysis(
 def _read(folder: Path) -> tuple[Results, dict[int, Film]]:
     with closing(Store(folder)) as store:
         return Results.of(store), store.films()
+
+
+def _allowed(results: Results, films: Mapping[int, Film], budget: int | None) -> int | None:
+    """Unless a budget is given, only a folder that this user has run in this place is simulated."""
+    if budget is not None or (results.is_own and can_write(results.folder)):
+        return budget
+    if _must_simulate(results, films, budget):
+        why = "cannot be written" if results.is_own else "was not run by you in this place"
+        log.info("%s %s, so nothing is simulated unless you give --budget.", results.folder, why)
+    return 0
 
 
 def _must_simulate(results: Results, films: Mapping[int, Film], budget: int | None) -> bool:
@@ -105,12 +117,8 @@ def _complete(
 
 def _unchanged_plan(results: Results) -> Plan:
     meta = results.meta
-    subject = meta["campaign"]["subject"]
-    code = [name for name in meta["hashes"] if name.startswith("module ")]
-    acts = [f"imports {', '.join(code)}"] if code else []
-    acts += [f"starts `{command}`" for command in _commands(subject)]
-    which = f", which {' and '.join(acts)} from {meta['origin'][0]}" if acts else ""
-    log.info("Running the subject '%s'%s. With --budget 0 nothing is run.", subject["kind"], which)
+    kind = meta["campaign"]["subject"]["kind"]
+    log.info("Running the subject '%s'. With --budget 0 nothing is run.", kind)
     try:
         plan = results.plan()
         changed = changed_files(meta["hashes"], plan.fingerprint())
@@ -124,12 +132,3 @@ def _unchanged_plan(results: Results) -> Plan:
             f"campaign into another folder. {WITHOUT_SIMULATING}"
         )
     return plan
-
-
-def _commands(section: Mapping[str, Any]) -> Iterator[str]:
-    """The programs that a subject's settings name, such as a ROS stack's."""
-    for key, value in section.items():
-        if isinstance(value, dict):
-            yield from _commands(value)
-        elif key == "command" and value:
-            yield " ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -15,14 +15,14 @@ QUESTION = "Explain"
 
 def analyze(
     source: Annotated[
-        Path, Argument(metavar="DIR|CSV", help="A result folder, or any tool's CSV.")
+        Path, Argument(metavar="DIR|CSV", help="A result folder, zipped or not, or any tool's CSV.")
     ],
     budget: Annotated[
         int | None,
         Option(
             min=0,
             help="Simulations for causes. With 0, none of the campaign's code is run.",
-            show_default="the campaign's causes.budget",
+            show_default="causes.budget, or 0 unless you ran the folder in this place",
         ),
     ] = None,
     out: Annotated[
@@ -54,7 +54,7 @@ def analyze(
         output.print_json(analysis)
         return
     imported = analysis["subject"] is None
-    folder = None if imported else source if source.is_dir() else source.parent
+    folder = None if imported else source.parent if source.name == "campaign.db" else source
     output.print_findings(analysis, folder)
     if analysis["worst"]:
         if not analysis["causes"]:
