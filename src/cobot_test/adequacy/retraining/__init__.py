@@ -1,0 +1,1 @@
+"""A better perception model from what a campaign found."""
