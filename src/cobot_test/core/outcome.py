@@ -38,6 +38,7 @@ class Outcome:
         mechanism: how a failure came about, where the subject can tell.
         vacuous: the run put nothing to the test, so its pass is no evidence.
         wall_clock: a timeout or real-time pacing touched the run, so it may not repeat.
+        log: the subject's own short record of the run. It is stored, but is in no table.
     """
 
     verdict: Verdict
@@ -47,6 +48,7 @@ class Outcome:
     mechanism: str = ""
     vacuous: bool = False
     wall_clock: bool = False
+    log: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         verdict = Verdict(self.verdict)
@@ -69,6 +71,7 @@ class Outcome:
             "mechanism": _text(self.mechanism),
             "vacuous": bool(self.vacuous),
             "wall_clock": bool(self.wall_clock),
+            "log": _text(self.log),
         }
         for name, value in plain.items():
             object.__setattr__(self, name, value)
@@ -84,7 +87,8 @@ class Outcome:
         return cls(Verdict.ERROR, reason=f"{blame}: {reason}", **details)
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), separators=(",", ":"))
+        fields = {name: value for name, value in asdict(self).items() if name != "log" or value}
+        return json.dumps(fields, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> "Outcome":

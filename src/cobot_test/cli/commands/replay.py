@@ -2,7 +2,6 @@
 
 import json
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -62,7 +61,7 @@ def replay(
                 "id": row.id,
                 "features": features,
                 "payload": row.scenario.payload,
-                **asdict(again.outcome),
+                **json.loads(again.outcome.to_json()),
                 "recorded": {"verdict": row.outcome.verdict, "margin": row.outcome.margin},
                 "matches": again.matches,
                 "changed": changed,

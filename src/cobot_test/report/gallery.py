@@ -1,0 +1,47 @@
+"""Still pictures of each cause's failures, for a subject that can draw them without a run."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cobot_test.analysis.causes.cause import Cause
+from cobot_test.campaign.config import Campaign
+from cobot_test.campaign.results import Results
+from cobot_test.core.outcome import Outcome
+from cobot_test.core.scenario import Scenario
+
+MAX_PICTURED_CAUSES = 10
+PICTURES_PER_CAUSE = 5
+
+
+def galleries(
+    campaign: Campaign,
+    results: Results,
+    causes: Sequence[Cause],
+    experiments: Mapping[Scenario, Outcome],
+) -> list[list[dict[str, Any]]]:
+    """For each cause, its shrunk scenario and failures spread over the campaign, as PNG.
+
+    The shrunk scenario's ``test`` is None.
+    """
+    rows = {row.id: row for row in results.rows}
+    known = {**{row.scenario: row.outcome for row in results.failures}, **experiments}
+    found = []
+    for cause in causes[:MAX_PICTURED_CAUSES]:
+        shrunk = Scenario({**campaign.nominal.features, **cause.minimal}, cause.payload)
+        shown: list[tuple[int | None, Scenario, Outcome]] = []
+        if shrunk in known:
+            shown.append((None, shrunk, known[shrunk]))
+        count = min(len(cause.tests), PICTURES_PER_CAUSE)
+        for id_ in (cause.tests[i * len(cause.tests) // count] for i in range(count)):
+            shown.append((id_, rows[id_].scenario, rows[id_].outcome))
+        pictures = [(id_, campaign.subject.picture(s, outcome)) for id_, s, outcome in shown]
+        found.append([{"test": id_, "png": _encode(p)} for id_, p in pictures if p is not None])
+    return found
+
+
+def _encode(picture: Any) -> str:
+    file = io.BytesIO()
+    picture.convert("RGB").quantize(64).save(file, "PNG", optimize=True)
+    return base64.b64encode(file.getvalue()).decode()
