@@ -41,6 +41,11 @@ class Content:
         numbers = {id_: number for number, cause in causes for id_ in cause["tests"]}
         return np.array([numbers.get(id_, 0) for id_ in self.dataset.tests["id"]], dtype=np.intp)
 
+    def gallery(self, cause: int) -> list[Mapping[str, Any]]:
+        """The subject's still pictures of a cause, counted from 1."""
+        stored = self._stored.get("galleries", [])
+        return stored[cause - 1] if cause <= len(stored) else []
+
     def words(self, name: str) -> str:
         return self._stored.get("phrases", {}).get(name, [name])[0]
 

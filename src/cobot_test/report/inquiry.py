@@ -17,6 +17,7 @@ from cobot_test.campaign.results import Results
 from cobot_test.campaign.store import Film, Store
 from cobot_test.campaign.summary import digest, stored_causes
 from cobot_test.report.animation import encode_gif
+from cobot_test.report.gallery import galleries
 
 MAX_FILMED_CAUSES = 10
 
@@ -89,6 +90,7 @@ def _seek_causes(
         "digest": digest(results.rows),
         "errors": experiments.errors,
         "causes": [cause.to_json() for cause in findings.causes],
+        "galleries": galleries(campaign, results, findings.causes, store.experiments()),
         "experiments": {
             "budget": budget,
             "simulations": findings.simulations,

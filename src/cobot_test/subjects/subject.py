@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from cobot_test.core.features import Space
 from cobot_test.core.origin import Origin
@@ -11,6 +11,9 @@ from cobot_test.core.registry import Registry
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import Positive, Settings
 from cobot_test.subjects.recording import Recording
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 class Subject(Protocol):
@@ -98,6 +101,14 @@ class SubjectSpec(Settings):
 
     def behaviour(self, origin: Origin) -> object | None:
         """A model of what should happen, such as a Petri net, for a strategy to derive tests."""
+        return None
+
+    def rule_out(self, scenario: Scenario) -> str | None:
+        """Why a scenario cannot exist, where that is known without building the subject."""
+        return None
+
+    def picture(self, scenario: Scenario, outcome: Outcome) -> "Image | None":
+        """A small still picture of a test, drawn without a run, for the report's galleries."""
         return None
 
     def phrases(self) -> Mapping[str, tuple[str, str]]:

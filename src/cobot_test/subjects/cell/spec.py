@@ -102,6 +102,14 @@ class CellSpec(SubjectSpec, CellSettings):
         gap = arrival_gap(self.scene, conditions)
         return {"arrival_gap": gap, "brightness": sum(conditions.light) / 3}
 
+    def failure_features(self) -> Mapping[str, tuple[float, float]]:
+        return {
+            "arrival_gap": (-10.0, 10.0),
+            "closest": (0.0, 0.5),
+            "detection_delay": (0.0, 7.5),
+            "missed_share": (0.0, 1.0),
+        }
+
     def phrases(self) -> Mapping[str, tuple[str, str]]:
         return {**phrases.QUANTITIES, **{k: (words, "") for k, words in phrases.MECHANISMS.items()}}
 
