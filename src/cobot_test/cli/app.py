@@ -12,7 +12,7 @@ from cobot_test.cli import commands
 from cobot_test.core.errors import CobotTestError
 from cobot_test.core.version import VERSION
 
-QUESTIONS = ("Find", "Explain", "Measure", "Fix")
+QUESTIONS = ("Set up", "Find", "Explain", "Measure", "Fix")
 
 app = typer.Typer(
     no_args_is_help=True,
