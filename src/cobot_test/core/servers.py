@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import hashlib
+import re
 import signal
 import socket
 import subprocess
@@ -10,12 +11,50 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Annotated, Any, Protocol
 
+from pydantic import AfterValidator, BeforeValidator
+
+from cobot_test.core.command import Words
 from cobot_test.core.errors import CannotRunError
 from cobot_test.core.processes import Child, describe_exit
 
 GRACE = 2.0  # s between asking a server to end and killing it
+
+
+def _full_address(given: str) -> str:
+    scheme, separator, place = given.strip().rpartition("://")
+    scheme = scheme.lower() if separator else "tcp"
+    tcp = re.fullmatch(r"[A-Za-z0-9][\w.-]*:(\d{1,5})", place, re.ASCII)
+    if scheme == "tcp" and tcp and 0 < int(tcp[1]) < 2**16:
+        return f"tcp://{place.lower()}".replace("//localhost:", "//127.0.0.1:")
+    if scheme == "ipc" and re.fullmatch(r"[/@][^\0]+", place) and len(place.encode()) < 108:
+        return f"ipc://{place}"
+    raise ValueError(
+        f"'{given}' is no address to connect to. Write one such as tcp://127.0.0.1:5555 or "
+        "ipc:///tmp/guard."
+    )
+
+
+def _one_or_many(given: Any) -> list[str]:
+    return list(map(str, given)) if isinstance(given, list | tuple) else [str(given)]
+
+
+def _check_listens(words: tuple[str, ...]) -> tuple[str, ...]:
+    if not any("{address}" in word or "{port}" in word for word in words):
+        raise ValueError(
+            "nothing tells the program where to listen, and each worker starts a copy. "
+            "Pass it {address} or {port}."
+        )
+    return words
+
+
+Addresses = Annotated[
+    tuple[Annotated[str, AfterValidator(_full_address)], ...],
+    BeforeValidator(_one_or_many, json_schema_input_type=str | list[str]),
+    AfterValidator(lambda addresses: tuple(dict.fromkeys(addresses))),
+]
+ServerCommand = Annotated[Words, AfterValidator(_check_listens)]
 
 
 class Server(Protocol):
@@ -35,7 +74,7 @@ class RunningServers:
     """Servers that the user has started. The workers on this machine take turns at them."""
 
     def __init__(self, addresses: Sequence[str]) -> None:
-        self._addresses = [a.replace("//localhost:", "//127.0.0.1:") for a in addresses]
+        self._addresses = addresses
         self._turn: socket.socket | None = None
 
     def take(self) -> str:
@@ -125,13 +164,3 @@ class StartedServer:
                 f"'{words[0]}' could not be started: {error.strerror}. Correct {self._key}."
             ) from None
         self._owned.callback(self._child.stop, GRACE, signal.SIGTERM)
-
-
-def check_listens(words: Sequence[str] | None) -> Sequence[str] | None:
-    """A validator for a command that `StartedServer` is to run."""
-    if words and not any("{address}" in word or "{port}" in word for word in words):
-        raise ValueError(
-            "nothing tells the program where to listen, and each worker starts a copy. "
-            "Pass it {address} or {port}."
-        )
-    return words

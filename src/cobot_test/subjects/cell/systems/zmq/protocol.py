@@ -21,6 +21,8 @@ PROTOCOL = 1
 MAX_REPLY = 1 << 20  # bytes
 MAX_TEXT = 500  # characters that are kept of a server's own words
 COMMANDS = {"guard": ("scale",), "driver": ("velocities", "positions", "times")}
+# Larger numbers mean nothing in a cell, and would overflow in the drives' arithmetic.
+Bounded = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
 class ReplyError(Exception):
@@ -36,11 +38,11 @@ class Reply(BaseModel):
     error: str | None = None
     version: str | None = None
     scale: float | None = None
-    velocities: list[float] | None = None
-    positions: list[float] | list[list[float]] | None = None
-    times: list[float] | None = None
+    velocities: list[Bounded] | None = None
+    positions: list[Bounded] | list[list[Bounded]] | None = None
+    times: list[Bounded] | None = None
     reason: str | None = None
-    detections: list[Annotated[list[float], Field(min_length=7, max_length=7)]] | None = None
+    detections: list[Annotated[list[Bounded], Field(min_length=7, max_length=7)]] | None = None
 
 
 def reset_request(installation: Installation, episode: str, role: str, mode: str) -> list[bytes]:
@@ -158,9 +160,13 @@ def _brief(text: str, length: int = MAX_TEXT) -> str:
 
 
 def _complaint(error: ValidationError) -> str:
-    problem = error.errors()[0]
+    problem = max(error.errors(), key=_depth)  # of the two shapes of `positions`, the likelier
     key = _brief(str(problem["loc"][0]), 40) if problem["loc"] else ""
     if key not in Reply.model_fields:
         return f"replied with the unknown key '{key}'. {suggest(key, Reply.model_fields)}"
     found = _brief(json.dumps(problem["input"]), 40)
     return f"replied with {found} in '{key}': {problem['msg'].replace('Input', 'it', 1)}"
+
+
+def _depth(problem: Any) -> tuple[int, bool]:
+    return len(problem["loc"]), not problem["type"].endswith("_type")
