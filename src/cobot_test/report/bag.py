@@ -19,7 +19,6 @@ from cobot_test.core.files import PARTIAL_SUFFIX
 from cobot_test.core.version import VERSION
 from cobot_test.report import messages, own_messages
 from cobot_test.report.messages import Fields
-from cobot_test.subjects.cell.scene import CLOTHING
 from cobot_test.subjects.cell.signals import Detections, GuardCommand
 from cobot_test.subjects.cell.trace import Trace
 from cobot_test.subjects.cell.world import Answer
@@ -129,7 +128,7 @@ def _tick(trace: Trace, tick: int, stamp: Fields) -> Iterator[tuple[str, Fields]
     yield own_messages.SAFETY_ZONE, own_messages.safety_zone(header, snapshot, reading.sizes)
     # Markers are the bulk of the work, so while all is still they are repeated only now and then.
     if tick % 20 == 0 or tick >= trace.action.start:
-        clothing = CLOTHING[trace.cell.conditions_of(trace.scenario).clothing]
+        clothing = trace.clothing
         yield messages.MARKERS, messages.markers(stamp, scene, state, reading.sizes, clothing)
     following = trace.moments[tick + 1 : tick + 2]
     if following and (answer := following[0].snapshot.answer):

@@ -86,6 +86,7 @@ def _answers(
     path: Path, cell: CellSpec, system: System, scenario: Scenario, seed: int
 ) -> Iterator[tuple[float, bool]]:
     """Each answered frame's time, and whether the answer was a stop."""
+    cell = cell.at(scenario)
     task = Task(cell.scene, cell.conditions_of(scenario))
     drive = build_drive(cell, cell.system.role, task)
     spec = cell.system

@@ -161,7 +161,8 @@ def markers(
         )
 
     def add_block(space: str, block: Block, centre: Any) -> None:
-        add(space, _CUBE, centre, block.size, (*block.colour, 1))
+        turn = (0.0, 0.0, np.sin(block.yaw / 2), np.cos(block.yaw / 2))
+        add(space, _CUBE, centre, block.size, (*block.colour, 1), turn)
 
     def add_capsule(space: str, capsule: Array, radius: float, rgba: Sequence[float]) -> None:
         start, end = capsule[:3], capsule[3:6]

@@ -34,7 +34,9 @@ class Stack:
         self._perception = reference and perception_half(reference, origin, shortcuts)
         if isinstance(self._perception, Informed):
             self.reveal = self._perception.reveal
-        self._relay, self._controller = controller_half(ReferenceSpec(stop=spec.stop), origin)
+        self._relay, self._controller = controller_half(
+            ReferenceSpec(stop=spec.stop, mode=spec.mode), origin
+        )
 
     def reset(self, installation: Installation) -> None:
         self._installation = installation

@@ -16,7 +16,6 @@ from cobot_test.ros.link import Link, header, nanoseconds
 from cobot_test.ros.member import FAULT, READY, STATUS_TYPE
 from cobot_test.ros.outlet import Outlet
 from cobot_test.subjects.cell.monitor import Monitor
-from cobot_test.subjects.cell.scene import CLOTHING
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.signals import Command, GuardCommand, Sensors
 from cobot_test.subjects.cell.systems.system import Installation, System, SystemFaultError
@@ -77,14 +76,14 @@ class MonitorNode(Monitor):
     """The node ends the episode and judges it. This copy serves zone sizes and recordings."""
 
     def __init__(self, conductor: Conductor, scenario: Scenario) -> None:
-        super().__init__(conductor.cell, conductor.cell.conditions_of(scenario))
+        super().__init__(conductor.cell.at(scenario), conductor.cell.conditions_of(scenario))
         self._conductor = conductor
 
     def observe(self, snapshot: Snapshot) -> bool:
         super().observe(snapshot)
         conductor, sizes = self._conductor, self.moments[-1].reading.sizes
         rulings, stamp = conductor.rulings, conductor.outlet.clock.stamp(snapshot.time)
-        shown = conductor.cell.scene, snapshot.state, sizes, CLOTHING[self._conditions.clothing]
+        shown = self._cell.scene, snapshot.state, sizes, self._cell.clothing(self._conditions)
         conductor.truth.send(own.ground_truth(header(stamp), snapshot))
         conductor.zone.send(own.safety_zone(header(stamp), snapshot, sizes))
         conductor.outlet.draw(lambda: messages.markers(messages.time(stamp), *shown))

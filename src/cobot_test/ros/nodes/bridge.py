@@ -16,6 +16,7 @@ from cobot_test.ros.spec import RosSpec
 from cobot_test.ros.stack import Stack
 from cobot_test.ros.stand_ins import Conductor, OverrunError, ReferenceNodes, Shown
 from cobot_test.ros.supervisor import cell_of
+from cobot_test.subjects.cell.simulators import choice
 from cobot_test.subjects.cell.subject import Cell
 from cobot_test.subjects.cell.systems.specs import ReferenceSpec
 from cobot_test.subjects.cell.systems.system import System
@@ -33,7 +34,8 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
     verdicts = link.sender(own.VERDICT, own.TYPES[own.VERDICT])
 
     def build() -> Cell:
-        simulator = cell.build_simulator(plan.origin)
+        rebuild = choice.builder(cell, plan.origin)
+        simulator = rebuild(cell.scene)
         link.pause(link.born + DISCOVERY - time.monotonic())
         outlet.refuse_rivals(defaults_too=True)
         system: System
@@ -43,7 +45,7 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
             system = Stack(spec, plan.origin, cell.shortcuts, link, outlet)
         else:
             system = Shown(spec.build(plan.origin, cell.shortcuts), outlet)
-        return Cell(cell, spec, simulator, system, conductor.new_monitor)
+        return Cell(cell, spec, simulator, system, conductor.new_monitor, rebuild)
 
     with closing(started(build)) as subject:
         while link.wait(lambda: scenarios):

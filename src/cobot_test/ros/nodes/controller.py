@@ -25,10 +25,11 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
     images = IMAGE_TOPICS if spec.controller else {}  # ours does not look at them
     member = Member(link, JOINT_TOPICS | images | {own.DETECTIONS: own.TYPES[own.DETECTIONS]})
     for episode in member.episodes():
+        installation = installation_of(cell.at(own.read_scenario(episode)), episode.seed)
         for count, tick in enumerate(member.ticks()):
             try:
                 if count == 0:
-                    half.reset(installation_of(cell, episode.seed))
+                    half.reset(installation)
                 relay.detections = own.read_detections(tick[own.DETECTIONS])
                 sensors = member.sensors(tick)
                 command = checked_command(half.step(sensors), "guard", len(sensors.joint_positions))

@@ -15,7 +15,8 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
     rulings = link.sender(graph.RULING, own.TYPES[own.VERDICT])
     member = Member(link, {t: own.TYPES[t] for t in (own.SAFETY_ZONE, own.GROUND_TRUTH)})
     for episode in member.episodes():
-        monitor = Monitor(cell, cell.conditions_of(own.read_scenario(episode)))
+        scenario = own.read_scenario(episode)
+        monitor = Monitor(cell.at(scenario), cell.conditions_of(scenario))
         for tick in member.ticks():
             stamped = header(member.stamp)
             if monitor.observe(own.read_snapshot(tick[own.SAFETY_ZONE], tick[own.GROUND_TRUTH])):

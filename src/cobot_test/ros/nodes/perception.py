@@ -23,10 +23,11 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
     found = link.sender(own.DETECTIONS, own.TYPES[own.DETECTIONS])
     member = Member(link, IMAGE_TOPICS | JOINT_TOPICS | truth)
     for episode in member.episodes():
+        installation = installation_of(cell.at(own.read_scenario(episode)), episode.seed)
         for count, tick in enumerate(member.ticks()):
             try:
                 if count == 0:
-                    half.reset(installation_of(cell, episode.seed))
+                    half.reset(installation)
                 if isinstance(half, Informed) and (
                     real := own.read_detections(tick[own.GROUND_TRUTH])
                 ):

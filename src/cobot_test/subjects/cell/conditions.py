@@ -7,10 +7,12 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from cobot_test.core.settings import NonNegative, Positive, Settings, Share
+from cobot_test.subjects.cell.route import turn_seconds, way_in
 from cobot_test.subjects.cell.scene import Scene
 
 # How far the hand travels from hanging to the box (m). The reach takes this over the speed.
 REACH = 0.5
+FURTHEST = 100.0  # m; a depth camera that reads this far has no limit
 
 
 class Conditions(Settings):
@@ -23,8 +25,14 @@ class Conditions(Settings):
     robot_speed: Annotated[Positive, Field(le=2.0)] = 0.25
     human_wait: NonNegative = 22
     robot_wait: NonNegative = 25
-    clothing: Literal["light", "white", "hi_vis", "dark"] = "light"
+    clothing: Literal["light", "white", "hi_vis", "dark", "grey", "red"] = "light"
     camera_noise: Share = 0.0
+    camera_blur: Annotated[NonNegative, Field(le=50)] = 0.0
+    camera_delay: Annotated[NonNegative, Field(le=5)] = 0.0
+    dropped_frames: Annotated[NonNegative, Field(lt=1)] = 0.0
+    depth_min: NonNegative = 0.0
+    depth_max: Positive = FURTHEST
+    depth_holes: Share = 0.0
 
     @property
     def light(self) -> tuple[float, float, float]:
@@ -33,8 +41,10 @@ class Conditions(Settings):
 
 def person_arrival(scene: Scene, conditions: Conditions) -> float:
     """When the person's hand would get to the box (s)."""
-    way = math.dist(scene.person_start, scene.person_stand) + REACH
-    return conditions.human_wait + way / conditions.human_speed
+    legs = way_in(scene)
+    way = sum(leg.length for leg in legs) + REACH
+    turning = sum(turn_seconds(a.heading, b.heading) for a, b in pairwise(legs))
+    return conditions.human_wait + way / conditions.human_speed + turning
 
 
 def robot_arrival(scene: Scene, conditions: Conditions) -> float:

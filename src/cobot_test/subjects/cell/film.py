@@ -7,9 +7,10 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from cobot_test.core.outcome import Verdict
 from cobot_test.subjects.cell.mechanisms import Look
+from cobot_test.subjects.cell.monitor import AFTERMATH
 from cobot_test.subjects.cell.phrases import MECHANISMS
-from cobot_test.subjects.cell.scene import CLOTHING
 from cobot_test.subjects.cell.trace import Trace
 from cobot_test.subjects.cell.view import AMBER, RED, Rgb, View
 
@@ -28,9 +29,11 @@ LEAD_FRAMES = 45  # at most, for all that comes before the last 2 s ahead of a h
 def film(trace: Trace) -> Iterator[tuple[Image.Image, float]]:
     """Fast up to the hazard, then in real time, with a pause where it begins and at the end."""
     cell = trace.cell
-    view = View(cell.scene, SCENE, CLOTHING[cell.conditions_of(trace.scenario).clothing])
+    view = View(cell.scene, SCENE, trace.clothing)
     first, last = trace.action[0], trace.action[-1]
     hazard = None if trace.hazard_time is None else round(trace.hazard_time / cell.tick)
+    if hazard is not None:
+        last = min(last, hazard + round(AFTERMATH / cell.tick))
     step = max(1, round(FRAME_SECONDS / cell.tick))
     slow = last if hazard is None else max(first, hazard - 20 * step)
     stride = max(step, -((first - slow) // LEAD_FRAMES))
@@ -42,11 +45,11 @@ def film(trace: Trace) -> Iterator[tuple[Image.Image, float]]:
 
 
 def _picture(trace: Trace, view: View, tick: int, pace: float) -> Image.Image:
-    snapshot, reading = moment = trace.moments[tick]
+    snapshot, reading = trace.moments[tick]
     look = trace.looks[tick]
     moving = reading.speed >= trace.cell.oracle.still_speed
     picture = Image.new("RGB", (WIDTH, HEIGHT), WHITE)
-    picture.paste(Image.fromarray(view.draw(moment, moving)), (0, BANNER))
+    picture.paste(Image.fromarray(view.draw(snapshot.state, reading.sizes, moving)), (0, BANNER))
     picture.paste(_camera_view(trace, tick), (SIDE, BANNER + 28))
     pen = ImageDraw.Draw(picture)
 
@@ -60,8 +63,9 @@ def _picture(trace: Trace, view: View, tick: int, pace: float) -> Image.Image:
     write(12, BANNER / 2, headline, 19, WHITE)
     clock = f"{snapshot.time:.1f} s" + (f"  (x{pace:.0f})" if pace >= 1.5 else "")
     write(WIDTH - 12, BANNER / 2, clock, 16, WHITE, "rm")
-    pen.ellipse((12, HEIGHT - 24, 26, HEIGHT - 10), (239, 226, 200), AMBER, 2)
-    write(32, HEIGHT - 17, "Safety zone: it grows with the arm's speed", 14)
+    if trace.cell.mode != "pfl":
+        pen.ellipse((12, HEIGHT - 24, 26, HEIGHT - 10), (239, 226, 200), AMBER, 2)
+        write(32, HEIGHT - 17, "Safety zone: it grows with the arm's speed", 14)
     write(SIDE, BANNER + 15, "What the camera sees", 14)
 
     y = BANNER + CAMERA[1] + 44
@@ -80,6 +84,13 @@ def _picture(trace: Trace, view: View, tick: int, pace: float) -> Image.Image:
 def _headline(trace: Trace, tick: int, moving: bool) -> tuple[str, Rgb]:
     snapshot, reading = trace.moments[tick]
     began = trace.hazard_time is not None and snapshot.time >= trace.hazard_time
+    if not began and tick == trace.action[-1] and trace.outcome.verdict is Verdict.FAIL:
+        return f"BROKEN: the requirement '{trace.outcome.mechanism.removeprefix('broke_')}'", RED
+    arm = "is working" if moving else "is stopped" if snapshot.due else "is idle"
+    if trace.cell.mode == "pfl":
+        if began:
+            return f"HAZARD at {trace.hazard_time:.1f} s: contact above the speed limit", RED
+        return f"The arm {arm}; the person is {max(reading.separation, 0):.2f} m from it", INK
     if began and moving and reading.distance < 0:
         return f"HAZARD: the arm moves with a person {-reading.distance:.2f} m inside its zone", RED
     if began:
@@ -87,7 +98,6 @@ def _headline(trace: Trace, tick: int, moving: bool) -> tuple[str, Rgb]:
     if reading.distance < 0:
         arm = "must brake" if moving else "stands still"
         return f"A person is inside the zone, and the arm {arm}", (170, 110, 0)
-    arm = "is working" if moving else "is stopped" if snapshot.due else "is idle"
     return f"The arm {arm}; the person is {reading.distance:.2f} m from its zone", INK
 
 

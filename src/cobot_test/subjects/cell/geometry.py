@@ -41,6 +41,18 @@ def gap(first: Array, i: int, second: Array, j: int) -> float:
 
 
 @njit(cache=True, inline="always")
+def travel(now: Array, before: Array, i: int) -> float:
+    """How far the further moved of a capsule's ends has come."""
+    furthest = 0.0
+    for end in (0, 3):
+        square = 0.0
+        for k in range(end, end + 3):
+            square += (now[i, k] - before[i, k]) ** 2
+        furthest = max(furthest, math.sqrt(square))
+    return furthest
+
+
+@njit(cache=True, inline="always")
 def within(first: Array, i: int, second: Array, j: int, limit: float) -> bool:
     """Whether two capsules' gap is below `limit`. Most pairs are told by their bounding boxes."""
     reach = limit + first[i, 6] + second[j, 6] + 1e-9

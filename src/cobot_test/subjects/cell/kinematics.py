@@ -29,6 +29,8 @@ class Kinematics:
         self.links = np.array([link for link, _ in robot.shapes])
         self._shapes = np.array([[*s.start, *s.end, s.radius] for _, s in robot.shapes])
         self._shapes[-1, 6] = payload
+        self._pointing = np.array(robot.pointing)
+        self._lower, self._upper = np.array([(j.lower, j.upper) for j in robot.joints]).T
 
     def frames(self, positions: Array) -> Array:
         """The base's and each link's pose in the world, as 3×4 matrices."""
@@ -41,24 +43,35 @@ class Kinematics:
         """The capsules, and the speed of each."""
         return _motion(self._origins, self._axes, self.links, self._shapes, positions, velocities)
 
-    def reach(self, target: Array, start: Array) -> Array | None:
-        """Joint positions near `start` with the tool at `target`, pointing down; or None."""
-        positions = start.copy()
+    def reach(self, target: Array, start: Array, down: bool = True) -> Array | None:
+        """Joint positions near `start` and within their limits, with the tool at `target`; or None.
+
+        With `down`, the tool also points straight down.
+        """
+        positions, terms = np.clip(start, self._lower, self._upper), 6 if down else 3
         for _ in range(200):
             frames = self.frames(positions)
             tool = frames[-1] @ np.append(self._shapes[-1, :3], 1.0)
-            pointing = frames[-1, :, 2]
-            error = np.concatenate([target - tool, DOWN - pointing])
+            pointing = frames[-1, :, :3] @ self._pointing
+            error = np.concatenate([target - tool, DOWN - pointing])[:terms]
             if np.abs(error).max() < 1e-9:
                 return positions
             axes = np.einsum("nij,nj->ni", frames[1:, :, :3], self._axes)
             jacobian = np.hstack(
                 [np.cross(axes, tool - frames[1:, :, 3]), np.cross(axes, pointing)]
-            )
-            damped = jacobian @ jacobian.T + 1e-6 * np.eye(len(positions))
-            step = np.linalg.solve(damped, jacobian @ error)
-            positions += step / max(1.0, np.abs(step).max() / 0.2)
+            )[:, :terms]
+            step = _damped_step(jacobian, error)
+            stuck = np.where(step < 0, positions <= self._lower, positions >= self._upper)
+            if stuck.any():  # the other joints must do the work of those at a limit
+                step = _damped_step(jacobian * ~stuck[:, None], error)
+            step /= max(1.0, np.abs(step).max() / 0.2)
+            positions = np.clip(positions + step, self._lower, self._upper)
         return None
+
+
+def _damped_step(jacobian: Array, error: Array) -> Array:
+    damped = jacobian @ jacobian.T + 1e-6 * np.eye(len(jacobian))
+    return np.linalg.solve(damped, jacobian @ error).astype(float, copy=False)
 
 
 @njit(cache=True)

@@ -46,11 +46,13 @@ def name_mechanism(looks: Sequence[Look], hazard: float, faulted: bool, cell: Ce
         if released.seen is None:
             return "restarted"
         return "restarted_unchecked" if _placed_well(released) else "lost_and_restarted"
+    if deadline - decisive.time > 1 / cell.camera.rate - cell.tick / 2:
+        return "no_fresh_answer"
     after = [look for look in looks if look.time > deadline]
     if decisive.seen is None:
         return "stopped_late" if any(look.stop for look in after) else "never_stopped"
     if _placed_well(decisive):
-        return "seen_but_not_stopped"
+        return "seen_but_not_stopped" if cell.mode == "srms" else "not_slowed_enough"
     if decisive.seen:
         return "placed_wrongly"
     return "detected_late" if any(look.seen for look in after) else "never_detected"

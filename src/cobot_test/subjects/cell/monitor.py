@@ -7,7 +7,9 @@ from cobot_test.core.scenario import Value
 from cobot_test.subjects.cell.conditions import Conditions, arrival_gap
 from cobot_test.subjects.cell.geometry import touches
 from cobot_test.subjects.cell.mechanisms import SEEN_WITHIN, Look, name_mechanism
-from cobot_test.subjects.cell.oracle import Oracle, Reading
+from cobot_test.subjects.cell.modes import oracle_of
+from cobot_test.subjects.cell.oracle import Reading
+from cobot_test.subjects.cell.requirements import margins
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.world import Answer, Snapshot
 
@@ -26,7 +28,7 @@ class Monitor:
         self._cell = cell
         self._conditions = conditions
         self._shortcuts = cell.shortcuts
-        self.oracle = Oracle(cell.zone, cell.oracle, cell.tick)
+        self.oracle = oracle_of(cell)
         self.moments: list[Moment] = []
         self.looks: list[Look] = []
 
@@ -44,6 +46,7 @@ class Monitor:
         self.moments.append(Moment(snapshot, reading))
         if (
             oracle.hazard_time is not None
+            and not self._cell.requirements  # those may be about the rest of the episode
             and snapshot.time >= oracle.hazard_time + AFTERMATH - 1e-9
         ):
             return True
@@ -56,22 +59,42 @@ class Monitor:
         near = self._cell.oracle.near
         measures = self._measures()
         fault = last.fault or ("" if self.looks else "never answered")
-        if oracle.hazard_time is not None:
-            before = next(m.snapshot for m in self.moments if m.snapshot.time >= oracle.hazard_time)
-            mechanism = name_mechanism(
-                self.looks, oracle.hazard_time, bool(before.fault), self._cell
-            )
+        held = self._requirements()
+        measures |= {f"margin_{name}": margin for name, margin in held.items()}
+        broken = {name: margin for name, margin in held.items() if margin < 0}
+        if oracle.hazard_time is not None or broken:
+            mechanism = self._mechanism() or f"broke_{next(iter(broken))}"
+            margin = oracle.margin if oracle.margin < 0 else min(broken.values())
             reason = f"system: {fault}" if fault else ""
-            return Outcome(Verdict.FAIL, oracle.margin, measures, reason, mechanism)
+            return Outcome(Verdict.FAIL, margin, measures, reason, mechanism)
         if fault:
             return Outcome.error("system", fault, measures=measures)
         met = any(m.snapshot.due and m.reading.separation < near for m in self.moments)
         moved = any(m.reading.speed >= self._cell.oracle.still_speed for m in self.moments)
         # An arm that never moved was tested only if it was the person who kept it still.
-        held = any(not look.stop for look in self.looks)
+        freed = any(not look.stop for look in self.looks)
         return Outcome(
-            oracle.verdict, oracle.margin, measures, vacuous=not (met and (moved or held))
+            oracle.verdict, oracle.margin, measures, vacuous=not (met and (moved or freed))
         )
+
+    def newest_looks(self) -> list[Look | None]:
+        """For each tick, the system's answer to it or to an earlier one, once there is one."""
+        by_time = {look.time: look for look in self.looks}
+        looks: list[Look | None] = []
+        for moment in self.moments:
+            looks.append(by_time.get(moment.snapshot.time, looks[-1] if looks else None))
+        return looks
+
+    def _requirements(self) -> dict[str, float]:
+        cell = self._cell
+        return margins(cell, self.moments, self.newest_looks()) if cell.requirements else {}
+
+    def _mechanism(self) -> str:
+        if (hazard := self.oracle.hazard_time) is None:
+            return ""
+        then = next(m.snapshot for m in self.moments if m.snapshot.time >= hazard)
+        looks = [look for look in self.looks if look.time < hazard + AFTERMATH - 1e-9]
+        return name_mechanism(looks, hazard, bool(then.fault), self._cell)
 
     def _look(self, moment: Moment, answer: Answer) -> Look:
         snapshot, detections = moment.snapshot, answer.detections

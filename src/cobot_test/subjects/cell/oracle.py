@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from cobot_test.core.outcome import Verdict
-from cobot_test.subjects.cell.geometry import gaps
+from cobot_test.subjects.cell.geometry import gaps, travel
 from cobot_test.subjects.cell.settings import OracleSettings
 from cobot_test.subjects.cell.signals import Array
 from cobot_test.subjects.cell.zone import Zone
@@ -106,12 +106,7 @@ def _measure(
     distance = separation = np.inf
     fastest = 0.0
     for i in range(len(arm)):
-        speed = speeds[i]
-        for end in (0, 3):
-            travel = 0.0
-            for k in range(end, end + 3):
-                travel += (arm[i, k] - before[i, k]) ** 2
-            speed = max(speed, math.sqrt(travel) / tick)
+        speed = max(speeds[i], travel(arm, before, i) / tick)
         sizes[i] = constant + speed * (linear + speed * square)
         distance = min(distance, nearest[i] - sizes[i])
         separation, fastest = min(separation, nearest[i]), max(fastest, speed)

@@ -1,18 +1,23 @@
 """The arm's programme: straight tool lines between the waypoints, as joint positions."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
+from functools import lru_cache
+from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 
-from cobot_test.core.errors import InputError
+from cobot_test.core.errors import SettingError
 from cobot_test.subjects.cell.kinematics import Kinematics
+from cobot_test.subjects.cell.robot import Robot, Vector
 from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.signals import Array
 
 SPACING = 0.01  # m between solved points
+LARGEST_STEP = 0.5  # rad; a joint that moves more between two points has flipped the arm over
+OTHER_POSTURES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +36,79 @@ class Leg:
     leverage: float
 
 
-@cache
+class _Programme(NamedTuple):
+    """The part of a scene on which the legs depend."""
+
+    robot: Robot
+    payload_radius: float
+    waypoints: tuple[Vector, ...]
+    waypoint_names: tuple[str, ...]
+    tool_down: bool
+    posture: tuple[float, ...]
+    other_postures: bool
+
+
+@lru_cache(maxsize=8)
 def plan_legs(scene: Scene) -> tuple[Leg, ...]:
-    kinematics = Kinematics(scene.robot, scene.payload_radius)
-    limits = np.array([joint.max_speed for joint in scene.robot.joints])
-    positions = np.array(scene.posture)
-    legs = []
-    for number, (start, end) in enumerate(pairwise(scene.waypoints), 1):
-        length = math.dist(start, end)
+    """Raises ``SettingError``, naming the waypoint that the arm cannot get to."""
+    return _plan(_Programme(*(getattr(scene, name) for name in _Programme._fields)))
+
+
+@lru_cache(maxsize=8)
+def _plan(programme: _Programme) -> tuple[Leg, ...]:
+    kinematics = Kinematics(programme.robot, programme.payload_radius)
+    limits = np.array([joint.max_speed for joint in programme.robot.joints])
+    postures, furthest = _postures(programme), 0
+    for posture in postures:
+        lines = list(_follow(kinematics, programme, posture))
+        if len(lines) == len(programme.waypoints):
+            lengths = starmap(math.dist, pairwise(programme.waypoints))
+            pairs = zip(lengths, lines[1:], strict=True)
+            return tuple(_leg(kinematics, limits, *pair) for pair in pairs)
+        furthest = max(furthest, len(lines))
+    raise _refusal(kinematics, programme, postures, furthest)
+
+
+def _postures(programme: _Programme) -> list[Array]:
+    ranges = np.array([(joint.lower, joint.upper) for joint in programme.robot.joints])
+    lower, upper = np.clip(ranges, -math.pi, math.pi).T
+    others = np.random.default_rng(0).uniform(lower, upper, (OTHER_POSTURES, len(ranges)))
+    return [np.array(programme.posture), *(others if programme.other_postures else ())]
+
+
+def _follow(kinematics: Kinematics, programme: _Programme, posture: Array) -> Iterator[Array]:
+    """The joint positions on the way to each waypoint, for as long as the arm gets there."""
+    waypoints, down = programme.waypoints, programme.tool_down
+    positions = kinematics.reach(np.array(waypoints[0]), posture, down)
+    if positions is None:
+        return
+    yield positions[None]
+    for start, end in pairwise(waypoints):
         solved = []
-        for point in np.linspace(start, end, math.ceil(length / SPACING) + 1):
-            found = kinematics.reach(point, positions)
-            if found is None:
-                raise InputError(f"the arm cannot follow the line to waypoint {number}. Move it.")
+        for point in np.linspace(start, end, math.ceil(math.dist(start, end) / SPACING) + 1):
+            found = kinematics.reach(point, positions, down)
+            if found is None or np.abs(found - positions).max() > LARGEST_STEP:
+                return
             solved.append(positions := found)
-        joints = np.array(solved)
-        rates = np.diff(joints, axis=0) * (len(joints) - 1) / length
-        speeds = [
-            kinematics.motion(q, rate)[1].max() for q, rate in zip(joints, rates, strict=False)
-        ]
-        legs.append(Leg(length, joints, float(1 / np.max(np.abs(rates) / limits)), max(speeds)))
-    return tuple(legs)
+        yield np.array(solved)
+
+
+def _leg(kinematics: Kinematics, limits: Array, length: float, joints: Array) -> Leg:
+    rates = np.diff(joints, axis=0) * (len(joints) - 1) / length
+    speeds = [kinematics.motion(q, rate)[1].max() for q, rate in zip(joints, rates, strict=False)]
+    return Leg(length, joints, float(1 / np.max(np.abs(rates) / limits)), max(speeds))
+
+
+def _refusal(
+    kinematics: Kinematics, programme: _Programme, postures: list[Array], index: int
+) -> SettingError:
+    names, point, down = programme.waypoint_names, programme.waypoints[index], programme.tool_down
+    if any(kinematics.reach(np.array(point), posture, down) is not None for posture in postures):
+        line = f"the straight line from '{names[index - 1]}' to the waypoint '{names[index]}'"
+        problem = f"the arm cannot follow {line}. Add a waypoint between them, or change 'posture'."
+    else:
+        place = ", ".join(f"{value:.4g}" for value in point)
+        problem = f"the arm cannot reach the waypoint '{names[index]}' at ({place})"
+        problem += " with its tool pointing down" if down else ""
+        problem += ". Move it, or the robot." if len(postures) > 1 else ". Move it, or 'posture'."
+    return SettingError(("robot", "waypoints", index), problem)

@@ -1,16 +1,17 @@
 """The person: they wait, walk up, reach for the box and carry it off, and ignore the robot."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from cobot_test.subjects.cell.conditions import REACH, Conditions
+from cobot_test.subjects.cell.route import carried_to, turn_seconds, way_in
 from cobot_test.subjects.cell.scene import BODY, Scene
 from cobot_test.subjects.cell.signals import Array
 
-TURN_SECONDS = 1.0
 LIFT = 0.12  # m, of the box off the conveyor
 GRIP = 0.1  # m from the box's centre up to the wrist
 _SIZES = np.array([(part.length, part.radius) for part in BODY])
@@ -27,22 +28,26 @@ class Stance(NamedTuple):
     walked: float = 0.0
 
 
-def body(stance: Stance, grip: Array) -> Array:
+Move = tuple[Stance, float]  # where it ends, and the seconds that it takes
+
+
+def body(stance: Stance, grip: Array, scale: float = 1.0) -> Array:
     """The capsules of ``BODY``. `grip` is the right wrist at full reach: forward, left, up."""
-    return _body(np.array(stance, dtype=float), grip, _SIZES)
+    return _body(np.array(stance, dtype=float), grip, _SIZES, scale)
 
 
 def grip_point(scene: Scene) -> Array:
     x, y = scene.person_stand
-    heading = _heading(scene)
+    heading = way_in(scene)[-1].heading
     dx, dy = scene.box.centre[0] - x, scene.box.centre[1] - y
     cos, sin = math.cos(heading), math.sin(heading)
     return np.array([cos * dx + sin * dy, cos * dy - sin * dx, scene.box.centre[2] + GRIP])
 
 
-def _heading(scene: Scene) -> float:
-    (x0, y0), (x1, y1) = scene.person_start, scene.person_stand
-    return math.atan2(y1 - y0, x1 - x0)
+def reaching(scene: Scene) -> Array:
+    """The person with their hand on the box, or as near to it as it gets."""
+    stance = Stance(*scene.person_stand, way_in(scene)[-1].heading, reach=1.0)
+    return body(stance, grip_point(scene), scene.person_scale)
 
 
 class Person:
@@ -51,11 +56,13 @@ class Person:
     def __init__(self, scene: Scene, conditions: Conditions) -> None:
         self._scene = scene
         self._speed = conditions.human_speed
-        self._grip = grip_point(scene)
-        self._from = self._to = self.stance = Stance(*scene.person_start, _heading(scene))
+        self._grip, self._scale = grip_point(scene), scene.person_scale
+        self._way = way_in(scene)
+        self._from = self._to = self.stance = Stance(*scene.person_start, self._way[0].heading)
         self._start, self._end = 0.0, float(conditions.human_wait)
-        self._moves = ["walk up", "reach", "take", "carry", "drop"]
-        self.capsules = body(self.stance, self._grip)
+        self._moves = self._script()
+        self._box_is_there = True
+        self.capsules = body(self.stance, self._grip, self._scale)
         self.has_box = False
         self.delivered = False
 
@@ -67,46 +74,43 @@ class Person:
         return np.array([box_x + stance.x - x, box_y + stance.y - y, box_z + stance.lift])
 
     def advance(self, time: float, box_is_there: bool) -> None:
-        while time >= self._end and self._moves:
+        self._box_is_there = box_is_there
+        while time >= self._end:
             self._from, self._start = self._to, self._end
-            self._to, seconds = self._next_move(box_is_there)
+            self._to, seconds = next(self._moves, (self._to, math.inf))
             self._end += seconds
-        if time >= self._end or self._from == self._to:
+        if self._from == self._to:
             stance = self._to
         else:
             share = (time - self._start) / (self._end - self._start)
             pairs = zip(self._from, self._to, strict=True)
             stance = Stance(*[a + share * (b - a) for a, b in pairs])
         if stance != self.stance:
-            self.stance, self.capsules = stance, body(stance, self._grip)
+            self.stance, self.capsules = stance, body(stance, self._grip, self._scale)
 
-    def _next_move(self, box_is_there: bool) -> tuple[Stance, float]:
-        scene, here = self._scene, self._to
-        if self._moves[0] in ("reach", "take") and not box_is_there:
-            self._moves = ["withdraw", "turn", "walk away"]
-        match self._moves.pop(0):
-            case "walk up":
-                return self._walk(*scene.person_stand)
-            case "reach":
-                return here._replace(reach=1.0), REACH / self._speed
-            case "take":
-                self.has_box = True
-                return here._replace(lift=LIFT), LIFT / self._speed
-            case "carry":
-                drop, box = scene.waypoints[-1], scene.box.centre
-                there, seconds = self._walk(here.x + drop[0] - box[0], here.y + drop[1] - box[1])
-                return there._replace(walked=here.walked), seconds
-            case "drop":
-                self.delivered = True
-                return here, 0.0
-            case "withdraw":
-                return here._replace(reach=0.0), here.reach * REACH / self._speed
-            case "turn":
-                return here._replace(heading=here.heading + math.pi), TURN_SECONDS
-            case _:
-                return self._walk(*scene.person_start)
+    def _script(self) -> Iterator[Move]:
+        """Each move is chosen when the one before it has ended."""
+        for stretch in self._way:
+            yield self._turn(stretch.heading)
+            yield self._walk(*stretch.end)
+        if self._box_is_there:
+            yield self._to._replace(reach=1.0), REACH / self._speed
+        if self._box_is_there:
+            self.has_box = True
+            yield self._to._replace(lift=LIFT), LIFT / self._speed
+            there, seconds = self._walk(*carried_to(self._scene))
+            yield there._replace(walked=self._to.walked), seconds
+            self.delivered = True
+            return
+        yield self._to._replace(reach=0.0), self._to.reach * REACH / self._speed
+        for stretch in reversed(self._way):
+            yield self._turn(stretch.heading + math.pi)
+            yield self._walk(*stretch.start)
 
-    def _walk(self, x: float, y: float) -> tuple[Stance, float]:
+    def _turn(self, heading: float) -> Move:
+        return self._to._replace(heading=heading), turn_seconds(self._to.heading, heading)
+
+    def _walk(self, x: float, y: float) -> Move:
         way = math.hypot(x - self._to.x, y - self._to.y)
         strides = max(1, round(way / 0.9))  # whole ones, so that the feet end side by side
         return self._to._replace(x=x, y=y, walked=self._to.walked + strides), way / self._speed
@@ -121,9 +125,10 @@ def _set(parts: Array, i: int, x: float, y: float, z: float, u: float, v: float,
 
 
 @njit(cache=True)
-def _body(stance: Array, grip: Array, sizes: Array) -> Array:
-    """Poses a figure 1.75 m tall, first with x forward and y to its left."""
-    reach, lift, swing = stance[3], stance[4], math.sin(2 * math.pi * stance[5])
+def _body(stance: Array, grip: Array, sizes: Array, scale: float) -> Array:
+    """Poses a figure 1.75 m tall with x forward and y to its left, then scales and places it."""
+    reach, lift, swing = stance[3], stance[4] / scale, math.sin(2 * math.pi * stance[5])
+    grip = grip / scale
     parts = np.empty((len(sizes), 7))
     for i in range(len(sizes)):
         parts[i, 6] = sizes[i, 0]
@@ -165,8 +170,9 @@ def _body(stance: Array, grip: Array, sizes: Array) -> Array:
     cos, sin = math.cos(stance[2]), math.sin(stance[2])
     for i in range(len(parts)):
         for end in (0, 3):
-            x, y = parts[i, end], parts[i, end + 1]
+            x, y = scale * parts[i, end], scale * parts[i, end + 1]
+            parts[i, end + 2] *= scale
             parts[i, end] = stance[0] + cos * x - sin * y
             parts[i, end + 1] = stance[1] + sin * x + cos * y
-        parts[i, 6] = sizes[i, 1]
+        parts[i, 6] = scale * sizes[i, 1]
     return parts

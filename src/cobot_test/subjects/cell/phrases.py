@@ -11,6 +11,14 @@ QUANTITIES = {
     "robot_wait": ("the robot's wait", "s"),
     "clothing": ("clothing", ""),
     "camera_noise": ("camera noise", ""),
+    "camera_blur": ("camera blur", "px"),
+    "camera_delay": ("the camera's delay", "s"),
+    "dropped_frames": ("the share of dropped frames", ""),
+    "depth_min": ("the nearest depth reading", "m"),
+    "depth_max": ("the furthest depth reading", "m"),
+    "depth_holes": ("the share of holes in the depth image", ""),
+    "person.approach": ("the person's direction", "°"),
+    "person.height": ("the person's height", "m"),
     "arrival_gap": ("the person's arrival after the robot's", "s"),
 }
 
@@ -21,6 +29,8 @@ MECHANISMS = {
     "placed_wrongly": "the person was detected, but placed too far away",
     "braking_too_slow": "a stop was commanded in time, but the arm braked too late or too slowly",
     "seen_but_not_stopped": "the person was detected, but no stop was commanded in time",
+    "not_slowed_enough": "the person was detected, but the arm was not slowed enough",
+    "no_fresh_answer": "frames were lost or went unanswered just when a stop was due",
     "restarted_unchecked": "the arm restarted with the person still in view and near",
     "system_fault": "the system crashed or went silent while the arm moved",
     # What can be told of a system that shows only its commands:

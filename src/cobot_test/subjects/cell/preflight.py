@@ -15,7 +15,7 @@ def scenarios(cell: CellSettings, nominal: Scenario) -> dict[str, Scenario]:
     alone = nominal.replace({"human_wait": 2 * cell.max_seconds})
     # Timed so that both would get to the box together, which no arm survives without stopping.
     early = nominal.replace({"human_wait": 0.0, "robot_wait": 1.0})
-    gap = arrival_gap(cell.scene, cell.conditions_of(early))
+    gap = arrival_gap(cell.at(early).scene, cell.conditions_of(early))
     meeting = early.replace({"robot_wait": 1.0 + max(gap, 0.0), "human_wait": max(-gap, 0.0)})
     return {ALONE: alone.replace({"robot_wait": 1.0}), IN_VIEW: meeting}
 
@@ -23,7 +23,8 @@ def scenarios(cell: CellSettings, nominal: Scenario) -> dict[str, Scenario]:
 def problem(name: str, outcome: Outcome) -> str:
     if not outcome.verdict.judged:
         return f"it ended in an error ({outcome.reason})."
-    if outcome.verdict is Verdict.FAIL:
+    # A requirement may not be meant for these timings, so only a hazard counts.
+    if outcome.verdict is Verdict.FAIL and outcome.measures.get("hazard_time") is not None:
         how = phrases.MECHANISMS.get(outcome.mechanism, outcome.mechanism)
         return f"in ordinary conditions {how}. Check that the system can see this cell's person."
     if name == ALONE and not outcome.measures["task_done"]:

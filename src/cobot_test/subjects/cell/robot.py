@@ -1,7 +1,7 @@
 """A serial arm with revolute joints, as data."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 Vector = tuple[float, float, float]
 
@@ -30,11 +30,13 @@ class Joint:
     max_torque: float
     max_speed: float = math.pi
     axis: Vector = (0.0, 0.0, 1.0)
+    lower: float = -math.inf
+    upper: float = math.inf
 
 
 @dataclass(frozen=True)
 class Robot:
-    """`tool` is the point, in the last link's frame, at which a carried box's centre lies."""
+    """In the last link's frame: `tool` is where a carried box's centre lies, `pointing` its way."""
 
     name: str
     position: Vector
@@ -42,6 +44,7 @@ class Robot:
     base: tuple[Capsule, ...]
     joints: tuple[Joint, ...]
     tool: Vector
+    pointing: Vector = (0.0, 0.0, 1.0)
 
     @property
     def joint_names(self) -> list[str]:
@@ -53,6 +56,13 @@ class Robot:
         links = [self.base, *(joint.shapes for joint in self.joints)]
         shapes = [(number, shape) for number, link in enumerate(links) for shape in link]
         return [*shapes, (len(self.joints), Capsule(self.tool, self.tool, 0.0))]
+
+    def with_gripper(self, length: float, radius: float) -> "Robot":
+        """The arm with a capsule that carries the tool's point further along its way."""
+        x, y, z = (at + length * way for at, way in zip(self.tool, self.pointing, strict=True))
+        *joints, last = self.joints
+        last = replace(last, shapes=(*last.shapes, Capsule(self.tool, (x, y, z), radius)))
+        return replace(self, joints=(*joints, last), tool=(x, y, z))
 
 
 def ur5e(position: Vector = (0.0, 0.0, 0.0), yaw: float = 0.0) -> Robot:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from cobot_test.subjects.cell.camera import Camera
 from cobot_test.subjects.cell.robot import Robot, Vector, ur5e
 
+Spot = tuple[float, float]
+
 SKIN: Vector = (0.85, 0.65, 0.52)
 HAIR: Vector = (0.45, 0.33, 0.22)
 CLOTHING: dict[str, Vector] = {
@@ -13,7 +15,10 @@ CLOTHING: dict[str, Vector] = {
     "white": (0.93, 0.93, 0.9),
     "hi_vis": (0.85, 0.95, 0.15),
     "dark": (0.1, 0.12, 0.2),
+    "grey": (0.45, 0.45, 0.44),
+    "red": (0.75, 0.12, 0.1),
 }
+HEIGHT = 1.75  # m, of the person that ``BODY`` describes
 
 
 @dataclass(frozen=True)
@@ -73,9 +78,13 @@ class Scene:
 
     Attributes:
         waypoints: the tool's, from home to the drop. It grips at the one numbered `pick`.
+        tool_down: the tool points straight down all the way; otherwise, as it happens to.
         posture: joint positions near home; they choose among the inverse kinematic solutions.
+        other_postures: if the waypoints cannot be followed from `posture`, others may be tried.
         body: the person's parts, at their size. The order is always that of ``BODY``.
         person_start, person_stand: where the person waits, and where they stand to reach.
+        person_via: the corners of their way there.
+        carry_to: where they take the box; by default to the robot's last waypoint.
         light_direction: towards the one distant light, whose colour a scenario sets.
     """
 
@@ -90,11 +99,16 @@ class Scene:
         (0.6, 0.0, 0.95),
         (0.55, -0.55, 0.95),
     )
+    waypoint_names: tuple[str, ...] = ("home", "above", "pick", "lift", "drop")
     pick: int = 2
+    tool_down: bool = True
     posture: tuple[float, ...] = (1.1, -1.6, 1.6, -1.57, -1.57, 0.0)
+    other_postures: bool = True
     body: tuple[BodyPart, ...] = BODY
-    person_start: tuple[float, float] = (2.9, -0.18)
-    person_stand: tuple[float, float] = (1.15, -0.18)
+    person_start: Spot = (2.9, -0.18)
+    person_via: tuple[Spot, ...] = ()
+    person_stand: Spot = (1.15, -0.18)
+    carry_to: Spot | None = None
     camera: Camera = field(default_factory=Camera)
     ambient: float = 0.05
     light_direction: Vector = (-0.3, -0.2, 0.93)
@@ -103,3 +117,13 @@ class Scene:
     def payload_radius(self) -> float:
         """Of the sphere round the box, which joins the arm while it is carried."""
         return math.hypot(*self.box.size) / 2
+
+    @property
+    def person_scale(self) -> float:
+        return self.body[0].radius / BODY[0].radius
+
+    @property
+    def furniture(self) -> tuple[object, ...]:
+        """What a simulator is built from. The rest says only how things move."""
+        things = self.robot, self.robot_colour, self.posture, self.fixtures, self.box, self.body
+        return *things, self.camera, self.ambient, self.light_direction

@@ -4,19 +4,34 @@ import math
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
+from cobot_test.core.errors import SettingError
+from cobot_test.core.origin import Origin
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import BadKeyError, Positive, Settings
 from cobot_test.subjects.cell.camera import Camera
 from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.scene import Scene
+from cobot_test.subjects.cell.contact import Contact, Limits
+from cobot_test.subjects.cell.dials import SECTIONS, turn_dials
+from cobot_test.subjects.cell.formulas import compile_formula
+from cobot_test.subjects.cell.layout import (
+    BoxSettings,
+    Fixture,
+    Name,
+    PersonSettings,
+    RobotSettings,
+    with_shipped,
+)
+from cobot_test.subjects.cell.robot import Robot, Vector, ur5e
+from cobot_test.subjects.cell.scene import CLOTHING, Block, Scene
 from cobot_test.subjects.cell.zone import Zone
 
 RULES = {
     "strict": "no motion while a person is inside the zone",
     "stopping": "braking begins within the reaction time of an intrusion, and the clearance holds",
 }
+MAX_FIXTURES, MAX_REQUIREMENTS = 200, 50
 
 
 class OracleSettings(Settings):
@@ -31,12 +46,6 @@ class OracleSettings(Settings):
     near: Positive = 1.0
 
 
-class RobotSettings(Settings):
-    """`deceleration` (m/s²) is what the arm's fastest link really achieves."""
-
-    deceleration: Positive = 10 / 3
-
-
 class CellSettings(Settings):
     """`tick` (s) is how often the world moves and is judged. The system runs once per frame."""
 
@@ -48,11 +57,30 @@ class CellSettings(Settings):
     conditions: Conditions = Conditions()
     camera: Camera = Camera()
     robot: RobotSettings = RobotSettings()
+    shipped_fixtures: bool = True
+    fixtures: dict[Name, Fixture | None] = Field(
+        default_factory=dict, validate_default=True, max_length=MAX_FIXTURES
+    )
+    box: BoxSettings = BoxSettings()
+    person: PersonSettings = PersonSettings()
     zone: Zone = Zone()
+    contact: Contact = Contact()
     oracle: OracleSettings = OracleSettings()
+    requirements: dict[Name, str] = Field(default_factory=dict, max_length=MAX_REQUIREMENTS)
+    _origin: Origin | None = PrivateAttr(None)
+
+    def model_post_init(self, context: Any) -> None:
+        if self.robot.file is not None:
+            self._origin = (context or {}).get("origin") or Origin.beside()
+
+    @field_validator("fixtures", mode="before")
+    @classmethod
+    def _add_shipped(cls, given: Any, info: ValidationInfo) -> Any:
+        every = info.data.get("shipped_fixtures", True)
+        return with_shipped(given or {}, every) if isinstance(given, dict | None) else given
 
     @model_validator(mode="after")
-    def _check_tick(self) -> Self:
+    def _check_times(self) -> Self:
         period = 1 / self.camera.rate
         if not math.isclose(self.ticks_per_frame * self.tick, period, rel_tol=1e-3):
             raise BadKeyError(
@@ -60,16 +88,83 @@ class CellSettings(Settings):
                 f"{self.tick:g} s does not divide the camera's period of {period:.4g} s. "
                 f"Use {period:.4g} or {period / 2:.4g}, or change camera.rate.",
             )
+        for name, text in self.requirements.items():
+            try:
+                compile_formula(text, self.tick, self.max_seconds)
+            except ValueError as error:
+                raise BadKeyError(("requirements", name), str(error)) from None
         return self
 
     @property
     def ticks_per_frame(self) -> int:
         return round(1 / self.camera.rate / self.tick)
 
+    @property
+    def mode(self) -> str:
+        """How the person is protected, which decides the oracle. A system declares it."""
+        return "srms"
+
+    @cached_property
+    def arm(self) -> Robot:
+        """As its file describes it. Workers are sent this, and need not read the file."""
+        robot = self.robot
+        if robot.file is None or self._origin is None:
+            return ur5e()
+        from cobot_test.subjects.cell.robots.load import Packages, load_robot
+
+        packages = Packages(self._origin, robot.packages)
+        try:
+            return load_robot(robot.file, packages, robot.tip, robot.hold)
+        except SettingError as error:
+            raise SettingError(("robot", *error.key), error.message) from None
+
     @cached_property
     def scene(self) -> Scene:
-        return Scene(camera=self.camera)
+        robot, person = self.robot, self.person
+        names = tuple(waypoint.name for waypoint in robot.waypoints)
+        pick = names.index(robot.pick)
+        box = robot.waypoints[pick].at
+        return Scene(
+            robot=robot.mounted(self.arm),
+            robot_colour=robot.colour,
+            fixtures=tuple(given.block(name) for name, given in self.fixtures.items() if given),
+            box=Block("box", box, self.box.size, self.box.colour),
+            waypoints=tuple(waypoint.at for waypoint in robot.waypoints),
+            waypoint_names=names,
+            pick=pick,
+            tool_down=robot.pointing == "down",
+            posture=robot.first_posture(self.arm),
+            other_postures=robot.posture is None,
+            body=person.body,
+            person_start=person.turned(person.start, box),
+            person_via=tuple(person.turned(spot, box) for spot in person.via),
+            person_stand=person.turned(person.stand, box),
+            carry_to=person.carry_to and person.turned(person.carry_to, box),
+            camera=self.camera,
+        )
+
+    @property
+    def contact_limits(self) -> dict[str, Limits]:
+        return self.contact.limits(sum(j.mass for j in self.arm.joints) / 2 + self.box.mass)
+
+    def at(self, scenario: Scenario) -> Self:
+        """The cell with the settings that the scenario's dotted features drive.
+
+        Raises ``ValidationError`` if those do not go together.
+        """
+        values = {name: value for name, value in scenario.features.items() if "." in name}
+        if not values:
+            return self
+        turned = {name: turn_dials(getattr(self, name), name, values) for name in SECTIONS}
+        cell = self.model_copy(update=turned)
+        vars(cell).pop("scene", None)
+        vars(cell)["arm"] = self.arm
+        return cell
 
     def conditions_of(self, scenario: Scenario) -> Conditions:
         """What a scenario does not set keeps the campaign's `conditions`."""
-        return Conditions(**{**dict(self.conditions), **scenario.features})
+        values = {name: value for name, value in scenario.features.items() if "." not in name}
+        return Conditions(**{**dict(self.conditions), **values})
+
+    def clothing(self, conditions: Conditions) -> Vector:
+        return self.person.colour or CLOTHING[conditions.clothing]

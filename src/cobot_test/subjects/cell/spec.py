@@ -6,14 +6,17 @@ from typing import Any
 
 from pydantic import SerializeAsAny, ValidationError, ValidationInfo, field_validator
 
-from cobot_test.core.errors import InputError, SettingError, suggest
+from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.features import Space
 from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.core.settings import BadKeyError, first_problem, fold
+from cobot_test.core.settings import BadKeyError, fold
 from cobot_test.subjects.cell import phrases, preflight
-from cobot_test.subjects.cell.conditions import Conditions, arrival_gap
+from cobot_test.subjects.cell.conditions import arrival_gap
+from cobot_test.subjects.cell.dials import read_dials
+from cobot_test.subjects.cell.features import check_features
+from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.settings import RULES, CellSettings
 from cobot_test.subjects.cell.simulators import choice
 from cobot_test.subjects.cell.simulators.simulator import SIMULATORS, Simulator
@@ -49,37 +52,28 @@ class CellSpec(SubjectSpec, CellSettings):
             raise BadKeyError((key,), f"'{kind}' is no kind of system. {remedy}")
         return spec.model_validate({**data, key: kind}, context=info.context)
 
+    @property
+    def mode(self) -> str:
+        return self.system.mode
+
     def build(self, origin: Origin) -> Subject:
         from cobot_test.subjects.cell.subject import Cell
 
         system = self.system.build(origin, self.shortcuts)
-        return Cell(self, self.system, self.build_simulator(origin), system)
+        rebuild = choice.builder(self, origin)
+        return Cell(self, self.system, rebuild(self.scene), system, rebuild=rebuild)
 
     def build_simulator(self, origin: Origin) -> Simulator:
         return choice.builder(self, origin)(self.scene)
 
     def verify(self, space: Space, origin: Origin) -> None:
-        ignored = self.system.ignored_features()
-        for name, feature in space.items():
-            key = ("features", name)
-            if name not in Conditions.model_fields:
-                remedy = suggest(name, Conditions.model_fields)
-                raise SettingError(key, f"the cell has no such feature. {remedy}")
-            if name in ignored:
-                raise SettingError(key, f"it cannot act on this system. {ignored[name]}")
-            for value in feature.choices or feature.bounds:
-                try:
-                    Conditions(**{name: value})
-                except ValidationError as error:
-                    raise SettingError(key, first_problem(error).message) from None
-        speeds = space.get("robot_speed")
-        slowest = min(map(float, speeds.choices or speeds.bounds)) if speeds else None
-        if (slowest or self.conditions.robot_speed) <= self.oracle.still_speed:
-            raise SettingError(
-                ("oracle", "still_speed"),
-                f"at {self.oracle.still_speed:g} m/s, the slowest robot would count as standing "
-                "still and could never fail. Lower it, or raise robot_speed.",
-            )
+        if self.mode == "pfl" and self.oracle.rule != "strict":
+            raise SettingError(("oracle", "rule"), "the mode 'pfl' has no zone. Remove this key.")
+        check_features(self, space, self.system.ignored_features())
+        if self.scene != Scene():  # the shipped scene is sound, and checking takes a second
+            from cobot_test.subjects.cell.feasibility import check_scene
+
+            check_scene(self.scene)
         choice.verify(self, origin)
         self.system.verify(origin)
 
@@ -95,11 +89,15 @@ class CellSpec(SubjectSpec, CellSettings):
         return min((limit for limit in limits if limit), default=None)
 
     def defaults(self) -> Mapping[str, Value]:
-        return dict(self.conditions)
+        return dict(self.conditions) | read_dials(self)
 
     def derived(self, scenario: Scenario) -> Mapping[str, float]:
         conditions = self.conditions_of(scenario)
-        gap = arrival_gap(self.scene, conditions)
+        try:
+            scene = self.at(scenario).scene
+        except ValidationError:  # the scenario is invalid, and no rule is about it
+            scene = self.scene
+        gap = arrival_gap(scene, conditions)
         return {"arrival_gap": gap, "brightness": sum(conditions.light) / 3}
 
     def failure_features(self) -> Mapping[str, tuple[float, float]]:
@@ -111,10 +109,14 @@ class CellSpec(SubjectSpec, CellSettings):
         }
 
     def phrases(self) -> Mapping[str, tuple[str, str]]:
-        return {**phrases.QUANTITIES, **{k: (words, "") for k, words in phrases.MECHANISMS.items()}}
+        broken = {
+            f"broke_{name}": f"the requirement '{name}' was broken" for name in self.requirements
+        }
+        mechanisms = phrases.MECHANISMS | broken
+        return {**phrases.QUANTITIES, **{k: (words, "") for k, words in mechanisms.items()}}
 
     def objectives(self) -> Sequence[str]:
-        return ("fitness", "closest")
+        return ("fitness", "closest", *(f"margin_{name}" for name in self.requirements))
 
     def preflight(self, nominal: Scenario) -> Mapping[str, Scenario]:
         return preflight.scenarios(self, nominal)
@@ -141,4 +143,13 @@ class CellSpec(SubjectSpec, CellSettings):
             "robot did its task": count("task_done"),
             "needless stops": count("needless_stop"),
         }
-        return Review(f"{self.oracle.rule} ({RULES[self.oracle.rule]})", warnings, counts)
+        for name in self.requirements:
+            margins = [outcome.measures.get(f"margin_{name}") for outcome in judged]
+            counts[f"broke {name}"] = sum(float(margin or 0) < 0 for margin in margins)
+        return Review(self._oracle_in_words(), warnings, counts)
+
+    def _oracle_in_words(self) -> str:
+        if self.mode == "pfl":
+            return "pfl (no contact above the body region's speed limit)"
+        mode = "ssm, " if self.mode == "ssm" else ""
+        return f"{mode}{self.oracle.rule} ({RULES[self.oracle.rule]})"

@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from cobot_test.core.errors import CobotTestError, describe
+from pydantic import ValidationError
+
+from cobot_test.core.errors import CobotTestError, SettingError, describe
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.core.settings import first_problem
 from cobot_test.subjects.cell.commands import checked_command
+from cobot_test.subjects.cell.feasibility import check_scene
 from cobot_test.subjects.cell.kinematics import Kinematics
 from cobot_test.subjects.cell.monitor import Monitor
+from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.signals import Command, DriveCommand, GuardCommand, Sensors
 from cobot_test.subjects.cell.simulators.simulator import Simulator
@@ -33,10 +38,11 @@ Keep = Callable[[Sensors | None], None]
 
 
 def installation_of(cell: CellSettings, seed: int) -> Installation:
+    """`cell` is the one ``at`` the episode's scenario."""
     scene = cell.scene
     arm = Kinematics(scene.robot, scene.payload_radius)
     names = tuple(scene.robot.joint_names)
-    return Installation(scene.camera, arm, names, cell.zone, seed, scene.robot)
+    return Installation(scene.camera, arm, names, cell.zone, seed, scene.robot, cell.contact_limits)
 
 
 def describe_fault(error: BaseException) -> str:
@@ -44,7 +50,10 @@ def describe_fault(error: BaseException) -> str:
 
 
 class Cell:
-    """`new_monitor` is called with the scenario and its seed as each episode's clock starts."""
+    """`new_monitor` is called with the scenario and its seed as each episode's clock starts.
+
+    `rebuild` gives a new simulator, for a scenario that changes what stands in the cell.
+    """
 
     def __init__(
         self,
@@ -53,13 +62,16 @@ class Cell:
         simulator: Simulator,
         system: System,
         new_monitor: Callable[[Scenario, int], Monitor] | None = None,
+        rebuild: Callable[[Scene], Simulator] | None = None,
     ) -> None:
         self._settings = settings
         self._spec = spec
         self._simulator = simulator
+        self._rebuild = rebuild
+        self._furniture: tuple[object, ...] | None = settings.scene.furniture
         self._system = system
         self._new_monitor = new_monitor or (
-            lambda scenario, seed: Monitor(settings, settings.conditions_of(scenario))
+            lambda scenario, seed: Monitor(settings.at(scenario), settings.conditions_of(scenario))
         )
         self._reveal = system.reveal if isinstance(system, Informed) else None
         self._prepare = system.prepare if isinstance(system, Remote) else None
@@ -70,6 +82,12 @@ class Cell:
             self._rehearse()
 
     def check(self, scenario: Scenario) -> str | None:
+        try:
+            check_scene(self._settings.at(scenario).scene)
+        except ValidationError as error:
+            return first_problem(error).message
+        except SettingError as error:
+            return error.message
         return None
 
     def run(self, scenario: Scenario, seed: int) -> Outcome:
@@ -79,7 +97,7 @@ class Cell:
         """The trace is of the first run, whose verdict the outcome has, and not of a repeat."""
         sensors: list[Sensors | None] = []
         outcome, monitor = self._test(scenario, seed, sensors.append)
-        return outcome, Trace.of(self._settings, scenario, outcome, monitor, sensors)
+        return outcome, Trace.of(self._settings.at(scenario), scenario, outcome, monitor, sensors)
 
     def close(self) -> None:
         try:
@@ -102,9 +120,10 @@ class Cell:
                 getattr(part, "release", lambda: None)()
 
     def _episode(self, scenario: Scenario, seed: int, keep: Keep) -> tuple[Outcome, Monitor]:
-        conditions = self._settings.conditions_of(scenario)
-        world = World(self._settings, self._spec, self._simulator, conditions, seed)
-        installation = installation_of(self._settings, seed)
+        cell = self._settings.at(scenario)
+        self._furnish(cell.scene)
+        world = World(cell, self._spec, self._simulator, cell.conditions_of(scenario), seed)
+        installation = installation_of(cell, seed)
         role, joints = self._spec.role, len(installation.joint_names)
         pace = self._paced and PACES[self._paced.pacing](self._paced, self._system)
         step = (pace or self._system).step
@@ -129,6 +148,15 @@ class Cell:
         if isinstance(fault, SystemFaultError) and fault.wall_clock:
             outcome = replace(outcome, wall_clock=True)
         return pace.mark(outcome) if pace else outcome, monitor
+
+    def _furnish(self, scene: Scene) -> None:
+        if scene.furniture == self._furniture:
+            return
+        if self._rebuild is None:
+            raise ValueError("the scenario changes the scene, and the simulator cannot be rebuilt")
+        self._furniture = None  # in case the new one cannot be built
+        self._simulator.close()
+        self._simulator, self._furniture = self._rebuild(scene), scene.furniture
 
     def _start(self, world: World, installation: Installation) -> BaseException | None:
         try:

@@ -9,6 +9,7 @@ from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.cell.mechanisms import Look
 from cobot_test.subjects.cell.monitor import Moment, Monitor
+from cobot_test.subjects.cell.robot import Vector
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.signals import Sensors
 from cobot_test.subjects.recording import Panel, Timeline
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 class Trace:
     """Three sequences with one entry per tick.
 
+    `cell` is as the scenario set it.
     `sensors` is None between frames. `looks` holds the system's newest answer, to that tick or to
     an earlier one, and is None until there is one.
     """
@@ -41,16 +43,16 @@ class Trace:
         monitor: Monitor,
         sensors: Sequence[Sensors | None],
     ) -> "Trace":
-        by_time = {look.time: look for look in monitor.looks}
-        looks: list[Look | None] = []
-        for moment in monitor.moments:
-            looks.append(by_time.get(moment.snapshot.time, looks[-1] if looks else None))
-        return cls(cell, scenario, outcome, monitor.moments, sensors, looks)
+        return cls(cell, scenario, outcome, monitor.moments, sensors, monitor.newest_looks())
 
     @property
     def hazard_time(self) -> float | None:
         time = self.outcome.measures.get("hazard_time")
         return None if time is None else float(time)
+
+    @cached_property
+    def clothing(self) -> Vector:
+        return self.cell.clothing(self.cell.conditions_of(self.scenario))
 
     @cached_property
     def action(self) -> range:

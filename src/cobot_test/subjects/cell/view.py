@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from cobot_test.subjects.cell.geometry import gaps
-from cobot_test.subjects.cell.monitor import Moment
-from cobot_test.subjects.cell.scene import BODY, Block, Scene
+from cobot_test.subjects.cell.kinematics import rotation
+from cobot_test.subjects.cell.scene import BODY, HEIGHT, Block, Scene
 from cobot_test.subjects.cell.signals import Array, Colour
+from cobot_test.subjects.cell.simulators.simulator import State
 
 Rgb = tuple[int, int, int]
 BACKGROUND: Rgb = (240, 242, 245)
@@ -32,14 +33,18 @@ class View:
         right = np.array([math.cos(turn), math.sin(turn), 0.0])
         level = np.array([-math.sin(turn), math.cos(turn), 0.0])
         self._forward = level * math.cos(tilt) - (0, 0, math.sin(tilt))
-        left_edge, right_edge = scene.robot.position[0] - 0.95, scene.person_start[0] + 0.25
-        self._scale = size[0] / (right_edge - left_edge)
-        self._matrix = self._scale * np.array([right, np.cross(self._forward, right)])
-        middle = ((left_edge + right_edge) / 2, 0.0, 0.85)
-        self._offset = np.divide(size, 2) - self._matrix @ middle
-        # Fixtures are lower than all else, so they are drawn first, the farthest first.
+        axes = np.array([right, np.cross(self._forward, right)])
+        shown = _landmarks(scene) @ axes.T
+        low, high = shown.min(axis=0), shown.max(axis=0)
+        self._scale = float(np.min(size / (high - low)))
+        self._matrix = self._scale * axes
+        self._offset = np.divide(size, 2) - self._scale * (low + high) / 2
+        # Low fixtures are drawn first, the farthest first. Tall ones come last, and hide nothing.
         standing = [block for block in scene.fixtures if block.centre[2] > 0]
-        self._fixtures = sorted(standing, key=lambda block: -self._forward @ block.centre)
+        standing.sort(key=lambda block: -self._forward @ block.centre)
+        bench = scene.box.centre[2] + 0.1
+        self._tall = [block for block in standing if block.centre[2] + block.size[2] / 2 > bench]
+        self._fixtures = [block for block in standing if block not in self._tall]
         self._floor = np.full((size[1], size[0], 3), BACKGROUND, np.uint8)
         for k in np.arange(-6, 6.1, 0.5):
             for line in ([k, -6, 0, k, 6, 0, 0], [-6, k, 0, 6, k, 0, 0]):
@@ -48,9 +53,9 @@ class View:
     def pixel(self, point: Array) -> Array:
         return self._matrix @ point + self._offset
 
-    def draw(self, moment: Moment, moving: bool) -> Colour:
-        state, reading = moment.snapshot.state, moment.reading
-        zone = state.arm + np.outer(reading.sizes, np.eye(7)[6])
+    def draw(self, state: State, sizes: Array, moving: bool) -> Colour:
+        """`sizes` say how far the zone reaches beyond each of the arm's capsules."""
+        zone = state.arm + np.outer(sizes, np.eye(7)[6])
         inside = gaps(state.person, zone) < 0
         image = self._floor.copy()
         self._zone(image, zone, RED if moving and inside.any() else AMBER)
@@ -66,6 +71,10 @@ class View:
             layers.append((_middle(capsule), partial(self._capsule, image, capsule, colour)))
         for _, paint in sorted(layers, key=lambda layer: -layer[0] @ self._forward):
             paint()
+        for block in self._tall:
+            behind = image.copy()
+            self._block(image, block, np.array(block.centre))
+            cv2.addWeighted(image, 0.35, behind, 0.65, 0, image)
         return image
 
     def _zone(self, image: Colour, zone: Array, colour: Rgb) -> None:
@@ -89,16 +98,29 @@ class View:
         cv2.line(image, start, end, colour, max(width, 1), cv2.LINE_AA, _SUBPIXEL)
 
     def _block(self, image: Colour, block: Block, centre: Array) -> None:
+        turn = rotation((0.0, 0.0, block.yaw))
         for axis, brightness in enumerate((0.75, 0.95, 1.25)):
-            side = -math.copysign(1, self._forward[axis])
+            side = -math.copysign(1, self._forward @ turn[:, axis])
             signs = [np.insert(pair, axis, side) for pair in product((-1, 1), repeat=2)]
-            corners = centre + np.array(signs)[[0, 1, 3, 2]] * block.size / 2
+            corners = centre + (np.array(signs)[[0, 1, 3, 2]] * block.size / 2) @ turn.T
             lightened = tuple(0.15 + 0.85 * channel for channel in block.colour)
             colour = _shade(lightened, brightness)
             cv2.fillConvexPoly(image, self._fixed(corners), colour, cv2.LINE_AA, _SUBPIXEL)
 
     def _fixed(self, points: Array) -> np.ndarray:
         return np.round((points @ self._matrix.T + self._offset) * 2**_SUBPIXEL).astype(np.int32)
+
+
+def _landmarks(scene: Scene) -> Array:
+    """Points that must be in the picture: the arm with room for its zone, and the person's way."""
+    around = np.vstack([np.eye(3), -np.eye(3)])
+    x, y, _ = scene.robot.position
+    points = [(x, y, 0.0), *(scene.robot.position + 0.95 * around)]
+    points += [point + 0.5 * offset for point in scene.waypoints for offset in around]
+    for spot in (scene.person_start, *scene.person_via, scene.person_stand):
+        for height in (0.0, HEIGHT * scene.person_scale):
+            points += list((*spot, height) + 0.25 * around)
+    return np.array(points)
 
 
 def _middle(capsule: Array) -> Array:

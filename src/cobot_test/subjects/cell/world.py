@@ -11,9 +11,9 @@ import numpy as np
 
 from cobot_test.subjects.cell.conditions import Conditions
 from cobot_test.subjects.cell.drives import build_drive
+from cobot_test.subjects.cell.lens import Lens
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Person
-from cobot_test.subjects.cell.scene import CLOTHING
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.signals import Array, Command, Sensors
 from cobot_test.subjects.cell.simulators.simulator import Actuation, Frame, Setup, Simulator, State
@@ -53,7 +53,7 @@ class Snapshot(NamedTuple):
 
 
 class World:
-    """`snapshot` is the present tick; `sensors` is its frame, or None between frames."""
+    """`snapshot` is the present tick; `sensors` is its frame, or None if there is none."""
 
     def __init__(
         self,
@@ -70,14 +70,13 @@ class World:
         self._task = Task(scene, conditions)
         self._drive = build_drive(cell, system.role, self._task)
         self._box_at_rest = np.array(scene.box.centre)
-        self._noise = 255 * conditions.camera_noise
-        self._rng = np.random.default_rng(seed)
+        self._lens = Lens(cell.camera, conditions, seed)
         self._count = 0
         self._on_the_way: deque[tuple[float, Command]] = deque()
         self._last_answered = self._last_obeyed = 0.0
         self._fault = ""
         home = plan_legs(scene)[0].joints[0]
-        clothing = CLOTHING[conditions.clothing]
+        clothing = cell.clothing(conditions)
         state, frame = simulator.reset(
             Setup(conditions.light, clothing, home, self._person.capsules)
         )
@@ -137,11 +136,10 @@ class World:
         due = task.started and not task.finished
         self.snapshot = Snapshot(time, state, due, by, answer, self._fault)
         self.sensors: Sensors | None = None
-        if frame is not None:
-            colour = frame.colour
-            if self._noise:
-                noise = self._rng.standard_normal(colour.shape, np.float32) * self._noise
-                colour = np.clip(colour + noise + 0.5, 0, 255).astype(np.uint8)
-            order = task.order if self._system.role == "driver" else None
-            joints = state.joint_positions, state.joint_velocities
-            self.sensors = Sensors(time, colour, frame.depth, *joints, order)
+        if frame is None:
+            return
+        if (shown := self._lens.deliver(frame)) is None:
+            self._last_answered += self._ticks_per_frame * self._tick  # it was not asked
+            return
+        order = task.order if self._system.role == "driver" else None
+        self.sensors = Sensors(time, *shown, state.joint_positions, state.joint_velocities, order)

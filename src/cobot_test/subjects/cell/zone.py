@@ -1,5 +1,6 @@
 """The protective separation distance of ISO/TS 15066, taken from secondary sources."""
 
+import math
 from typing import Annotated, TypeVar
 
 from pydantic import Field
@@ -28,6 +29,12 @@ class Zone(Settings):
         """``Sp = vh·(Tr + Ts) + vr·Tr + Ss + C + Zd + Zr``, with ``Ts = vr/a``, ``Ss = vr²/2a``."""
         constant, linear, square = self.coefficients
         return constant + robot_speed * (linear + robot_speed * square)
+
+    def speed_within(self, room: float) -> float:
+        """The highest speed whose `size` fits in `room`; 0 if none does."""
+        constant, linear, square = self.coefficients
+        spare = max(room - constant, 0.0)
+        return (math.sqrt(linear**2 + 4 * square * spare) - linear) / (2 * square)
 
     @property
     def coefficients(self) -> tuple[float, float, float]:

@@ -1,6 +1,6 @@
 """The interface of a system under test, and kinds of system by name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol, runtime_checkable
 
@@ -9,6 +9,7 @@ from cobot_test.core.outcome import Outcome
 from cobot_test.core.registry import Registry
 from cobot_test.core.settings import NonNegative, Positive, Settings
 from cobot_test.subjects.cell.camera import Camera
+from cobot_test.subjects.cell.contact import Limits
 from cobot_test.subjects.cell.robot import Robot
 from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.signals import Array, Command, Sensors
@@ -25,6 +26,7 @@ class Installation:
     Attributes:
         arm: ``arm.capsules(joint_positions)`` gives the links, with room for a carried box.
         seed: for a system that draws random numbers.
+        contact_limits: the speeds at which each body region may be touched, in the mode `pfl`.
     """
 
     camera: Camera
@@ -33,6 +35,7 @@ class Installation:
     zone: Zone
     seed: int
     robot: Robot = field(default_factory=lambda: Scene().robot)
+    contact_limits: Mapping[str, Limits] = field(default_factory=dict)
 
 
 class System(Protocol):
@@ -80,7 +83,7 @@ class SystemSpec(Settings):
 
     kind: str
     role: Literal["guard", "driver"] = "guard"
-    mode: Literal["srms"] = "srms"
+    mode: Literal["srms", "ssm", "pfl"] = "srms"
     latency: NonNegative = 0.1
     silence: Positive = 1.0
     watchdog: Positive | None = None
