@@ -58,7 +58,7 @@ def test_the_flange_is_where_the_ur5e_s_table_puts_it():
     for angles in np.random.default_rng(0).uniform(-np.pi, np.pi, (20, 6)):
         data.qpos[:] = angles
         mujoco.mj_kinematics(model, data)
-        link = data.body("wrist_3_link")
+        link = data.body("link 6")
         expected = pytest.approx(denavit_hartenberg(angles), abs=1e-9)
         assert arm.frames(angles)[-1] @ flange == expected
         assert link.xpos + 0.0996 * link.xmat[2::3] == expected
