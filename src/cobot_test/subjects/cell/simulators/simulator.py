@@ -68,5 +68,8 @@ class Simulator(Protocol):
 SIMULATORS = Registry(
     "simulator",
     "cobot_test.simulators",
-    {"mujoco": "cobot_test.subjects.cell.simulators.mujoco:MujocoSimulator"},
+    {
+        "mujoco": "cobot_test.subjects.cell.simulators.mujoco:MujocoSimulator",
+        "gazebo": "cobot_test.subjects.cell.simulators.gazebo.simulator:GazeboSimulator",
+    },
 )

@@ -1,6 +1,7 @@
 """Finding a Gazebo with Python bindings, and installing one where there is none."""
 
 import fcntl
+import logging
 import os
 import shutil
 import subprocess
@@ -12,12 +13,20 @@ from cobot_test.core.processes import Child, describe_exit
 
 VARIABLE = "COBOT_TEST_GAZEBO"
 VERSION = "10.1.0"
+CHANNEL = "conda-forge"
 BINDINGS = ("gz-sim", "gz-transport", "gz-msgs", "gz-math")
-PACKAGES = ("python=3.11", f"gz-sim={VERSION}", *(f"{name}-python" for name in BINDINGS))
+PACKAGES = (
+    "python=3.11",
+    f"gz-sim={VERSION}",
+    *(f"{name}-python" for name in BINDINGS),
+    "sqlite>=3.40",  # a solver may take an old one, which overwrites the library that GDAL needs
+)
 INSTALL = "Run: cobot-test install gazebo"
 MESA = "On Debian or Ubuntu, run: sudo apt install libegl1 libegl-mesa0 libgl1-mesa-dri libopengl0"
 _FINISHED = "cobot-test-finished"  # an environment cannot be built elsewhere and moved into place
 _LOOK = "import gz.math, gz.msgs, gz.sim, gz.transport; gz.sim.TestFixture"
+
+log = logging.getLogger(__name__)
 
 
 def cache_folder() -> Path:
@@ -39,8 +48,9 @@ def find_python() -> Path:
                 "Gazebo Jetty (gz.sim, gz.transport). Correct it, or unset it."
             )
         return python
-    if (own_prefix() / _FINISHED).is_file():
-        return own_prefix() / "bin" / "python"
+    own = own_prefix() / "bin" / "python"
+    if (own_prefix() / _FINISHED).is_file() and own.exists():
+        return own
     beside_gz = (gz := shutil.which("gz")) and Path(gz).with_name("python3")
     for other in dict.fromkeys((sys.executable, beside_gz, gz and "/usr/bin/python3")):
         if other and _has_gazebo(Path(other)):
@@ -62,7 +72,8 @@ def environment_of(python: Path) -> dict[str, str]:
 
 def install() -> Path:
     """Installs Gazebo from conda-forge in the user's cache, afresh, and gives its Python."""
-    installer, prefix = _find_installer(), own_prefix()
+    prefix = own_prefix()
+    installer, command = _creation(prefix)
     python = prefix / "bin" / "python"
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)
@@ -75,8 +86,7 @@ def install() -> Path:
                 ) from None
             (prefix / _FINISHED).unlink(missing_ok=True)
             shutil.rmtree(prefix, ignore_errors=True)
-            source = ("--override-channels", "--channel", "conda-forge")
-            command = [installer, "create", "--yes", "--prefix", str(prefix), *source, *PACKAGES]
+            log.info("Installing Gazebo %s in %s, with %s", VERSION, prefix, installer)
             child = Child(command, stdout=2)  # standard output is kept for results
             try:
                 status = child.process.wait()
@@ -85,7 +95,7 @@ def install() -> Path:
             if status or not _has_gazebo(python):
                 how = describe_exit(status) if status else "left no working Gazebo"
                 raise CannotRunError(
-                    f"{Path(installer).name} {how}. Check that it reaches conda-forge and that "
+                    f"{installer} {how}. Check that it reaches conda-forge and that "
                     f"{prefix.parent} has 4 GB free, then run this again."
                 )
             (prefix / _FINISHED).touch()
@@ -97,17 +107,16 @@ def install() -> Path:
     return python
 
 
-def _find_installer() -> str:
+def _creation(prefix: Path) -> tuple[str, list[str]]:
+    """An installer's name and command. The user's own comes first: it knows their mirrors."""
     # Under their shell hooks these are functions, which only the variables lead to.
     hooked = (os.environ.get(name) for name in ("MAMBA_EXE", "CONDA_EXE"))
     for name in ("micromamba", "mamba", *hooked, "conda"):
         if name and (path := shutil.which(name)):
-            return path
-    raise CannotRunError(
-        "installing Gazebo needs micromamba, mamba or conda, and none is on the PATH. Install one "
-        "of them (micromamba is a single file; see its manual) and run this again, or set "
-        f"{VARIABLE} to a Python that has the bindings of Gazebo Jetty."
-    )
+            place = ("--prefix", str(prefix), "--override-channels", "--channel", CHANNEL)
+            return Path(path).name, [path, "create", "--yes", "--quiet", *place, *PACKAGES]
+    script = str(Path(__file__).with_name("create.py"))
+    return "rattler", [sys.executable, "-P", "-u", script, str(prefix), CHANNEL, *PACKAGES]
 
 
 def _has_gazebo(python: Path) -> bool:
