@@ -11,7 +11,6 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from cobot_test.campaign.executor import Executor, Job
@@ -21,7 +20,7 @@ from cobot_test.campaign.results import Results
 from cobot_test.campaign.store import Row
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.subjects.cell.geometry import gaps
-from cobot_test.subjects.cell.labels import Labeller, Mask
+from cobot_test.subjects.cell.labels import Labeller, Mask, resized
 from cobot_test.subjects.cell.mechanisms import SEEN_WITHIN
 from cobot_test.subjects.cell.signals import Colour
 from cobot_test.subjects.cell.spec import CellSpec
@@ -82,9 +81,11 @@ def clothing_of(plan: Plan) -> tuple[str, ...]:
     return tuple(dict.fromkeys(worn))
 
 
-def training_frames(plan: Plan, count: int = 2000, seed: int = 0) -> Examples:
+def training_frames(
+    plan: Plan, count: int = 2000, seed: int = 0, flag: str = "--frames"
+) -> Examples:
     """The first frames that ``cobot-test train`` renders for this campaign with this seed."""
-    _check_count(plan, count)
+    _check_count(plan, count, flag)
     rng = np.random.default_rng([seed, 0])
     return render_examples(cell_of(plan).scene, count, rng, clothing_of(plan))
 
@@ -101,8 +102,14 @@ def campaign_frames(
     results: Results, plan: Plan, executor: Executor, count: int = 2000, seed: int = 0
 ) -> Frames:
     """At most `count` frames, in equal numbers from a random sample of the campaign's tests."""
+    return sample_frames(plan, executor, judged_rows(results), count, seed)
+
+
+def sample_frames(
+    plan: Plan, executor: Executor, rows: Sequence[Row], count: int, seed: int
+) -> Frames:
     _check_count(plan, count)
-    rows, rng = judged_rows(results), np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     tests = min(len(rows), math.ceil(count / FRAMES_PER_TEST))
     chosen = [rows[index] for index in rng.permutation(len(rows))[:tests]]
     frames = replay_frames(plan, executor, chosen, math.ceil(count / tests), seed)
@@ -148,13 +155,13 @@ def replay_frames(
     return Frames(np.array(colours), np.array(pixels), shots, len(reasons))
 
 
-def _check_count(plan: Plan, count: int) -> None:
+def _check_count(plan: Plan, count: int, flag: str = "--frames") -> None:
     camera = cell_of(plan).camera
     most = MOST_PIXELS // (camera.width * camera.height)
     if not 1 <= count <= most:
         raise InputError(
             f"this needs {count} frames of {camera.width}×{camera.height} in memory, and 1 to "
-            f"{most} are possible. Change --frames."
+            f"{most} are possible. Change {flag}."
         )
 
 
@@ -183,8 +190,7 @@ def _label(
         snapshot, reading = trace.moments[round(sensors.stamp / trace.cell.tick)]
         colour, pixels = sensors.colour, labeller(snapshot.state)
         if pixels.shape[::-1] != size:
-            colour = np.asarray(cv2.resize(colour, size, interpolation=cv2.INTER_AREA))
-            pixels = cv2.resize(pixels.astype(np.float32), size, interpolation=cv2.INTER_AREA) > 0.5
+            colour, pixels = resized(colour, pixels, size)
         detections = on_person = None
         if look is not None and look.detections is not None:
             detections = len(look.detections)

@@ -87,14 +87,7 @@ class _Scorer:
                 "phantom": int((detections > on_person).sum()),
             }
         if self._cells is not None:
-            hits, misses, false_alarms = self._cells[chosen].sum(axis=0).tolist()
-            cells = {
-                "precision": _share(hits, hits + false_alarms),
-                "recall": _share(hits, hits + misses),
-                "hits": hits,
-                "misses": misses,
-                "false_alarms": false_alarms,
-            }
+            cells = _score_cells(self._cells[chosen])
         distances = self._distances
         return {
             "frames": int(chosen.sum()),
@@ -103,6 +96,23 @@ class _Scorer:
             "person": person,
             "cells": cells,
         }
+
+
+def cell_scores(plan: Plan, frames: Frames) -> dict[str, Any] | None:
+    """The ``cells`` of `assess`, over all frames."""
+    counts = _cell_counts(plan, frames)
+    return None if counts is None else _score_cells(counts)
+
+
+def _score_cells(counts: NDArray[Any]) -> dict[str, Any]:
+    hits, misses, false_alarms = counts.sum(axis=0).tolist()
+    return {
+        "precision": _share(hits, hits + false_alarms),
+        "recall": _share(hits, hits + misses),
+        "hits": hits,
+        "misses": misses,
+        "false_alarms": false_alarms,
+    }
 
 
 def _share(part: Any, whole: Any) -> float | None:

@@ -1,6 +1,6 @@
 """``retrain.json``, which holds the last retraining from a result folder, and its text.
 
-    version, model, model_hash, base_hash, settings: {select: [name], frames, epochs, seed, ...}
+    version, model, model_hash, base_hash, coco, settings: {select: [name], frames, epochs, ...}
     training: {tests, failures, frames: {selection: count}, ordinary}
     cells: null, or {frames, before: {precision, recall}, after: {...}} on held-out frames
     trials: {held_out | fresh: trial}, without one that had no scenarios
@@ -77,11 +77,9 @@ def table(trial: Mapping[str, Any]) -> list[tuple[str, int, int]]:
 
 def lines(content: Mapping[str, Any]) -> Iterator[str]:
     training = content["training"]
-    chosen = ", ".join(f"{count} {name}" for name, count in training["frames"].items())
-    yield (
-        f"Trained on frames of {training['tests']} tests, of which {training['failures']} failed "
-        f"({chosen}), and on {training['ordinary']} in ordinary light."
-    )
+    chosen = ", ".join(f"{count} by {name!r}" for name, count in training["frames"].items())
+    added = f", and {training['ordinary']} in ordinary light" if training["ordinary"] else ""
+    yield f"Frames of {training['tests']} tests, {training['failures']} failing: {chosen}{added}."
     width = max(map(len, COUNTS.values()))
     for name, trial in content["trials"].items():
         yield headline(name, trial)

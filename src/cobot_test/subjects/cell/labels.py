@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobot_test.subjects.cell.scene import Scene
+from cobot_test.subjects.cell.signals import Colour
 from cobot_test.subjects.cell.simulators.mujoco import MujocoSimulator
 from cobot_test.subjects.cell.simulators.simulator import Actuation, Setup, State
 
@@ -39,3 +40,9 @@ def person_cells(pixels: Mask, grid: tuple[int, ...]) -> Mask:
     """The cells of a grid of (rows, columns) over the frame that show the person."""
     shares = cv2.resize(pixels.astype(np.float32), grid[::-1], interpolation=cv2.INTER_AREA)
     return shares >= COVERED - 1e-6
+
+
+def resized(colour: Colour, pixels: Mask, size: tuple[int, int]) -> tuple[Colour, Mask]:
+    """A frame and its label at another width and height."""
+    shares = cv2.resize(pixels.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.resize(colour, size, interpolation=cv2.INTER_AREA)), shares > 0.5

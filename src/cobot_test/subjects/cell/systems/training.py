@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobot_test.core.files import replace_file
-from cobot_test.subjects.cell.labels import person_cells, person_pixels
+from cobot_test.subjects.cell.labels import person_cells, person_pixels, resized
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import LIFT, Stance, body, grip_point
 from cobot_test.subjects.cell.scene import CLOTHING, Scene
@@ -38,6 +38,15 @@ class Examples:
         """The cells that show the person, on a grid of (rows, columns); by default ours."""
         grid = grid or tuple(max(1, n // CELL) for n in self.frames.shape[1:3])
         return np.array([person_cells(pixels, grid) for pixels in self.pixels])
+
+    def first(self, count: int) -> "Examples":
+        return Examples(self.frames[:count], self.pixels[:count])
+
+    def resized(self, size: tuple[int, int]) -> "Examples":
+        if self.frames.shape[2:0:-1] == size:
+            return self
+        pairs = [resized(*pair, size) for pair in zip(self.frames, self.pixels, strict=True)]
+        return Examples(*map(np.array, zip(*pairs, strict=True)))
 
 
 def render_examples(
