@@ -5,17 +5,34 @@ from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
+from pydantic import ValidationError
 
 from cobot_test.core.errors import SettingError
+from cobot_test.core.scenario import Scenario
+from cobot_test.core.settings import first_problem
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import GRIP, reaching
 from cobot_test.subjects.cell.route import carried_to
 from cobot_test.subjects.cell.scene import BODY, HEIGHT, Block, Scene, Spot
+from cobot_test.subjects.cell.settings import CellSettings
 
 SHORT_BY = 0.15  # m that may be left between the person's wrist and its place on the box
 STEPS_OVER = 0.15  # m; a lower fixture is no obstacle
 STRIDE = 0.02  # m between the points at which the person's way is checked
 _PARTS = {part.name: number for number, part in enumerate(BODY)}
+
+
+def impossible(cell: CellSettings, scenario: Scenario) -> str | None:
+    """Why the scenario cannot exist, or None if it can."""
+    if not any("." in name for name in scenario.features):
+        return None  # the campaign's own scene was checked when its file was read
+    try:
+        check_scene(cell.at(scenario).scene)
+    except ValidationError as error:
+        return first_problem(error).message
+    except SettingError as error:
+        return error.message
+    return None
 
 
 @lru_cache(maxsize=8)

@@ -56,7 +56,7 @@ def _picture(trace: Trace, view: View, tick: int, pace: float) -> Image.Image:
     def write(
         x: float, y: float, text: str, size: int, colour: Rgb = INK, anchor: str = "lm"
     ) -> None:
-        pen.text((x, y), text, colour, _font(size), anchor)
+        pen.text((x, y), text, colour, font(size), anchor)
 
     headline, colour = _headline(trace, tick, moving)
     pen.rectangle((0, 0, WIDTH, BANNER - 1), colour)
@@ -132,5 +132,5 @@ def _camera_view(trace: Trace, tick: int) -> Image.Image:
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)

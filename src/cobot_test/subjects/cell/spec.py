@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
 
 from pydantic import SerializeAsAny, ValidationError, ValidationInfo, field_validator
 
@@ -23,6 +24,9 @@ from cobot_test.subjects.cell.simulators.simulator import SIMULATORS, Simulator
 from cobot_test.subjects.cell.systems.specs import ReferenceSpec
 from cobot_test.subjects.cell.systems.system import SYSTEMS, SystemSpec
 from cobot_test.subjects.subject import Check, Review, Subject, SubjectSpec
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 class CellSpec(SubjectSpec, CellSettings):
@@ -76,6 +80,18 @@ class CellSpec(SubjectSpec, CellSettings):
             check_scene(self.scene)
         choice.verify(self, origin)
         self.system.verify(origin)
+
+    def rule_out(self, scenario: Scenario) -> str | None:
+        from cobot_test.subjects.cell.feasibility import impossible
+
+        return impossible(self, scenario)
+
+    def preview(self, scenario: Scenario, origin: Origin) -> "Image":
+        from cobot_test.subjects.cell.preview import draw_preview
+
+        cell = self.at(scenario)
+        with closing(cell.build_simulator(origin)) as simulator:
+            return draw_preview(cell, cell.conditions_of(scenario), simulator)
 
     def fingerprint(self, origin: Origin) -> dict[str, str]:
         hashes = {"scene": hashlib.sha256(repr(self.scene).encode()).hexdigest()}

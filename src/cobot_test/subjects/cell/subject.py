@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from pydantic import ValidationError
-
-from cobot_test.core.errors import CobotTestError, SettingError, describe
+from cobot_test.core.errors import CobotTestError, describe
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.core.settings import first_problem
 from cobot_test.subjects.cell.commands import checked_command
-from cobot_test.subjects.cell.feasibility import check_scene
+from cobot_test.subjects.cell.feasibility import impossible
 from cobot_test.subjects.cell.kinematics import Kinematics
 from cobot_test.subjects.cell.monitor import Monitor
 from cobot_test.subjects.cell.scene import Scene
@@ -82,13 +79,7 @@ class Cell:
             self._rehearse()
 
     def check(self, scenario: Scenario) -> str | None:
-        try:
-            check_scene(self._settings.at(scenario).scene)
-        except ValidationError as error:
-            return first_problem(error).message
-        except SettingError as error:
-            return error.message
-        return None
+        return impossible(self._settings, scenario)
 
     def run(self, scenario: Scenario, seed: int) -> Outcome:
         return self._test(scenario, seed, _drop)[0]

@@ -117,6 +117,7 @@ def _landmarks(scene: Scene) -> Array:
     x, y, _ = scene.robot.position
     points = [(x, y, 0.0), *(scene.robot.position + 0.95 * around)]
     points += [point + 0.5 * offset for point in scene.waypoints for offset in around]
+    points += [(x, y - 0.3, 0.0) for x, y, _ in scene.waypoints]
     for spot in (scene.person_start, *scene.person_via, scene.person_stand):
         for height in (0.0, HEIGHT * scene.person_scale):
             points += list((*spot, height) + 0.25 * around)
