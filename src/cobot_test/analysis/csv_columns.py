@@ -1,6 +1,7 @@
 """Which columns of a CSV are features, and what its verdicts are."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pandas as pd
 from cobot_test.analysis.csv_file import Sheet, read_sheet
 from cobot_test.analysis.csv_numbers import MISSING, is_numeric, read_numbers
 from cobot_test.campaign.config import MAX_FEATURES
+from cobot_test.core.cells import from_cell
 from cobot_test.core.errors import InputError, suggest
 from cobot_test.core.features import LARGEST_INTEGER
 
@@ -38,7 +40,7 @@ def read_tests(
         "a 'verdict' or a 'margin' column. Add a header row with one of them: a verdict is "
         "'pass' or 'fail', and a margin is below 0 for a failure.",
     )
-    notes: list[str] = []
+    notes = list(sheet.notes)
     own = _own_features(sheet, bool(features), notes)
     roles = _roles(sheet, own)
     columns = _feature_columns(sheet, features, own, notes)
@@ -179,11 +181,10 @@ def _choice(sheet: Sheet, column: int) -> pd.Series:
 
 
 def _one_spelling(cells: pd.Series) -> pd.Series:
-    """Words that differ only in letter case take the spelling that comes first."""
+    """Words that differ only in letter case or width take the spelling that comes first."""
     first: dict[str, str] = {}
-    # A quote before a sign is how results.csv keeps a spreadsheet from running the text.
     spelt = {
-        cell: first.setdefault(cell.casefold(), re.sub(r"^'(?=[=+@-])", "", cell))
+        cell: first.setdefault(unicodedata.normalize("NFKC", cell).casefold(), from_cell(cell))
         for cell in cells.unique()
     }
     return cells.map(spelt).astype(object)
@@ -195,7 +196,7 @@ def _labels(sheet: Sheet, column: int | None, default: str) -> pd.Series | str:
     empty = sheet.cells[column] == ""
     if empty.any():
         raise sheet.complain(column, empty.idxmax(), ". Fill it in on every row.")
-    return _one_spelling(sheet.cells[column])
+    return _one_spelling(sheet.cells[column].str.replace(r"^(\d+)\.0$", r"\1", regex=True))
 
 
 def _ids(sheet: Sheet, column: int | None) -> pd.Series:
@@ -211,6 +212,7 @@ def _verdicts(
 ) -> pd.Series:
     by_margin = np.select([margin < 0, margin >= 0], ["fail", "pass"], "")
     verdicts = pd.Series(by_margin, margin.index, object)
+    rounded = (margin == 0) & np.signbit(margin)
     if "verdict" in roles:
         cells = sheet.cells[roles["verdict"]]
         meaning = {
@@ -228,6 +230,12 @@ def _verdicts(
                 f"verdict, the first on line {hidden.idxmax()}. Their verdicts are used."
             )
         verdicts = stated.where(stated != "", verdicts)
+        rounded &= stated == ""
+    if rounded.any():
+        notes.append(
+            f"{sheet.path.name}: {rounded.sum()} rows have a margin of -0 and count as passes, the "
+            f"first on line {rounded.idxmax()}. If they are rounded failures, export more digits."
+        )
     unknown = verdicts == ""
     if unknown.any():
         notes.append(

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -11,12 +12,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from cobot_test.core.cells import from_cell
 from cobot_test.core.errors import InputError
 
 MAX_BYTES = 100_000_000
 MAX_VALUES = 10_000_000
 MAX_TITLE_ROWS = 100
 _DELIMITERS = ",;\t|"
+_TOTALS = frozenset({"total", "totals", "grand total", "sum", "average", "mean"})
+_VERDICT = re.compile(r"(false.?)?fail(ed|ure)?|pass(ed)?|invalid|error", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
 IsHeader = Callable[[list[str]], bool]
 
@@ -29,6 +34,7 @@ class Sheet:
     delimiter: str
     names: list[str]
     cells: pd.DataFrame
+    notes: tuple[str, ...] = ()
 
     def complain(self, column: int, line: int, problem: str) -> InputError:
         value = self.cells.at[line, column]
@@ -45,31 +51,50 @@ def read_sheet(path: Path, is_header: IsHeader, wanted: str) -> Sheet:
     _, start, delimiter, names = max(found, key=lambda header: header[0])
     lines: list[int] = []
     rows: list[list[str]] = []
+    widths: set[int] = set()
+    shifted = None  # the first row that a decimal comma may have pushed into an empty last column
     for line, row in _rows(path, text, delimiter):
-        if line <= start or row == names or (row[0].startswith("#") and not any(row[1:])):
+        if line <= start or row == names or (row[0].startswith(("#", "```")) and not any(row[1:])):
             continue
         if any(row[len(names) :]):
-            raise InputError(
-                f"{path}:{line}: found {len(row)} values under {len(names)} column names. "
-                f"Put quotes round any value that holds {delimiter!r}, or name every column."
-            )
+            raise _too_wide(path, line, row, names, delimiter)
+        widths.add(len(row))
+        if delimiter == "," and len(row) > len(names) and row[len(names) - 1] and not shifted:
+            shifted = (line, row) if re.search(r"(^|,)-?\d+,\d+,", ",".join(row)) else None
         if len(rows) * len(names) >= MAX_VALUES:
             raise InputError(
                 f"{path} has more than {MAX_VALUES:,} values. Leave out columns, or split it."
             )
         lines.append(line)
         rows.append(row[: len(names)] + [""] * (len(names) - len(row)))
-    if len(rows) > 1 and _is_total(rows[-1]) and not _is_total(rows[-2]):
-        del lines[-1], rows[-1]
+    if shifted and len(widths) > 1:
+        raise _too_wide(path, *shifted, names, delimiter)
     if not rows:
         raise InputError(f"{path}:{start}: no test follows the column names. Add a row per test.")
-    return Sheet(path, delimiter, names, pd.DataFrame(rows, index=lines, dtype=object))
+    end = _end_of_tests(rows)
+    notes = [
+        f"{path.name}: line {line} sums up the others and is left out." for line in lines[end:]
+    ]
+    cells = pd.DataFrame(rows[:end], index=lines[:end], dtype=object)
+    return Sheet(path, delimiter, list(map(from_cell, names)), cells, tuple(notes))
 
 
-def _is_total(row: list[str]) -> bool:
-    """Whether a row is a spreadsheet's summary of those above it."""
-    label = next(filter(None, row)).lower().rstrip(":")
-    return label in ("total", "totals", "grand total", "sum", "average", "mean")
+def _too_wide(path: Path, line: int, row: list[str], names: list[str], mark: str) -> InputError:
+    return InputError(
+        f"{path}:{line}: found {len(row)} values under {len(names)} column names. "
+        f"Put quotes round any value that holds {mark!r}, or name every column."
+    )
+
+
+def _end_of_tests(rows: list[list[str]]) -> int:
+    """Where a spreadsheet's closing rows of totals begin. No test has their labels."""
+    labels = [next(filter(None, row)).lower().rstrip(":") for row in rows]
+    end = len(rows)
+    while end > 1 and labels[end - 1] in _TOTALS and labels.count(labels[end - 1]) == 1:
+        if any(map(_VERDICT.fullmatch, rows[end - 1])):
+            break
+        end -= 1
+    return end
 
 
 def _decode(path: Path) -> str:
@@ -89,18 +114,19 @@ def _decode(path: Path) -> str:
         text = data.decode("cp1252", errors="replace")  # what spreadsheets on Windows write
     if "\0" in text:
         raise InputError(f"{path} is no text file. Save it as CSV in UTF-8, or give a folder.")
-    return text.rstrip("\x1a")
+    return unicodedata.normalize("NFC", text.rstrip("\x1a")).replace("\u00a0", " ")
 
 
 def _find_header(
     path: Path, text: str, delimiter: str, is_header: IsHeader
 ) -> tuple[int, int, str, list[str]] | None:
-    """The fullest row near the top that is a header: a title may hold a column's name too."""
+    """The header with most words near the top: a title or a test may hold a column's name too."""
     headers = []
     try:
         for line, row in islice(_rows(path, text, delimiter), MAX_TITLE_ROWS + 1):
             if is_header(row):
-                headers.append((sum(map(bool, row)), line, delimiter, row))
+                words = sum(not _NUMBER.fullmatch(cell) for cell in row if cell)
+                headers.append((words, line, delimiter, row))
     except InputError:
         pass  # under the right delimiter, reading the table reports it
     return max(headers, key=lambda header: header[0], default=None)
@@ -112,7 +138,7 @@ def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str
     line = 1
     try:
         for row in reader:
-            cells = [cell.strip().strip("\ufeff\u200b") for cell in row]
+            cells = [cell.strip().strip("\ufeff\u200b").strip() for cell in row]
             if reader.line_num > line and _swallows_rows(cells, delimiter):
                 raise csv.Error("a quote is opened and not closed")
             if any(cells):

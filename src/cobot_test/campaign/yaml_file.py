@@ -1,6 +1,8 @@
 """Reads YAML into plain data, keeping the line of every key."""
 
 import codecs
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from cobot_test.campaign.yaml_slips import find_slip
 from cobot_test.core.errors import InputError
 from cobot_test.core.settings import fold
 
@@ -17,6 +20,9 @@ MAX_VALUES = 20_000  # with aliases expanded
 
 Key = tuple[str | int, ...]
 _TAG = "tag:yaml.org,2002:"
+# What comes along unseen when text is copied from a web page.
+_UNSEEN = str.maketrans({"\u00a0": " ", "\u200b": None, "\ufeff": None})
+_FENCED = re.compile(r"(\n*)```\w*(\n.*\n)```\n*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -47,38 +53,73 @@ def read_yaml(path: Path) -> Document:
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: this is not UTF-8. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise InputError(f"{path} is no text file. Give a campaign file, saved as UTF-8.")
     return parse_yaml(text, str(path))
 
 
 def parse_yaml(text: str, place: str) -> Document:
     """YAML 1.2, so ``no`` and ``on`` are words and ``1e-3`` is a number."""
-    text = "\n".join(line.rstrip() for line in text.splitlines())
+    text = "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", text.translate(_UNSEEN)))
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[2]
     try:
-        _check_depth(text, place)
-        yaml = YAML(typ="safe", pure=True)
-        root = yaml.compose(text)
-        reader = _Reader(yaml, place)
-        return Document(None if root is None else reader.value(root, ()), reader.lines)
+        return _parse_with_tabs(text, place)
     except MarkedYAMLError as error:
         line = (error.problem_mark or error.context_mark).line + 1
         remedy = "Check the indentation, brackets and quotes here and on the line above."
         if "\\t" in str(error.problem):
             remedy = "Use spaces in place of tabs."
         raise InputError(f"{place}:{line}: not valid YAML: {error.problem}. {remedy}") from None
-    except (YAMLError, AssertionError) as error:  # ruamel asserts on an unknown %YAML version
-        problem = str(error).splitlines()[0]
+    # ruamel asserts on an unknown %YAML version, and does not check the escapes in a text.
+    except (YAMLError, AssertionError, ValueError, OverflowError) as error:
+        problem = str(error).partition("\n")[0]
         raise InputError(f"{place}: not valid YAML: {problem}. Save it as plain text.") from None
 
 
-def _check_depth(text: str, place: str) -> None:
+def _parse_with_tabs(text: str, place: str) -> Document:
+    """Tabs that YAML forbids count as spaces, if the file means the same at every usual width."""
+    try:
+        return _parse(text, place)
+    except MarkedYAMLError:
+        if "\t" in text:
+            with suppress(MarkedYAMLError):
+                first, *others = (_parse(text.expandtabs(width), place) for width in (2, 4, 8))
+                if all(other == first for other in others):
+                    return first
+        raise
+
+
+def _parse(text: str, place: str) -> Document:
+    _check_size(text, place)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.composer.warn_double_anchors = False  # YAML allows it: the later one counts
+    root = yaml.compose(text)
+    reader = _Reader(yaml, place)
+    return Document(None if root is None else reader.value(root, ()), reader.lines)
+
+
+def _check_size(text: str, place: str) -> None:
     """Composing recurses, so nesting is checked on the flat stream of events first."""
-    depth = 0
+    # The scanner looks far ahead on a line, and slowly past brackets that never close.
+    if run := re.search(rf"(?:[\[{{] *){{{5 * MAX_DEPTH}}}", text):
+        raise _too_deep(place, text.count("\n", 0, run.start()))
+    depth = values = 0
     for event in YAML(typ="safe", pure=True).parse(text):
         depth += isinstance(event, events.CollectionStartEvent)
         depth -= isinstance(event, events.CollectionEndEvent)
+        values += isinstance(event, events.NodeEvent)
         if depth > MAX_DEPTH:
-            line = event.start_mark.line + 1
-            raise InputError(f"{place}:{line}: nested over {MAX_DEPTH} levels deep. Flatten it.")
+            raise _too_deep(place, event.start_mark.line)
+        if values > MAX_VALUES:
+            raise InputError(
+                f"{place}:{event.start_mark.line + 1}: the file is over {MAX_VALUES:,} keys and "
+                "values. Use fewer."
+            )
+
+
+def _too_deep(place: str, lines_above: int) -> InputError:
+    return InputError(f"{place}:{lines_above + 1}: nested over {MAX_DEPTH} levels. Flatten it.")
 
 
 class _Reader:
@@ -87,12 +128,16 @@ class _Reader:
         self._yaml = yaml
         self._place = place
         self._count = 0
+        self._characters = 0
 
     def value(self, node: Any, key: Key, depth: int = 0) -> Any:
         self._count += 1
         if self._count > MAX_VALUES or depth > MAX_DEPTH:
             limits = f"{MAX_VALUES:,} values or {MAX_DEPTH} levels"
             raise self._error(node, f"with its aliases the file is over {limits}. Use fewer.")
+        self._count_text(node)
+        if slip := find_slip(node):
+            raise self._error(*slip)
         if isinstance(node, nodes.MappingNode):
             return self._mapping(node, key, depth)
         if isinstance(node, nodes.SequenceNode):
@@ -115,6 +160,9 @@ class _Reader:
         for name_node, value_node in node.value:
             if not isinstance(name_node, nodes.ScalarNode):
                 raise self._error(name_node, "a key must be a word. Check the brackets.")
+            self._count_text(name_node)
+            if slip := find_slip(name_node):
+                raise self._error(*slip)
             name = name_node.value
             if str(name_node.tag) == _TAG + "merge":
                 sources = self.value(value_node, (*key, name), depth + 1)
@@ -129,6 +177,12 @@ class _Reader:
             self._note((*key, name), name_node)
             own[name] = self.value(value_node, (*key, name), depth + 1)
         return {**merged, **own}
+
+    def _count_text(self, node: Any) -> None:
+        self._characters += len(node.value)
+        if self._characters > 4 * MAX_BYTES:
+            limit = f"{4 * MAX_BYTES // 1024} KB"
+            raise self._error(node, f"with its aliases the file is over {limit}. Use fewer.")
 
     def _note(self, key: Key, node: Any) -> None:
         self.lines[key] = node.start_mark.line + 1

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import field_validator, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, NonNegative, Number, Positive, Settings
@@ -62,12 +63,28 @@ class Feature(Settings):
     def _check_choices(cls, choices: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
         if choices is not None and not choices:
             raise ValueError("the list is empty. Give at least one choice.")
+        seen: set[Value] = set()
         for index, choice in enumerate(choices or ()):
             if not isinstance(choice, Value) or choice in (math.inf, -math.inf) or choice != choice:
                 raise BadKeyError((index,), f"found {choice!r}. Use a word or a finite number.")
-            if choices and any(c == choice or str(c) == str(choice) for c in choices[:index]):
+            if choice in seen or str(choice) in seen:
                 raise BadKeyError((index,), f"{choice!r} is listed twice. Keep one.")
+            if isinstance(choice, int) and abs(choice) > LARGEST_INTEGER:
+                raise BadKeyError((index,), "this number is too large. Put it in quotes.")
+            seen |= {choice, str(choice)}
         return choices
+
+    @field_validator("nominal")
+    @classmethod
+    def _read_nominal(cls, nominal: Any, info: ValidationInfo) -> Any:
+        """A number means the same in quotes as without."""
+        choices = info.data.get("choices")
+        if choices is not None:
+            spelt = {str(choice): choice for choice in choices}
+            return nominal if nominal is None else spelt.get(str(nominal), nominal)
+        with suppress(ValueError):
+            return float(nominal) if isinstance(nominal, str) else nominal
+        return nominal
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -145,8 +162,8 @@ class Feature(Settings):
         low, high = self.bounds
         if isinstance(value, bool) or not isinstance(value, Real):
             return False
-        number = float(value)
-        return low <= number <= high and (self.type == "float" or number.is_integer())
+        number: Any = value  # compared as it is: a huge integer has no float
+        return bool(low <= number <= high and (self.type == "float" or number % 1 == 0))
 
     def canonical(self, value: Any) -> Value:
         """A value that the feature holds, as the plain Python type that is stored."""

@@ -4,6 +4,7 @@ import ast
 import hashlib
 import importlib
 import importlib.machinery
+import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -40,8 +41,8 @@ class Origin:
 
     def find(self, name: str) -> Path:
         for folder in self.folders:
-            path = self.copies.get(name) or folder / Path(name).expanduser()
-            if path.is_file():
+            path = self.copies.get(name) or folder / os.path.expanduser(name)  # noqa: PTH111
+            if os.path.isfile(path):  # noqa: PTH113 - pathlib raises on odd or overlong names
                 self.found.files[name] = path
                 return path
         where = "" if Path(name).is_absolute() else f" in {self._where}"

@@ -64,6 +64,8 @@ class Settings(BaseModel):
     def remedy_for_key(cls, key: str) -> str:
         if key.isdigit():
             return "If this is the end of a number such as 0,5, write it with a point: 0.5."
+        if ":" in key:
+            return "Put a space after the colon."
         return suggest(key, cls.model_fields)
 
 
