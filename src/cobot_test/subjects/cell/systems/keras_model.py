@@ -32,7 +32,7 @@ def load(path: Path | str) -> Any:
     if model_format(path) != "keras":
         return _rebuild(keras, *convolutions(path))
     try:
-        return keras.saving.load_model(path, compile=False, safe_mode=True)
+        return keras.models.load_model(path, compile=False, safe_mode=True)
     except Exception as error:  # noqa: BLE001 - Keras raises many kinds for a bad file
         why = " ".join(str(error).split())[:200]
         raise InputError(
