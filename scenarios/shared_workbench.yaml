@@ -44,7 +44,7 @@ subject:
     kind: reference
     perception: cnn
     mode: ssm
-    stop: {top_speed: 0.9, buffer: 0.35}
+    stop: {top_speed: 0.9}
 
 search:
   strategy: discover

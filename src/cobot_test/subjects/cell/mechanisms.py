@@ -46,9 +46,10 @@ def name_mechanism(looks: Sequence[Look], hazard: float, faulted: bool, cell: Ce
         if released.seen is None:
             return "restarted"
         return "restarted_unchecked" if _placed_well(released) else "lost_and_restarted"
-    if deadline - decisive.time > 1 / cell.camera.rate - cell.tick / 2:
-        return "no_fresh_answer"
     after = [look for look in looks if look.time > deadline]
+    skipped = deadline - decisive.time > 1 / cell.camera.rate - cell.tick / 2
+    if skipped and (not after or after[0].stop):
+        return "no_fresh_answer"
     if decisive.seen is None:
         return "stopped_late" if any(look.stop for look in after) else "never_stopped"
     if _placed_well(decisive):

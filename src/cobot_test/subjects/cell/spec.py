@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import SerializeAsAny, ValidationError, ValidationInfo, field_validator
 
 from cobot_test.core.errors import InputError, SettingError
@@ -27,6 +28,8 @@ from cobot_test.subjects.subject import Check, Review, Subject, SubjectSpec
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+LAYOUTS = 100
 
 
 class CellSpec(SubjectSpec, CellSettings):
@@ -85,6 +88,12 @@ class CellSpec(SubjectSpec, CellSettings):
         from cobot_test.subjects.cell.feasibility import impossible
 
         return impossible(self, scenario)
+
+    def layouts(self, space: Space, seed: int) -> list[Scene]:
+        """The cell's own scene, and a sample of the others that the features make of it."""
+        drawn = space.sample(np.random.default_rng(seed), LAYOUTS)
+        scenes = (self.at(scenario).scene for scenario in drawn if not self.rule_out(scenario))
+        return list(dict.fromkeys([self.scene, *scenes]))
 
     def preview(self, scenario: Scenario, origin: Origin) -> "Image":
         from cobot_test.subjects.cell.preview import draw_preview
