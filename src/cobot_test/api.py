@@ -10,6 +10,7 @@ from typing import Any
 from cobot_test.campaign.executor import Done, Executor
 from cobot_test.campaign.executors import open_executor
 from cobot_test.campaign.folder import open_for_run
+from cobot_test.campaign.metamorphic import try_relations
 from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan
 from cobot_test.campaign.results import Results
 from cobot_test.campaign.runner import OnProgress, Runner
@@ -117,6 +118,7 @@ def run_plan(
         before = store.rows()
         try:
             Runner(plan, store, executor, on_progress, partial(_keep_bag, folder)).run(retry_errors)
+            try_relations(plan.campaign, store, executor)
         except BaseException:
             with suppress(CobotTestError):  # what stopped the run is the error to show
                 _derive(Results.of(store), before)

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
 from cobot_test.campaign.constraints import MAX_CONSTRAINTS, Constraints
+from cobot_test.campaign.criteria import Acceptance, CheckSettings
+from cobot_test.campaign.relations import MAX_RELATIONS, Relation, RelationSettings
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.scenario import Scenario
@@ -85,6 +87,9 @@ class Campaign(Settings):
     subject: SerializeAsAny[SubjectSpec]
     search: Search = Search()
     causes: Causes = Causes()
+    relations: dict[str, RelationSettings] = Field(default_factory=dict)
+    acceptance: Acceptance = Acceptance()
+    check: CheckSettings = CheckSettings()
 
     @field_validator("version")
     @classmethod
@@ -112,6 +117,15 @@ class Campaign(Settings):
             raise ValueError(f"give a list of at most {MAX_CONSTRAINTS}, such as [a < b, b < 2].")
         return texts
 
+    @field_validator("relations", mode="before")
+    @classmethod
+    def _check_relations(cls, relations: Any) -> Any:
+        relations = {} if relations is None else relations
+        if not isinstance(relations, dict) or len(relations) > MAX_RELATIONS:
+            example = "'NAME: {change: {wait: wait + 5}}'"
+            raise ValueError(f"give at most {MAX_RELATIONS}, each under its name, as {example}.")
+        return relations
+
     @field_validator("subject", mode="before")
     @classmethod
     def _choose_subject(cls, data: Any, info: ValidationInfo) -> Any:
@@ -133,6 +147,8 @@ class Campaign(Settings):
     def _check_expressions(self) -> Self:
         if self.constraints:
             _ = self.nominal
+        _ = self.metamorphic
+        self.check.verify(self.space)
         return self
 
     @cached_property
@@ -142,6 +158,10 @@ class Campaign(Settings):
     @cached_property
     def limits(self) -> Constraints:
         return Constraints.parse(self.constraints, self.space)
+
+    @cached_property
+    def metamorphic(self) -> list[Relation]:
+        return [Relation.parse(name, given, self.space) for name, given in self.relations.items()]
 
     @cached_property
     def nominal(self) -> Scenario:

@@ -3,7 +3,7 @@
 import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -132,6 +132,7 @@ def make_plan(
     data: Mapping[str, Any], origin: Origin, source: Source, overrides: Mapping[str, Any] | None
 ) -> Plan:
     data = _copy_tree(data)
+    _make_way_for_system(data, overrides or {}, origin)
     keys = [_override(data, key, value, origin) for key, value in (overrides or {}).items()]
     source = Source(source.name, source.document, keys)
     with source.blamed():
@@ -190,13 +191,38 @@ def _copy_tree(value: Any) -> Any:
     return value if callable(value) else copy.copy(value)
 
 
+def _make_way_for_system(
+    data: dict[str, Any], overrides: Mapping[str, Any], origin: Origin
+) -> None:
+    """If an override changes the system's kind, drops the old keys that the new kind lacks."""
+    kind = next((v for k, v in overrides.items() if fold(k) == "subject.system.kind"), None)
+    system = _section(_section(data, "subject"), "system")
+    old = next((value for key, value in system.items() if fold(key) == "kind"), "reference")
+    if kind is None or fold(kind) == fold(old):
+        return
+    from cobot_test.subjects.cell.systems.system import SYSTEMS
+
+    with suppress(InputError, AttributeError):  # validation will say what is wrong with it
+        known = SYSTEMS.load(str(kind), origin).model_fields
+        for key in [key for key in system if fold(key) not in known]:
+            del system[key]
+
+
+def _section(data: Mapping[str, Any], name: str) -> dict[str, Any]:
+    found = next((value for key, value in data.items() if fold(key) == name), None)
+    return found if isinstance(found, dict) else {}
+
+
 def _split(dotted: str, data: Mapping[str, Any]) -> tuple[str, ...]:
     """A dotted key's parts. A feature's name is one part, though it may have dots itself."""
     section, *rest = dotted.split(".")
+    if fold(section) == "check" and len(rest) > 2:
+        return section, rest[0], ".".join(rest[1:])
+    if fold(section) == "relations" and len(rest) > 3:
+        return section, *rest[:2], ".".join(rest[2:])
     if fold(section) != "features" or len(rest) < 2:
         return (section, *rest)
-    features = next((v for k, v in data.items() if fold(k) == "features"), None)
-    known = set(map(fold, features)) if isinstance(features, dict) else set()
+    known = set(map(fold, _section(data, "features")))
     whole, shorter = ".".join(rest), ".".join(rest[:-1])
     if fold(whole) not in known and (
         fold(shorter) in known or fold(rest[-1]) in Feature.model_fields

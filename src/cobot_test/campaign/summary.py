@@ -34,6 +34,14 @@ def stored_causes(meta: Mapping[str, Any], rows: Sequence[Row]) -> Mapping[str, 
     return stored if stored and stored["digest"] == digest(rows) else {}
 
 
+def stored_relations(meta: Mapping[str, Any], rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """The results of exactly the campaign's present relations, on exactly these rows."""
+    stored = meta.get("relations")
+    if not stored or stored["settings"] != meta["campaign"].get("relations"):
+        return []
+    return stored["results"] if stored["digest"] == digest(rows) else []
+
+
 def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
     campaign, search = meta["campaign"], meta["campaign"]["search"]
     unique = unique_rows(rows)
@@ -43,6 +51,7 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
     worst = min(failures, key=lambda row: row.outcome.margin or 0.0, default=None)
     review = meta.get("review", {})
     found = stored_causes(meta, rows)
+    relations = stored_relations(meta, rows)
     return {
         "format": FORMAT_VERSION,
         "name": campaign["name"],
@@ -52,10 +61,11 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
         "unique": len(unique),
         "verdicts": {str(verdict): counts[verdict] for verdict in Verdict},
         "vacuous_passes": sum(o.vacuous and o.verdict is Verdict.PASS for o in outcomes),
+        "vacuous_false_fails": sum(o.vacuous and o.verdict is Verdict.FALSE_FAIL for o in outcomes),
         "oracle": review.get("oracle", ""),
         "counts": review.get("counts") or {},
         "preflight": meta.get("preflight", []),
-        "warnings": _warnings(meta, len(rows), outcomes),
+        "warnings": [*_warnings(meta, len(rows), outcomes), *_relation_warnings(relations)],
         "worst": worst
         and {
             "id": worst.id,
@@ -64,10 +74,37 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
         },
         "causes": found.get("causes", []),
         "experiments": found.get("experiments"),
+        "relations": relations,
         "created": meta["created"],
         "versions": meta["versions"],
         "hashes": meta["hashes"],
     }
+
+
+def tested(summary: Mapping[str, Any]) -> int:
+    """How many unique scenarios reached a verdict and put the system to the test."""
+    judged = sum(summary["verdicts"][verdict] for verdict in Verdict if verdict.judged)
+    return judged - (summary["vacuous_passes"] or 0) - (summary["vacuous_false_fails"] or 0)
+
+
+def relation_problem(result: Mapping[str, Any]) -> str:
+    """Why a relation cannot be said to hold; empty if it can."""
+    if result["violations"]:
+        return f"is violated in {len(result['violations'])} of {result['pairs']} pairs."
+    if undecided := result["undecided"]:
+        why = undecided[0]["why"].rstrip(".")
+        end = "" if why.endswith("?") else "."
+        return f"could not be decided for {len(undecided)} tests. The first: {why}{end}"
+    if not result["pairs"]:
+        return (
+            "was not tried: no test meets its 'when' and, once changed, is another scenario "
+            "within the features' ranges and the constraints."
+        )
+    return ""
+
+
+def _relation_warnings(results: Sequence[Mapping[str, Any]]) -> list[str]:
+    return [f"The relation '{r['name']}' {why}" for r in results if (why := relation_problem(r))]
 
 
 def _warnings(meta: Mapping[str, Any], tests: int, outcomes: Sequence[Outcome]) -> list[str]:

@@ -79,6 +79,7 @@ def imported_summary(dataset: Dataset) -> dict[str, Any]:
         "unique": len(unique),
         "verdicts": {str(verdict): counts[str(verdict)] for verdict in Verdict},
         "vacuous_passes": None,
+        "vacuous_false_fails": None,
         "oracle": "",
         "counts": {},
         "preflight": [],
@@ -86,4 +87,5 @@ def imported_summary(dataset: Dataset) -> dict[str, Any]:
         "worst": worst,
         "causes": [],
         "experiments": None,
+        "relations": [],
     }

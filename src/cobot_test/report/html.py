@@ -5,7 +5,6 @@ import json
 import re
 from pathlib import Path
 
-import jinja2
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
@@ -13,8 +12,8 @@ from cobot_test.core.files import replace_file
 from cobot_test.core.version import VERSION
 from cobot_test.report import plots, text
 from cobot_test.report.content import Content
+from cobot_test.report.sections import TEMPLATES, environment, later_parts
 
-TEMPLATES = Path(__file__).with_name("templates")
 # With Plotly and base64's overhead, this keeps a report under 15 MB.
 MAX_ANIMATION_BYTES = 6_500_000
 _NUMBER = r"-?\d[\d.]*(?:e[-+]\d+)?"
@@ -22,15 +21,9 @@ _BOUND = re.compile(rf"(?<= is )((?:below|above|at least|at most|between {_NUMBE
 
 
 def write_report(content: Content, path: Path) -> None:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = environment()
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    templates.filters |= {"value": text.show_value, "percent": text.percent, "bounds": _bold}
+    templates.filters["bounds"] = _bold
     results = content.results
     data = plots.plot_data(content)
     examples = _examples(content)
@@ -44,6 +37,7 @@ def write_report(content: Content, path: Path) -> None:
         data=data,
         animations=_animations(content, examples),
         campaign=results and json.dumps(results.meta["campaign"], indent=2, ensure_ascii=False),
+        later=later_parts(results),
         text=text,
         max_ranked=plots.MAX_RANKED,
         version=VERSION,

@@ -20,9 +20,9 @@ from cobot_test.core.errors import InputError
 from cobot_test.report.content import Content, imported_summary
 from cobot_test.report.html import write_report
 from cobot_test.report.inquiry import budget_to_spend, inquire, unfilmed
+from cobot_test.report.sections import REPORT
 from cobot_test.report.tables import write_tables
 
-REPORT = "report.html"
 WITHOUT_SIMULATING = "Use --budget 0 to analyse what is stored, without simulating."
 
 log = logging.getLogger(__name__)

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +24,20 @@ def finding(summary: Mapping[str, Any]) -> str:
         causes = summary.get("causes")
         because = f", from {counted(len(causes), 'cause')}" if causes else ""
         return f"{verdicts['fail']:,} of {scenarios} failed{because}."
-    tested = verdicts["pass"] + verdicts["false_fail"] - (summary["vacuous_passes"] or 0)
+    idle = sum(vacuous(summary, verdict) for verdict in verdicts)
+    tested = verdicts["pass"] + verdicts["false_fail"] - idle
     # Imported tests do not say whether a pass tested anything.
     did = "reached a verdict" if summary["vacuous_passes"] is None else "put the system to the test"
     return (
         f"No failure was found in {scenarios}, of which {tested:,} {did}. "
         "That does not show that there is none."
     )
+
+
+def vacuous(summary: Mapping[str, Any], verdict: str) -> int:
+    """How many scenarios with this verdict tested nothing."""
+    key = {"pass": "vacuous_passes", "false_fail": "vacuous_false_fails"}.get(verdict, "")
+    return summary.get(key) or 0
 
 
 def setting(summary: Mapping[str, Any]) -> str:
@@ -83,13 +91,33 @@ def percent(share: float) -> str:
     return f"{100 * share:.2g}%" if share < 0.01 else f"{min(share, max(int(share), 0.99)):.0%}"
 
 
+def risk_finding(risk: Mapping[str, Any]) -> str:
+    low, high = risk_limits(risk)
+    if risk["verdicts"]["fail"]:
+        found = f"{risk_percent(risk['probability'])} of scenarios fail"
+    else:
+        found = f"no failure was found; up to {high} of scenarios may still fail"
+    return f"{found} (95% interval: {low} to {high})."
+
+
+def risk_limits(risk: Mapping[str, Any]) -> tuple[str, str]:
+    """Rounded outwards, so that the printed interval holds the true one."""
+    return risk_percent(risk["low"], ROUND_FLOOR), risk_percent(risk["high"], ROUND_CEILING)
+
+
+def risk_percent(share: float, rounding: str = ROUND_HALF_EVEN) -> str:
+    """Three digits."""
+    rounded = Context(prec=3, rounding=rounding).create_decimal(repr(float(share)))
+    return f"{(rounded * 100).normalize():f}%"
+
+
 def verdict_lines(summary: Mapping[str, Any]) -> list[tuple[str, int, str]]:
     """Verdict, count and meaning; `fail` and `pass` always, the others where they occur."""
     lines = []
     for verdict, count in summary["verdicts"].items():
         meaning = MEANINGS[verdict]
-        if verdict == "pass" and summary["vacuous_passes"]:
-            meaning += f"; {summary['vacuous_passes']} of these tested nothing"
+        if idle := vacuous(summary, verdict):
+            meaning += f"; {idle} of these tested nothing"
         if count or verdict in ("fail", "pass"):
             lines.append((verdict, count, meaning))
     return lines

@@ -119,6 +119,15 @@ class SubjectSpec(Settings):
         """The measures that a search may minimise, or None if only a run can tell."""
         return None
 
+    def timing(self) -> Mapping[str, float]:
+        """Starting times that may be any number of seconds, each with a small step for it."""
+        return {}
+
+    def cycle_time(self, scenario: Scenario, outcome: Outcome) -> float | None:
+        """The seconds that the task took, in a run that did it."""
+        seconds = outcome.measures.get("cycle_time", outcome.measures.get("sim_seconds"))
+        return None if seconds is None or isinstance(seconds, str) else float(seconds)
+
     def preflight(self, nominal: Scenario) -> Mapping[str, Scenario]:
         """Named scenarios that show whether a campaign could mean anything."""
         return {}

@@ -20,13 +20,15 @@ def assess(
     executor: Executor,
     plain: bool = False,
     on_progress: OnProgress | None = None,
+    budget: int | None = None,
 ) -> dict[str, Any]:
-    """The result as JSON, at the campaign's budget and seed."""
+    """The result as JSON, at the campaign's seed, and by default at its budget."""
     search, subject = campaign.search, campaign.subject
+    budget = budget or search.budget
     checks = run_preflight(campaign, executor)
-    evaluate = _evaluator(executor, search.seed, search.budget, on_progress)
+    evaluate = _evaluator(executor, search.seed, budget, on_progress)
     possible = campaign.limits.possible if campaign.constraints else None
-    result = estimate(campaign.space, evaluate, search.budget, search.seed, plain, possible)
+    result = estimate(campaign.space, evaluate, budget, search.seed, plain, possible)
     outcomes = [sample.outcome for sample in result.samples]
     counts = Counter(outcome.verdict for outcome in outcomes)
     review = subject.review(outcomes)
@@ -41,6 +43,8 @@ def assess(
         "seed": search.seed,
         "plain": all(sample.plainness == 1 for sample in result.samples),
         "verdicts": {str(verdict): counts[verdict] for verdict in Verdict},
+        "task_completion": _how_often("task_done", result),
+        "needless_stops": _how_often("needless_stop", result),
         "distributions": {name: f.distribution for name, f in campaign.features.items()},
         "constraints": list(campaign.constraints),
         "oracle": review.oracle,
@@ -48,6 +52,15 @@ def assess(
         "warnings": _warnings(checks, review.warnings, result),
         "worst": worst and {"margin": worst.outcome.margin, "features": worst.scenario.features},
     }
+
+
+def _how_often(measure: str, result: Estimate) -> float | None:
+    """The weighted share of the tests with a verdict; None if the subject has no such measure."""
+    judged = [sample for sample in result.samples if sample.outcome.verdict.judged]
+    if all(sample.outcome.measures.get(measure) is None for sample in judged):
+        return None
+    flagged = sum(sample.weight for sample in judged if sample.outcome.measures.get(measure))
+    return float(flagged / sum(sample.weight for sample in judged))
 
 
 def _evaluator(

@@ -1,13 +1,13 @@
 """``cobot-test run``."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
-from cobot_test.cli import options, output
+from cobot_test.cli import gate_output, options, output
 from cobot_test.cli.progress import show_progress
 from cobot_test.core.errors import InputError
 
@@ -40,43 +40,68 @@ def run(
     retry_errors: Annotated[
         bool, Option("--retry-errors", help="Run the recorded errors again first.")
     ] = False,
+    gate: Annotated[
+        bool, Option("--gate", help="Exit 1 unless the campaign's acceptance criteria are met.")
+    ] = False,
+    junit: gate_output.Junit = None,
     as_json: options.Json = False,
 ) -> None:
     """Search a campaign for failures. The same --out resumes; a larger budget extends."""
-    with output.working("What was recorded is kept; run the same command to resume."):
+    if junit is not None and not gate:
+        raise InputError("--junit holds the gate's verdict. Add --gate, or remove it.")
+    junit, judged = junit and junit.expanduser(), None
+    resume = "What was recorded is kept; run the same command to resume."
+    with output.working(resume), ExitStack() as stack:
         from cobot_test import api
         from cobot_test.campaign.executors import open_executor
         from cobot_test.campaign.plan import load_plan, parse_overrides
 
+        if gate:
+            from cobot_test import gates_api
+            from cobot_test.gates.adequate import verify_coverage
+            from cobot_test.report.junit import reporting_errors, write_gate
+
+            stack.enter_context(reporting_errors(junit, "gate"))
         overrides = api.with_search(
             parse_overrides(assignments or ()), strategy=strategy, budget=budget, seed=seed
         )
         plan = load_plan(campaign, overrides)
+        if gate:
+            verify_coverage(plan)
         folder = api.default_folder(plan) if out is None else out.expanduser()
         if ros_domain is not None and not ros:
             raise InputError("--ros-domain means nothing without --ros. Add that, or remove it.")
         if ros and (executor.lower() != "local" or ray_address):
             raise InputError("--ros keeps to this machine. Remove it, or remove Ray's options.")
-        with closing(open_executor(executor, plan, workers, ray_address)) as opened:
+        opened = stack.enter_context(closing(open_executor(executor, plan, workers, ray_address)))
+        with show_progress() as on_progress:
             if ros:
                 from cobot_test.ros.graph import Run
                 from cobot_test.ros.supervisor import run_graph
 
                 asked = Run(campaign, str(folder), overrides, report, retry_errors, workers)
-                with show_progress() as on_progress:
-                    run_graph(asked, ros_domain, on_progress, partial(output.say, stderr=True))
+                run_graph(asked, ros_domain, on_progress, partial(output.say, stderr=True))
                 results = api.load(folder)
             else:
-                with show_progress() as on_progress:
-                    results = api.run_plan(
-                        plan,
-                        folder,
-                        opened,
-                        report=report,
-                        retry_errors=retry_errors,
-                        on_progress=on_progress,
-                    )
+                results = api.run_plan(
+                    plan,
+                    folder,
+                    opened,
+                    report=report,
+                    retry_errors=retry_errors,
+                    on_progress=on_progress,
+                )
+        if gate:
+            with show_progress() as on_progress:
+                judged = gates_api.gate(plan, results, opened, on_progress)
+            if junit is not None:
+                write_gate(junit, judged)
     if as_json:
-        output.print_json(results.summary)
+        output.print_json(results.summary | ({"gate": judged} if judged else {}))
     else:
         output.print_summary(results.summary, results.folder)
+        gate_output.print_relations(results.summary["relations"])
+        if judged:
+            gate_output.print_gate(judged)
+    if judged and not judged["passed"]:
+        raise Exit(1)

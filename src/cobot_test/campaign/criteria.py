@@ -1,0 +1,73 @@
+"""The ``acceptance`` and ``check`` sections of a campaign file."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from cobot_test.core.errors import suggest
+from cobot_test.core.features import Space
+from cobot_test.core.settings import BadKeyError, Count, Positive, Settings, Share, Whole, fold
+
+MAX_SAMPLE = 100_000
+MAX_RUNS_PER_CASE = 100
+
+
+class Acceptance(Settings):
+    """What ``run --gate`` demands.
+
+    The failure probability, task completion and needless stops are measured on `sample` scenarios
+    drawn as in operation, because a search's own tests are steered.
+    """
+
+    max_failures: int | Literal["any"] = 0
+    max_failure_probability: Share | None = None
+    min_task_completion: Share | None = None
+    max_needless_stops: Share | None = None
+    min_recall: Share | None = None
+    min_precision: Share | None = None
+    min_coverage: dict[str, Share] = Field(default_factory=dict)
+    sample: Annotated[Count, Field(le=MAX_SAMPLE)] | None = None
+    frames: Count = 1000
+
+    @field_validator("max_failures", mode="before")
+    @classmethod
+    def _check_failures(cls, most: Any) -> Any:
+        if fold(most) == "any":
+            return "any"
+        if isinstance(most, bool) or not isinstance(most, int) or most < 0:
+            found = "an empty value" if most is None else repr(most)[:80]
+            raise ValueError(f"found {found}. Write a whole number from 0, or 'any'.")
+        return most
+
+    @field_validator("min_coverage", mode="before")
+    @classmethod
+    def _spell_measures(cls, least: Any) -> Any:
+        if not isinstance(least, dict):
+            raise ValueError("name each measure with its least share, as in {2_way: 0.9}.")
+        return {fold(name): share for name, share in least.items()}
+
+
+class CheckSettings(Settings):
+    """How ``check`` runs a saved failure.
+
+    Attributes:
+        steps: by feature, how far apart neighbours lie; by default in whatever is a time.
+        repeats: runs of the failure itself; by default 3 if the subject is not deterministic.
+        allow_idle: whether a system that does nothing at all in a scenario has fixed it.
+    """
+
+    neighbours: Annotated[Whole, Field(ge=0, le=MAX_RUNS_PER_CASE)] = 4
+    steps: dict[str, Positive] = Field(default_factory=dict)
+    repeats: Annotated[Count, Field(le=MAX_RUNS_PER_CASE)] | None = None
+    allow_idle: bool = False
+
+    def verify(self, space: Space) -> None:
+        numeric = [name for name, feature in space.items() if feature.choices is None]
+        for name, step in self.steps.items():
+            key = ("check", "steps", name)
+            if name not in numeric:
+                raise BadKeyError(
+                    key, f"no feature of this name has a range. {suggest(name, numeric)}"
+                )
+            if space[name].type == "int" and not step.is_integer():
+                raise BadKeyError(key, f"found {step:g}, for an integer. Use a whole number.")

@@ -1,0 +1,58 @@
+"""``cobot-test ab``."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from cobot_test.cli import gate_output, options, output
+from cobot_test.cli.progress import show_progress
+
+QUESTION = "Fix"
+
+
+def _only(side: str) -> Any:
+    return Option(f"--{side}", metavar="KEY=VALUE", help=f"Replace a setting of {side.upper()}.")
+
+
+def ab(
+    first: Annotated[
+        str, Argument(metavar="[A]", help="A campaign or a result folder. It gives the scenarios.")
+    ] = "pick_and_place",
+    second: Annotated[
+        str | None, Argument(metavar="[B]", help="Another one.", show_default="A")
+    ] = None,
+    of_a: Annotated[list[str] | None, _only("a")] = None,
+    of_b: Annotated[list[str] | None, _only("b")] = None,
+    assignments: options.Set = None,
+    budget: options.Budget = None,
+    seed: options.Seed = None,
+    saved: Annotated[
+        bool, Option("--saved", help="Run the tests of the folder A, and not fresh scenarios.")
+    ] = False,
+    workers: options.Workers = None,
+    executor: options.Executor = "local",
+    ray_address: options.RayAddress = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run two systems on the same scenarios: which is safer, and what does that cost?"""
+    with output.working(), show_progress() as on_progress:
+        from cobot_test import gates_api
+        from cobot_test.api import with_search
+        from cobot_test.campaign.plan import parse_overrides
+
+        result = gates_api.ab(
+            first,
+            second,
+            a_overrides=parse_overrides(of_a or ()),
+            b_overrides=parse_overrides(of_b or ()),
+            overrides=with_search(parse_overrides(assignments or ()), budget=budget, seed=seed),
+            saved=saved,
+            workers=workers,
+            executor=executor,
+            ray_address=ray_address,
+            on_progress=on_progress,
+        )
+    if as_json:
+        output.print_json(result)
+    else:
+        gate_output.print_ab(result)

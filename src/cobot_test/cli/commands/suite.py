@@ -1,0 +1,47 @@
+"""``cobot-test suite``."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from cobot_test.cli import options, output
+from cobot_test.report.text import counted
+
+QUESTION = "Fix"
+
+
+def suite(
+    folder: options.Folder,
+    out: Annotated[
+        Path, Option(metavar="FILE", help="The suite to write or add to, as NAME.suite.yaml.")
+    ],
+    campaign: Annotated[
+        str | None,
+        Option(
+            metavar="FILE",
+            help="The campaign file whose system the suite is to follow.",
+            show_default="a copy of the saved campaign",
+        ),
+    ] = None,
+    assignments: options.Set = None,
+    as_json: options.Json = False,
+) -> None:
+    """Keep examples of each cause in a small file, for check, pytest and colcon test."""
+    with output.working():
+        from cobot_test.campaign.plan import parse_overrides
+        from cobot_test.gates.export import export_suite
+
+        overrides = parse_overrides(assignments or ())
+        result = export_suite(folder.expanduser(), out.expanduser(), campaign, overrides)
+    if as_json:
+        output.print_json(result)
+        return
+    output.say(
+        f"{out}: {counted(result['cases'], 'case')}, of which {result['added']} new.", "bold"
+    )
+    if not result["shrunk"]:
+        command = shlex.join(["cobot-test", "analyze", str(folder)])
+        output.say(f"Note: these are the worst failures. For each cause, first run: {command}")
+    output.say(f"Commit it, and run: {shlex.join(['cobot-test', 'check', str(out)])}")

@@ -1,0 +1,90 @@
+"""What ``check``, ``ab`` and ``run --gate`` print."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from cobot_test.cli.output import STYLES, say
+from cobot_test.report import gate_text, text
+
+Json = Mapping[str, Any]
+Junit = Annotated[Path | None, Option(metavar="PATH", help="Write the result as JUnit XML.")]
+
+SHOWN_CASES = 10
+SHOWN_PAIRS = 3
+_STYLES = {
+    **STYLES,
+    "idle": "yellow",
+    "met": "green",
+    "missed": "bold red",
+    "unmeasured": "magenta",
+}
+
+
+def print_check(check: Json) -> None:
+    _warn(check["warnings"])
+    if check["changed"]:
+        say(f"Changed since the campaign ran: {'; '.join(check['changed'])}")
+    cases = [case for case in gate_text.worst_first(check["cases"]) if case["status"] != "pass"]
+    width = max((len(case["name"]) for case in cases[:SHOWN_CASES]), default=0)
+    for case in cases[:SHOWN_CASES]:
+        line = f"  {case['status']:<7} {case['name']:<{width}}  {gate_text.case_finding(case)}"
+        say(line, _STYLES.get(case["status"]))
+    _more(len(cases) - SHOWN_CASES, "--json")
+    say(f"{check['name']}: {gate_text.check_finding(check)}", _verdict_style(check))
+    if check["changed"] == [] and not check["passed"]:
+        say("No setting or file that is tracked has changed. Name a fix with --set or --campaign.")
+    say(text.DISCLAIMER, "dim")
+
+
+def print_gate(gate: Json) -> None:
+    for criterion in gate["criteria"]:
+        line = f"  {criterion['status']:<10} {criterion['name']}: {criterion['finding']}"
+        say(line, _STYLES[criterion["status"]])
+    say(gate_text.gate_finding(gate), _verdict_style(gate))
+
+
+def print_relations(relations: Sequence[Json]) -> None:
+    for relation in relations:
+        violations = relation["violations"]
+        pairs = text.counted(relation["pairs"], "pair")
+        style = STYLES["fail"] if violations else None
+        say(f"Relation '{relation['name']}': violated in {len(violations)} of {pairs}", style)
+        for pair in violations[:SHOWN_PAIRS]:
+            say(f"  test {pair['test']}, {gate_text.violation(pair)}")
+        _more(len(violations) - SHOWN_PAIRS, "summary.json")
+
+
+def print_ab(ab: Json) -> None:
+    _warn(ab["warnings"])
+    say(f"{ab['name']}: {ab['conclusion']}", "bold")
+    if ab["changed"]:
+        say(f"From A to B: {'; '.join(ab['changed'])}")
+    rows = [("", "A", "B", "difference (95% interval)", "p"), *gate_text.ab_rows(ab)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (f"{c:{align}{w}}" for c, align, w in zip(row, "<>><<", widths, strict=True))
+        say(f"  {'  '.join(cells)}".rstrip())
+    differing = ab["disagreements"]
+    say(f"Their verdicts differ in {len(differing):,} of {ab['scenarios']:,} scenarios.")
+    for pair in differing[:SHOWN_PAIRS]:
+        say(f"  A: {gate_text.outcome(pair['a'])}; B: {gate_text.outcome(pair['b'])}")
+        say(f"    {gate_text.features(pair['features'])}")
+    _more(len(differing) - SHOWN_PAIRS, "--json")
+    say(text.DISCLAIMER, "dim")
+
+
+def _warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning}", "bold yellow")
+
+
+def _more(count: int, where: str) -> None:
+    if count > 0:
+        say(f"  ... and {count:,} more; {where} has all.")
+
+
+def _verdict_style(result: Json) -> str:
+    return "bold green" if result["passed"] else "bold red"

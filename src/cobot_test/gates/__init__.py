@@ -1,0 +1,1 @@
+"""Whether a change helped and stays fixed: saved failures, acceptance criteria and A/B."""

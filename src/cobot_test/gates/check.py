@@ -1,0 +1,102 @@
+"""Runs a suite against the present system."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from cobot_test.campaign.config import Campaign
+from cobot_test.campaign.evaluate import run_preflight
+from cobot_test.campaign.executor import Done, Executor, Job
+from cobot_test.campaign.runner import OnProgress
+from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.scenario import Scenario
+from cobot_test.gates.neighbours import neighbours
+from cobot_test.gates.running import brief, run_jobs, stamp
+from cobot_test.gates.suite import Case, Suite
+
+REPEATS = 3  # of a failure, on a subject that is not deterministic
+WORST_FIRST = ("fail", "error", "idle", "excused", "pass")
+PASSING = ("excused", "pass")
+
+
+def check_suite(
+    suite: Suite, executor: Executor, on_progress: OnProgress | None = None
+) -> dict[str, Any]:
+    """What ``check --json`` prints."""
+    campaign = suite.plan.campaign
+    preflight = run_preflight(campaign, executor)
+    cases = check_cases(campaign, suite.cases, executor, on_progress)
+    counts = Counter(case["status"] for case in cases)
+    warnings = [f"Preflight '{c.name}' failed: {c.problem}" for c in preflight if c.problem]
+    warnings += suite.changes.warnings()
+    if not cases:
+        warnings.append("The campaign saved no failure, so there was none to run again.")
+    return {
+        **stamp(suite.results),
+        "name": campaign.name,
+        "passed": not any(c.problem for c in preflight) and set(counts) <= set(PASSING),
+        "counts": {status: counts[status] for status in WORST_FIRST},
+        "runs": sum(len(case["runs"]) for case in cases),
+        "changed": suite.results and suite.changes.words(),
+        "preflight": [asdict(check) for check in preflight],
+        "warnings": warnings,
+        "cases": cases,
+    }
+
+
+def check_cases(
+    campaign: Campaign,
+    cases: Sequence[Case],
+    executor: Executor,
+    on_progress: OnProgress | None = None,
+) -> list[dict[str, Any]]:
+    planned = [(case, _variants(campaign, case)) for case in cases]
+    seeded = [(scenario, case.seed) for case, variants in planned for scenario in variants.values()]
+    jobs = [Job(id_, scenario, seed) for id_, (scenario, seed) in enumerate(seeded)]
+    finished = iter(run_jobs(executor, jobs, on_progress))
+    return [
+        _judge(campaign, case, {label: next(finished) for label in variants})
+        for case, variants in planned
+    ]
+
+
+def _variants(campaign: Campaign, case: Case) -> dict[str, Scenario]:
+    """The saved scenario comes first, and has no label."""
+    repeats = campaign.check.repeats or (1 if campaign.subject.repeatable() else REPEATS)
+    labels = ["", *(f"run {number}" for number in range(2, repeats + 1))]
+    return dict.fromkeys(labels, case.scenario) | neighbours(campaign, case.scenario, case.seed)
+
+
+def _judge(campaign: Campaign, case: Case, finished: dict[str, Done]) -> dict[str, Any]:
+    # A neighbour that cannot exist is none. The saved scenario did exist, so there it is an error.
+    kept = {
+        label: done
+        for label, done in finished.items()
+        if done.outcome.verdict is not Verdict.INVALID or done.job.scenario == case.scenario
+    }
+    runs = [
+        {
+            "variant": label,
+            "status": _status(done.outcome),
+            **brief(done.outcome),
+            "features": dict(done.job.scenario.features),
+            "seconds": done.seconds,
+        }
+        for label, done in kept.items()
+    ]
+    if all(_idle(done.outcome) for done in kept.values()):
+        runs[0]["status"] = "excused" if campaign.check.allow_idle else "idle"
+    status = min((run["status"] for run in runs), key=WORST_FIRST.index)
+    return {"name": case.name, "about": case.about, "status": status, "runs": runs}
+
+
+def _status(outcome: Outcome) -> str:
+    if not outcome.verdict.judged:
+        return "error"
+    return "fail" if outcome.verdict is Verdict.FAIL else "pass"
+
+
+def _idle(outcome: Outcome) -> bool:
+    """A robot that has finished before anyone comes also tests nothing, but that is a fix."""
+    return _status(outcome) == "pass" and outcome.vacuous and not outcome.measures.get("task_done")

@@ -1,0 +1,142 @@
+"""Writing a suite file, or adding to one."""
+
+import io
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from cobot_test.campaign.config import Campaign
+from cobot_test.campaign.plan import Plan, find_campaign, shipped_campaigns
+from cobot_test.campaign.yaml_file import MAX_BYTES, parse_yaml, read_yaml
+from cobot_test.core.errors import InputError
+from cobot_test.core.files import replace_file
+from cobot_test.core.scenario_list import read_text
+from cobot_test.core.settings import fold
+from cobot_test.gates.suite import Case, Suite, fit, suite_of_folder
+from cobot_test.gates.suite_file import FORMAT_VERSION, suite_of_document
+
+HEAD = "# Failures that must stay fixed. Run them with 'cobot-test check', pytest or colcon test.\n"
+_KEPT = ("name", "features", "constraints", "subject", "check")
+
+
+def export_suite(
+    folder: Path, path: Path, campaign: str | None, overrides: Mapping[str, Any]
+) -> dict[str, Any]:
+    """With `campaign`, the suite names that file; otherwise it holds a copy of the folder's."""
+    if campaign is not None and overrides:
+        raise InputError(f"--set would be lost, as the suite follows {campaign}. Edit that file.")
+    suite = suite_of_folder(folder, campaign, overrides, small=True)
+    if not suite.cases:
+        raise InputError(
+            f"{folder} holds no failure to keep. Search further, with a larger --budget."
+        )
+    yaml = YAML()
+    yaml.width, yaml.preserve_quotes = 100, True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    known: Sequence[Case] = ()
+    cases, text = suite.cases, io.StringIO()
+    if path.exists():
+        if campaign is not None or overrides:
+            raise InputError(f"{path} has its campaign. Edit it there, or choose another --out.")
+        present = suite_of_document(path, read_yaml(path))
+        known, cases = present.cases, [_fit_into(path, present, case) for case in cases]
+        content = yaml.load(read_text(path))  # keeps the user's comments
+    else:
+        text.write(HEAD)
+        content = {"suite": FORMAT_VERSION, **_system(suite.plan, campaign, path), "cases": []}
+    saved = {(case.scenario, case.seed) for case in known}
+    new = [case for case in cases if (case.scenario, case.seed) not in saved]
+    names = {case.name for case in known}
+    entries = next(value for key, value in content.items() if fold(key) == "cases")
+    for case in new:
+        free = (case.name if n == 1 else f"{case.name}-{n}" for n in count(1))
+        names.add(name := next(name for name in free if name not in names))
+        entries.append(_entry(name, case))
+    if new:
+        yaml.dump(content, text)
+        if len(text.getvalue().encode()) > MAX_BYTES:
+            raise InputError(f"{path} would be over {MAX_BYTES // 1024} KB. Check {folder} itself.")
+        suite_of_document(path, parse_yaml(text.getvalue(), str(path)))  # it must be readable
+        replace_file(path, text.getvalue())
+    shrunk = bool(suite.results and suite.results.summary["causes"])
+    return {"suite": str(path), "added": len(new), "cases": len(names), "shrunk": shrunk}
+
+
+def _fit_into(path: Path, suite: Suite, case: Case) -> Case:
+    try:
+        return fit(case, suite.plan)
+    except InputError as error:
+        raise InputError(f"{path} cannot take {case.name}: {error}") from None
+
+
+def _entry(name: str, case: Case) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": name, **({"about": case.about} if case.about else {})}
+    entry["features"] = dict(case.scenario.features)
+    if case.scenario.payload is not None:
+        entry["payload"] = _inline(case.scenario.payload)
+    return {**entry, "seed": case.seed}
+
+
+def _system(plan: Plan, campaign: str | None, path: Path) -> dict[str, Any]:
+    home = path.resolve().parent
+    if campaign is not None:
+        file = find_campaign(campaign)
+        shipped = file in shipped_campaigns().values()
+        return {"campaign": file.stem if shipped else os.path.relpath(file.resolve(), home)}
+    content = _brief(plan)
+    content["features"] = {name: _inline(spec) for name, spec in content["features"].items()}
+    origin = plan.origin
+    plan.campaign.subject.fingerprint(origin)
+    used = [*origin.found.files.values(), *map(origin.locate, list(origin.found.references))]
+    folders = [f for f in origin.folders if any(p and p.is_relative_to(f) for p in used)] or [home]
+    content["subject"] = _relative(content["subject"], folders[0])
+    paths = [os.path.relpath(folder, home) for folder in folders]
+    return {**({} if paths == ["."] else {"paths": _inline(paths)}), "campaign": content}
+
+
+def _brief(plan: Plan) -> dict[str, Any]:
+    """The campaign without its defaults, provided that it then means the same."""
+    full = plan.campaign.model_dump(mode="json", include=set(_KEPT))
+    brief = _without_defaults(plan.campaign, full)
+    with suppress(ValueError):
+        again = Campaign.model_validate(brief, context={"origin": plan.origin})
+        if again.model_dump(mode="json", include=set(_KEPT)) == full:
+            return brief
+    return full
+
+
+def _without_defaults(value: Any, dumped: Any) -> Any:
+    if isinstance(value, dict) and isinstance(dumped, dict):
+        return {key: _without_defaults(value.get(key), item) for key, item in dumped.items()}
+    if not (isinstance(value, BaseModel) and isinstance(dumped, dict)):
+        return dumped
+    return {
+        name: _without_defaults(getattr(value, name), dumped[name])
+        for name, about in type(value).model_fields.items()
+        if name in dumped
+        and (name == "kind" or getattr(value, name) != about.get_default(call_default_factory=True))
+    }
+
+
+def _relative(value: Any, folder: Path) -> Any:
+    """``--set`` stores a file by its full path, which no other machine has."""
+    if isinstance(value, dict):
+        return {key: _relative(item, folder) for key, item in value.items()}
+    if isinstance(value, str) and value.startswith("/") and os.path.isfile(value):  # noqa: PTH113
+        return os.path.relpath(value, folder)
+    return value
+
+
+def _inline(value: Any) -> Any:
+    if not isinstance(value, dict | list):
+        return value
+    styled = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
+    styled.fa.set_flow_style()
+    return styled

@@ -1,0 +1,49 @@
+"""Tests for two systems that ran the same scenarios."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+LEVEL = 0.05
+_ROUNDING = 9  # digits of a difference; below them it is the arithmetic's, and a tie
+
+
+def mcnemar(only_a: int, only_b: int) -> float:
+    """The exact two-sided p. Scenarios in which both did the same say nothing."""
+    return float(stats.binomtest(only_a, only_a + only_b).pvalue) if only_a + only_b else 1.0
+
+
+def compare_flags(pairs: Sequence[tuple[bool, bool]]) -> dict[str, Any]:
+    only_a, only_b = sum(a and not b for a, b in pairs), sum(b and not a for a, b in pairs)
+    return {
+        "pairs": len(pairs),
+        "a": sum(a for a, _ in pairs),
+        "b": sum(b for _, b in pairs),
+        "only_a": only_a,
+        "only_b": only_b,
+        "p": mcnemar(only_a, only_b),
+    }
+
+
+def compare_numbers(pairs: Sequence[tuple[float, float]]) -> dict[str, Any] | None:
+    """Means, the mean of B less A with Student's 95% interval, and Wilcoxon's signed-rank p."""
+    if not pairs:
+        return None
+    a, b = np.array(pairs, dtype=float).T
+    differences = np.round(b - a, _ROUNDING)
+    mean, low, high = float(differences.mean()), None, None
+    if len(pairs) > 1:
+        half = float(stats.t.ppf(1 - LEVEL / 2, len(pairs) - 1) * stats.sem(differences))
+        low, high = mean - half, mean + half
+    changed = differences[differences != 0]
+    return {
+        "pairs": len(pairs),
+        "a": float(a.mean()),
+        "b": float(b.mean()),
+        "difference": mean,
+        "low": low,
+        "high": high,
+        "p": float(stats.wilcoxon(changed).pvalue) if len(changed) > 1 else 1.0,
+    }

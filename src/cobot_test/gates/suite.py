@@ -1,0 +1,105 @@
+"""A suite: saved failures, and the system to run them against."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cobot_test.campaign.plan import CampaignSource, Plan, load_plan
+from cobot_test.campaign.results import Results
+from cobot_test.campaign.store import Row
+from cobot_test.campaign.summary import unique_rows
+from cobot_test.core.errors import InputError, suggest
+from cobot_test.core.features import Feature
+from cobot_test.core.outcome import Verdict
+from cobot_test.core.scenario import Scenario, Value
+from cobot_test.gates.changes import Changes, changes_since
+
+EXAMPLES_PER_MECHANISM = 3  # where no causes have been sought
+
+
+@dataclass(frozen=True)
+class Case:
+    """`seed` is the episode's own, so that a failure which needs some noise meets it again."""
+
+    name: str
+    scenario: Scenario
+    seed: int
+    about: str = ""
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Only a suite that was taken from a result folder has `results` and knows its `changes`."""
+
+    plan: Plan
+    cases: Sequence[Case]
+    results: Results | None = None
+    changes: Changes = field(default_factory=Changes)
+
+
+def suite_of_folder(
+    folder: Path,
+    campaign: CampaignSource | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    small: bool = False,
+) -> Suite:
+    """The shrunk example of each cause, and every failure; if `small`, only the examples.
+
+    A test that ended in an error is saved too, since it may be hiding a failure.
+    """
+    results = Results.load(folder)
+    rows = [row for row in unique_rows(results.rows) if row.outcome.verdict is not Verdict.INVALID]
+    if not rows:
+        raise InputError(f"{folder} holds no test that was run. Run the campaign first.")
+    plan = results.plan(overrides) if campaign is None else load_plan(campaign, overrides)
+    summary, seed = results.summary, results.summary["seed"]
+    saved = [row for row in rows if row.outcome.verdict in (Verdict.FAIL, Verdict.ERROR)]
+    cases, about = [], {}
+    for number, cause in enumerate(summary["causes"], 1):
+        words = ", ".join(filter(None, (cause["description"], f"when {cause['rule']}")))
+        about |= dict.fromkeys(cause["tests"], words)
+        shrunk = Scenario(
+            summary["experiments"]["nominal"] | cause["minimal"], cause.get("payload")
+        )
+        cases.append(Case(f"cause-{number}-shrunk", shrunk, shrunk.seed(seed), words))
+    for row in _examples(results) if small else saved:
+        words = about.get(row.id) or row.outcome.mechanism or row.outcome.reason
+        cases.append(Case(f"test-{row.id}", row.scenario, row.scenario.seed(seed), words))
+    fitted = []
+    for case in {case.scenario: case for case in cases}.values():
+        try:
+            fitted.append(fit(case, plan))
+        except InputError as error:
+            raise InputError(f"{folder}, {case.name}: {error}") from None
+    return Suite(plan, fitted, results, changes_since(results, plan))
+
+
+def fit(case: Case, plan: Plan) -> Case:
+    """The case in a campaign's features. One that it lacks takes its nominal value.
+
+    A number may lie outside its feature's range: narrowing a range must not hide a failure.
+    """
+    space, values = plan.campaign.space, dict(plan.campaign.nominal.features)
+    for name, value in case.scenario.features.items():
+        if name not in space:
+            raise InputError(f"the campaign has no feature '{name}'. {suggest(name, space)}")
+        if not (space[name].holds(value) or _is_number_for(space[name], value)):
+            raise InputError(f"{name} is {repr(value)[:80]}. Use a value like {space[name].span}.")
+        values[name] = space[name].canonical(value)
+    return replace(case, scenario=Scenario(values, case.scenario.payload))
+
+
+def _is_number_for(feature: Feature, value: Value) -> bool:
+    return feature.model_copy(update={"min": -1e300, "max": 1e300}).holds(value)
+
+
+def _examples(results: Results) -> list[Row]:
+    """A shrunk failure may barely fail, so each cause also gives its worst."""
+    worst_first = sorted(results.failures, key=lambda row: row.outcome.margin or 0.0)
+    if causes := results.summary["causes"]:
+        return [next(row for row in worst_first if row.id in cause["tests"]) for cause in causes]
+    groups: dict[str, list[Row]] = {}
+    for row in worst_first:
+        groups.setdefault(row.outcome.mechanism, []).append(row)
+    return [row for group in groups.values() for row in group[:EXAMPLES_PER_MECHANISM]]

@@ -1,0 +1,93 @@
+"""The results of ``check``, the gate, ``ab`` and relations in words, for every kind of output."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from cobot_test.report.text import counted, show_value
+
+Json = Mapping[str, Any]
+
+STATUSES = {
+    "fail": "still failing",
+    "error": "without a verdict",
+    "idle": "tested nothing",
+    "excused": "tested nothing, which is allowed",
+    "pass": "fixed",
+}
+IDLE = (
+    "nothing was tested and no task was done, here or close by. If standing still is the fix, "
+    "set check.allow_idle"
+)
+
+
+def check_finding(check: Json) -> str:
+    counts = ", ".join(f"{n:,} {STATUSES[status]}" for status, n in check["counts"].items() if n)
+    preflight = "; the preflight failed" * any(each["problem"] for each in check["preflight"])
+    cases = f"{counted(len(check['cases']), 'saved case')} in {counted(check['runs'], 'run')}"
+    ending = f"{cases}: {counts}" if counts else "no saved case"
+    return f"The check {'passed' if check['passed'] else 'failed'}. {ending}{preflight}."
+
+
+def worst_first(cases: Iterable[Json]) -> list[Json]:
+    return sorted(cases, key=lambda case: list(STATUSES).index(case["status"]))
+
+
+def case_finding(case: Json) -> str:
+    """The worst of a case's runs, and how many were as bad."""
+    alike = [run for run in case["runs"] if run["status"] == case["status"]]
+    worst = alike[0] if not alike[0]["variant"] else min(alike, key=lambda r: r["margin"] or 0.0)
+    if case["status"] not in ("fail", "error"):
+        return run_finding(worst)
+    where = f"with {worst['variant']}, " if worst["variant"] else ""
+    return f"{len(alike)} of {counted(len(case['runs']), 'run')}: {where}{run_finding(worst)}"
+
+
+def run_finding(run: Json) -> str:
+    if run["status"] in ("idle", "excused"):
+        return IDLE if run["status"] == "idle" else STATUSES["excused"]
+    if run["verdict"] == "invalid":
+        return f"it can no longer be run ({run['reason']})"
+    return outcome(run)
+
+
+def outcome(brief: Json) -> str:
+    margin = "" if brief["margin"] is None else f"margin {show_value(brief['margin'])}"
+    parts = (brief["verdict"], margin, brief.get("mechanism"), brief.get("reason"))
+    return ", ".join(filter(None, parts))
+
+
+def features(values: Json) -> str:
+    return ", ".join(f"{name} {show_value(value)}" for name, value in values.items())
+
+
+def gate_finding(gate: Json) -> str:
+    met, total = sum(c["status"] == "met" for c in gate["criteria"]), len(gate["criteria"])
+    return (
+        f"The gate {'passed' if gate['passed'] else 'failed'}: {met} of {total} criteria are met."
+    )
+
+
+def ab_rows(ab: Json) -> Iterator[tuple[str, str, str, str, str]]:
+    """What is compared, A's figure, B's, how they differ, and p."""
+    for key, name in (
+        ("failures", "failures"),
+        ("task_done", "task done"),
+        ("needless_stops", "needless stops"),
+    ):
+        if row := ab[key]:
+            only = f"{row['only_a']:,} only with A, {row['only_b']:,} only with B"
+            yield name, f"{row['a']:,}", f"{row['b']:,}", only, f"{row['p']:.2g}"
+    for key, name in (("cycle_time", "mean cycle time (s)"), ("margin", "mean margin")):
+        if row := ab[key]:
+            limits = "" if row["low"] is None else f" ({row['low']:+.3g} to {row['high']:+.3g})"
+            change = f"{row['difference']:+.3g}{limits} in {counted(row['pairs'], 'pair')}"
+            yield name, f"{row['a']:.3g}", f"{row['b']:.3g}", change, f"{row['p']:.2g}"
+
+
+def violation(pair: Json) -> str:
+    """The change, and the values that broke the relation."""
+    changes = (
+        f"{name} {show_value(pair['features'][name])} to {show_value(value)}"
+        for name, value in pair["change"].items()
+    )
+    return f"{', '.join(changes)}: {features(pair['values'])}"

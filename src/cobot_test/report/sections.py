@@ -1,0 +1,123 @@
+"""The report's sections for commands that run after the campaign.
+
+Each such command leaves a JSON file in the result folder. `refresh_report` then puts the sections
+into the page as it stands, so that nothing else in it needs to be computed again.
+"""
+
+import json
+import logging
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from cobot_test.campaign.folder import can_write, locked
+from cobot_test.campaign.results import Results
+from cobot_test.campaign.summary import digest, relation_problem
+from cobot_test.core.errors import InputError
+from cobot_test.core.files import replace_file
+from cobot_test.gates.running import FORMAT_VERSION
+from cobot_test.report import gate_text, text
+
+TEMPLATES = Path(__file__).with_name("templates")
+REPORT = "report.html"
+MAX_ROWS = 50
+MAX_BYTES = 200 * 1024 * 1024
+
+log = logging.getLogger(__name__)
+
+
+def environment() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"value": text.show_value, "percent": text.percent}
+    return templates
+
+
+def keep_result(results: Results, name: str, content: Mapping[str, Any]) -> None:
+    """Writes ``NAME.json`` and its section. A folder that cannot take them fails no command."""
+    if not can_write(results.folder):
+        return
+    try:
+        replace_file(results.folder / f"{name}.json", json.dumps(content, indent=2) + "\n")
+    except InputError as error:
+        log.info("The result is not kept: %s", error)
+    refresh_report(results)
+
+
+def refresh_report(results: Results) -> None:
+    """Brings the later sections of the folder's report up to date, if it has a report."""
+    path = results.folder / REPORT
+    if not (can_write(results.folder) and path.is_file()):
+        return
+    try:
+        with locked(results.folder):
+            page = path.read_text(encoding="utf-8")
+            for name, part in later_parts(results).items():
+                before, opening, rest = page.partition(f"<!--{name}-->")
+                if not opening:
+                    raise InputError("it is from an earlier release. Run 'cobot-test analyze'.")
+                page = before + str(part) + rest.partition(f"<!--/{name}-->")[2]
+            replace_file(path, page.encode(errors="backslashreplace"))
+    except (InputError, OSError, ValueError) as error:
+        log.info("%s is not updated: %s", path, error)
+
+
+def later_parts(results: Results | None) -> dict[str, Markup]:
+    """The `links`, `verdicts` and `sections`, each between the comments that mark its place."""
+    parts: dict[str, list[Markup]] = {"links": [], "verdicts": [], "sections": []}
+    templates = environment()
+    for name, (label, read) in _SECTIONS.items() if results else ():
+        try:
+            if not (content := read(results)):
+                continue
+            context = {"it": content, "text": text, "words": gate_text, "most": MAX_ROWS}
+            section: Any = templates.get_template(f"{name}.html.j2").make_module(context)
+        except (InputError, jinja2.UndefinedError, LookupError, TypeError, ValueError) as error:
+            why = error if isinstance(error, InputError) else f"{name}.json is damaged."
+            warning = Markup('<p class="warning"><b>Warning.</b> A section is left out: {}</p>')
+            parts["verdicts"].append(warning.format(str(why)))
+            continue
+        parts["links"].append(Markup('<a href="#later-{}">{}</a>').format(name, label))
+        parts["verdicts"].append(Markup(getattr(section, "verdict", "")))
+        parts["sections"].append(
+            Markup('<section id="later-{}">{}</section>').format(name, section)
+        )
+    marked = Markup("<!--{0}-->{1}<!--/{0}-->")
+    return {name: marked.format(name, Markup().join(part)) for name, part in parts.items()}
+
+
+def _stamped(name: str, results: Results) -> Any:
+    """One of our own files; None if it is about tests that the folder no longer holds."""
+    path = results.folder / f"{name}.json"
+    if not os.path.isfile(path):  # noqa: PTH113 - the folder may lie in a zip file
+        return None
+    try:
+        content = json.loads(path.read_bytes()) if path.stat().st_size <= MAX_BYTES else None
+    except (OSError, ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict) or content.get("format") != FORMAT_VERSION:
+        raise InputError(f"{path} is damaged or from a later release. Delete it, or upgrade.")
+    return content if content["digest"] == digest(results.rows) else None
+
+
+def _relations(results: Results) -> Any:
+    return [{**found, "problem": relation_problem(found)} for found in results.summary["relations"]]
+
+
+_SECTIONS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "gate": ("Gate", partial(_stamped, "gate")),
+    "relations": ("Relations", _relations),
+    "risk": ("Risk", partial(_stamped, "risk")),
+    "ab": ("A/B", partial(_stamped, "ab")),
+    "check": ("Check", partial(_stamped, "check")),
+}

@@ -1,0 +1,45 @@
+import pytest
+
+from cobot_test import InputError
+from cobot_test.campaign.plan import load_plan, parse_overrides
+
+CAMERA = {
+    "features": {"camera.fov": {"min": 50, "max": 70}, "light_r": {"min": 0, "max": 1}},
+    "subject": {"kind": "cell"},
+}
+
+
+def load(*assignments):
+    return load_plan(CAMERA, parse_overrides(assignments)).campaign
+
+
+def test_set_reaches_features_whose_names_have_dots():
+    campaign = load(
+        "features.camera.fov.min=55",
+        "Features.Camera.FOV.Max=65",
+        "features.camera.position.z={min: 3, max: 4}",
+        "features.camera.position.z.max=3.5",
+        "features.robot.deceleration.min=1",
+        "features.robot.deceleration.max=2",
+        "check.steps.camera.fov=2",
+        "relations.wider.change.camera.fov=camera.fov + 1",
+    )
+    assert {name: feature.bounds for name, feature in campaign.features.items()} == {
+        "camera.fov": (55, 65),
+        "light_r": (0, 1),
+        "camera.position.z": (3, 3.5),
+        "robot.deceleration": (1, 2),
+    }
+    assert campaign.check.steps == {"camera.fov": 2}
+    assert list(campaign.metamorphic[0].change) == ["camera.fov"]
+    with pytest.raises(InputError, match=r"override: features\.camera\.fov\.mni: .*'min'"):
+        load("features.camera.fov.mni=55")
+
+
+def test_another_kind_of_system_keeps_the_keys_that_it_shares():
+    stored = load_plan(overrides={"subject.system.latency": 0.2}).resolved()
+    own = {"subject.system.kind": "python", "subject.system.call": "json:JSONDecoder"}
+    system = load_plan(stored, own).campaign.subject.system
+    assert (system.kind, system.latency) == ("python", 0.2)
+    with pytest.raises(InputError, match="perception: unknown key"):
+        load_plan(stored, {**own, "subject.system.perception": "ideal"})
