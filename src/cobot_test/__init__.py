@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     from cobot_test.core.features import Space
     from cobot_test.core.outcome import Outcome, Trial, Verdict
     from cobot_test.core.scenario import Scenario
+    from cobot_test.gates_api import ab, check
 
 _HOMES = {
     "run": "api",
     "load": "api",
     "analyze": "api",
+    "check": "gates_api",
+    "ab": "gates_api",
     "Results": "campaign.results",
     "CobotTestError": "core.errors",
     "InputError": "core.errors",
@@ -42,7 +45,9 @@ __all__ = [
     "Trial",
     "Verdict",
     "__version__",
+    "ab",
     "analyze",
+    "check",
     "load",
     "run",
 ]

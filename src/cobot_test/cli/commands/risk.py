@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from contextlib import closing
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from cobot_test.cli import options, output
 from cobot_test.cli.progress import show_progress
@@ -15,7 +14,9 @@ QUESTION = "Measure"
 
 
 def risk(
-    campaign: options.Campaign = "pick_and_place",
+    campaign: Annotated[
+        str, Argument(help="A campaign, or a result folder whose report is to show the result.")
+    ] = "pick_and_place",
     budget: options.Budget = None,
     seed: options.Seed = None,
     plain: Annotated[
@@ -37,15 +38,19 @@ def risk(
         from cobot_test.analysis.risk.assessment import assess
         from cobot_test.api import with_search
         from cobot_test.campaign.executors import open_executor
-        from cobot_test.campaign.plan import load_plan, parse_overrides
+        from cobot_test.campaign.plan import parse_overrides
+        from cobot_test.gates.changes import changes_since
+        from cobot_test.gates_api import keep_risk, open_source
 
         overrides = parse_overrides(assignments or ())
-        plan = load_plan(campaign, with_search(overrides, budget=budget, seed=seed))
+        plan, results = open_source(campaign, with_search(overrides, budget=budget, seed=seed))
         with (
             closing(open_executor(executor, plan, workers, ray_address)) as opened,
             show_progress() as on_progress,
         ):
             result = assess(plan.campaign, opened, plain, on_progress)
+        if results:
+            keep_risk(results, result, changes_since(results, plan).words())
     if as_json:
         output.print_json(result)
     else:
@@ -55,12 +60,7 @@ def risk(
 def _print(result: Mapping[str, Any]) -> None:
     for warning in result["warnings"]:
         output.say(f"Warning: {warning}", "bold yellow")
-    low, high = _percent(result["low"], ROUND_FLOOR), _percent(result["high"], ROUND_CEILING)
-    if result["verdicts"]["fail"]:
-        finding = f"{_percent(result['probability'])} of scenarios fail"
-    else:
-        finding = f"no failure was found; up to {high} of scenarios may still fail"
-    output.say(f"{result['name']}: {finding} (95% interval: {low} to {high}).", "bold")
+    output.say(f"{result['name']}: {text.risk_finding(result)}", "bold")
     counts = ", ".join(f"{n} {verdict}" for verdict, n in result["verdicts"].items() if n)
     how = "drawn as in operation" if result["plain"] else "steered towards failures and reweighted"
     output.say(f"{result['tests']} tests, {how}, seed {result['seed']}: {counts}")
@@ -81,9 +81,3 @@ def _print(result: Mapping[str, Any]) -> None:
             f"The upper limit allows for failures that no test came near. {remedy} lowers it."
         )
     output.say(text.DISCLAIMER, "dim")
-
-
-def _percent(share: float, rounding: str = ROUND_HALF_EVEN) -> str:
-    """Three digits. Limits round outwards, so that the printed interval holds the true one."""
-    rounded = Context(prec=3, rounding=rounding).create_decimal(repr(share))
-    return f"{(rounded * 100).normalize():f}%"

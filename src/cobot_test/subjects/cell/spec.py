@@ -143,6 +143,13 @@ class CellSpec(SubjectSpec, CellSettings):
     def objectives(self) -> Sequence[str]:
         return ("fitness", "closest", *(f"margin_{name}" for name in self.requirements))
 
+    def timing(self) -> Mapping[str, float]:
+        return {"human_wait": 0.25, "robot_wait": 1.0}  # unequal, as only their difference counts
+
+    def cycle_time(self, scenario: Scenario, outcome: Outcome) -> float | None:
+        ended = super().cycle_time(scenario, outcome)
+        return None if ended is None else ended - self.conditions_of(scenario).robot_wait
+
     def preflight(self, nominal: Scenario) -> Mapping[str, Scenario]:
         return preflight.scenarios(self, nominal)
 
