@@ -26,9 +26,9 @@ def train(
         from cobot_test.subjects.cell.systems import training
 
         plan = load_plan(campaign, parse_overrides(assignments or ()))
-        cell = cell_of(plan)
+        scenes = cell_of(plan).layouts(plan.campaign.space, seed)
         output.say(f"Training on {frames} frames; this takes a few minutes.", stderr=True)
-        scores = training.train(cell.scene, out, seed, frames, epochs, clothing_of(plan))
+        scores = training.train(scenes, out, seed, frames, epochs, clothing_of(plan))
     if as_json:
         output.print_json({"model": str(out), **scores, "held_out_frames": training.HELD_OUT})
         return

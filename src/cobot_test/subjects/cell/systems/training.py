@@ -1,6 +1,7 @@
 """Trains the reference network on rendered frames under ordinary light. Needs TensorFlow."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from cobot_test.core.files import replace_file
 from cobot_test.subjects.cell.labels import person_cells, person_pixels, resized
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import LIFT, Stance, body, grip_point
+from cobot_test.subjects.cell.route import way_in
 from cobot_test.subjects.cell.scene import CLOTHING, Scene
 from cobot_test.subjects.cell.signals import Colour
 from cobot_test.subjects.cell.simulators.mujoco import MujocoSimulator
@@ -59,7 +61,7 @@ def render_examples(
     postures = np.concatenate([leg.joints for leg in plan_legs(scene)])
     frames, pixels = [], []
     for _ in range(count):
-        person = body(_random_stance(scene, rng), grip_point(scene))
+        person = body(_random_stance(scene, rng), grip_point(scene), scene.person_scale)
         red, green, blue = rng.uniform(*ORDINARY_LIGHT, 3)
         dress = CLOTHING[rng.choice(clothing)]
         simulator.reset(Setup((red, green, blue), dress, rng.choice(postures), person))
@@ -72,13 +74,29 @@ def render_examples(
     return Examples(np.array(frames), np.array(pixels))
 
 
+def _render_each(
+    scenes: Sequence[Scene], count: int, rng: np.random.Generator, clothing: tuple[str, ...]
+) -> Examples:
+    """An equal share of the frames from each scene, at the size of the first."""
+    shares = map(len, np.array_split(range(count), len(scenes)))
+    parts = [render_examples(s, n, rng, clothing) for s, n in zip(scenes, shares, strict=True) if n]
+    height, width = parts[0].frames.shape[1:3]
+    parts = [part.resized((width, height)) for part in parts]
+    return Examples(*(np.concatenate([vars(p)[k] for p in parts]) for k in ("frames", "pixels")))
+
+
 def _random_stance(scene: Scene, rng: np.random.Generator) -> Stance:
-    (far, _), (near, y) = scene.person_start, scene.person_stand
-    if rng.random() < 0.4:  # at the conveyor, where it matters most
-        x, y = near + rng.uniform(-0.1, 0.2), y + rng.uniform(-0.7, 0.5)
-        return Stance(x, y, rng.normal(math.pi, 0.2), rng.random(), LIFT * rng.random())
-    x, y = rng.uniform(near, far + 1.0), y + rng.uniform(-1.2, 1.5)
-    return Stance(x, y, rng.uniform(0, 2 * math.pi), walked=rng.random())
+    """Drawn back from, and to the side of, the place at which the person reaches."""
+    heading = way_in(scene)[-1].heading
+    if rng.random() < 0.4:  # at the box, where it matters most
+        back, side = rng.uniform(-0.1, 0.2), rng.uniform(-0.7, 0.5)
+        stance = Stance(0, 0, rng.normal(heading, 0.2), rng.random(), LIFT * rng.random())
+    else:
+        furthest = math.dist(scene.person_start, scene.person_stand) + 1.0
+        back, side = rng.uniform(0, furthest), rng.uniform(-1.2, 1.5)
+        stance = Stance(0, 0, rng.uniform(0, 2 * math.pi), walked=rng.random())
+    (x, y), cos, sin = scene.person_stand, math.cos(heading), math.sin(heading)
+    return stance._replace(x=x - back * cos + side * sin, y=y - back * sin - side * cos)
 
 
 def fit_network(examples: Examples, seed: int, epochs: int) -> Any:
@@ -106,15 +124,20 @@ def fit_network(examples: Examples, seed: int, epochs: int) -> Any:
 
 
 def train(
-    scene: Scene, out: Path, seed: int, frames: int, epochs: int, clothing: tuple[str, ...]
+    scenes: Sequence[Scene],
+    out: Path,
+    seed: int,
+    frames: int,
+    epochs: int,
+    clothing: tuple[str, ...],
 ) -> dict[str, float]:
     """Writes a model and its training profile, and scores it on frames that it has not seen."""
     import_keras("training")  # before the rendering, in case it is missing
-    examples = render_examples(scene, frames, np.random.default_rng([seed, 0]), clothing)
+    examples = _render_each(scenes, frames, np.random.default_rng([seed, 0]), clothing)
     replace_file(out, export(fit_network(examples, seed, epochs), out))
     TrainingProfile.of(examples.frames).save_beside(out)
     return score_model(
-        out, render_examples(scene, HELD_OUT, np.random.default_rng([seed, 1]), clothing)
+        out, _render_each(scenes, HELD_OUT, np.random.default_rng([seed, 1]), clothing)
     )
 
 
