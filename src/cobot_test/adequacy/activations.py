@@ -1,7 +1,7 @@
 """What each neuron of a Keras model does on a set of inputs."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
@@ -35,7 +35,7 @@ class Activations:
 
     Attributes:
         widths: each layer's neurons, in the order of the columns.
-        classes: the model's answer for each input; for a mask, whether it marks anything.
+        classes: the model's answer for each input; for a mask, the size of what it marks.
     """
 
     values: Values
@@ -62,6 +62,12 @@ class Activations:
         return Activations(self.values[rows], self.widths, self.classes[rows])
 
 
+def join(parts: Sequence[Activations]) -> Activations:
+    values = _table(sum(map(len, parts)), parts[0].values.shape[1])
+    np.concatenate([part.values for part in parts], out=values)
+    return Activations(values, parts[0].widths, np.concatenate([part.classes for part in parts]))
+
+
 def as_floats(batch: NDArray[Any]) -> Values:
     """Bytes become 0..1. Other numbers are left as they are."""
     floats = np.asarray(batch, np.float32)
@@ -82,19 +88,20 @@ class Probe:
         self.model, self._pooling, self._batch_size = model, pooling, batch_size
         self._compiled: dict[tuple[int, ...], tuple[Any, dict[str, int]]] = {}
 
-    def __call__(self, inputs: Inputs | Activations) -> Activations:
+    def __call__(self, inputs: Inputs | Activations, name: str = "the inputs") -> Activations:
+        """`name` says in a message which inputs are at fault."""
         if isinstance(inputs, Activations):
             return inputs
         if not len(inputs):
-            raise InputError("there are no inputs to run the model on. Give at least one.")
+            raise InputError(f"{name}: there are none. Give at least one.")
         shape = inputs[:1].shape[1:]
         if shape not in self._compiled:
             try:
                 self._compiled[shape] = self._compile(shape)
             except (ValueError, TypeError, self._tf.errors.OpError) as error:
                 raise InputError(
-                    f"the model does not run on inputs of the shape {shape}: {describe(error)}. "
-                    "Give inputs like those that it was trained on."
+                    f"{name}: the model does not run on the shape {shape}: "
+                    f"{_why(self.model, error)}. Give inputs like those that it was trained on."
                 ) from None
         run, widths = self._compiled[shape]
         values, classes = _table(len(inputs), sum(widths.values())), np.empty(len(inputs), np.int64)
@@ -103,8 +110,8 @@ class Probe:
             values[rows], classes[rows] = run(self._tf.constant(as_floats(inputs[rows])))
             if (broken := ~np.isfinite(values[rows]).all(axis=1)).any():
                 raise InputError(
-                    f"input {start + broken.argmax()} gives activations that are not numbers. "
-                    "Check that input, and the model's weights."
+                    f"{name}: row {start + broken.argmax()} gives activations that are not "
+                    "numbers. Check that input, and the model's weights."
                 )
         return Activations(values, widths, classes)
 
@@ -135,6 +142,11 @@ class Probe:
 
         compiled = tf.function(run, [tf.TensorSpec((None, *shape))], autograph=False)
         return compiled.get_concrete_function(), widths
+
+
+def _why(model: Any, error: Exception) -> str:
+    shape = getattr(model, "input_shape", None)
+    return f"it takes {shape[1:]}" if isinstance(shape, tuple) else describe(error)
 
 
 def _table(rows: int, columns: int) -> Values:

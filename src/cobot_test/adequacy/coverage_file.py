@@ -4,10 +4,10 @@
     measures: {name: {share, covered, total, meaning}}, without those that could not be measured
     features: {t, tests, bins: {feature: [label]}, missing: [{bins: {feature: label}, why}], more}
     perception: what `adequacy.perception.assess` gives
-    network: {inputs, training, out_of_domain, layers: {name: neurons}, silent: [neuron]}
+    network: {inputs, training, out_of_domain, layers: {name: neurons}, silent: [neuron], accuracy}
     deepknowledge: {gained | preferred: {contest, candidates, neurons: [...], missing: [...]}}
     surprise: {layer, median, high, beyond}
-    attacks: {method: {inputs, changed, score, before, after, measures: {name: share}}}
+    attacks: {method: {changed, score, before, after, measures: {name: share}}}
 
 A section that was not measured is null.
 """

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from cobot_test.adequacy import transfer
 from cobot_test.adequacy.activations import Activations, Inputs, Probe
+from cobot_test.adequacy.coverage_settings import MAX_Z
 from cobot_test.core.errors import InputError, suggest
 
 KINDS = ("preferred", "gained")
-MAX_Z = 20
 MAX_CLUSTERS = 5
 SILHOUETTE_POINTS = 1000  # evenly spaced quantiles; the silhouette's cost is quadratic
 

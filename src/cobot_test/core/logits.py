@@ -61,7 +61,14 @@ class Head:
         return tf.cast(logits > 0, tf.float32)
 
     def category(self, logits: Any) -> Any:
-        """One whole number per input: its class, or for a mask whether anything is marked."""
+        """One whole number per input: its class, or for a mask the size of what it marks.
+
+        Sizes double: 0 for nothing, 1 for one cell, 2 for two or three, and so on.
+        """
         tf = self._tf
         marks = tf.argmax(logits, axis=-1) if self.exclusive else tf.cast(logits > 0, tf.int64)
-        return tf.reduce_max(tf.reshape(marks, [tf.shape(logits)[0], -1]), axis=1)
+        marks = tf.reshape(marks, [tf.shape(logits)[0], -1])
+        if self.exclusive and np.prod(self.shape[:-1]) == 1:
+            return marks[:, 0]
+        cells = tf.math.count_nonzero(marks, axis=1, keepdims=True)
+        return tf.math.count_nonzero(cells >= 2 ** np.arange(32), axis=1)
