@@ -10,13 +10,13 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.results import Results
 
 # Settings that say what counts as a failure, or end an episode before one can happen.
-_JUDGING = ("kind", "oracle", "zone", "requirements", "max_seconds")
+_JUDGING = ("kind", "oracle.", "zone.", "contact.", "requirements.", "max_seconds", "system.mode")
 _SHOWN = 60  # characters of a value
 
 
 @dataclass(frozen=True)
 class Changes:
-    """`settings` maps a dotted key to its old and new value."""
+    """Each of `settings` is a dotted key, its old value and its new one."""
 
     settings: Sequence[tuple[str, Any, Any]] = ()
     files: Sequence[str] = ()
@@ -24,11 +24,11 @@ class Changes:
     def words(self) -> list[str]:
         return [
             *(f"{key} from {_show(old)} to {_show(new)}" for key, old, new in self.settings),
-            *self.files,
+            *(f"the content of {name}" for name in self.files),
         ]
 
     def warnings(self) -> list[str]:
-        keys = [key for key, _, _ in self.settings if key.split(".")[1] in _JUDGING]
+        keys = [k for k, _, _ in self.settings if k.removeprefix("subject.").startswith(_JUDGING)]
         if not keys:
             return []
         return [f"What counts as a failure differs too, not only the system: {', '.join(keys)}."]
@@ -39,23 +39,24 @@ def changes_since(results: Results, plan: Plan) -> Changes:
     settings = _differences(
         "subject", stored["campaign"]["subject"], present.model_dump(mode="json")
     )
-    hashes = present.fingerprint(plan.origin)
-    # The stored hashes are also of the strategy's files, which a gate does not use.
-    kept = {name: value for name, value in stored["hashes"].items() if name in hashes}
-    return Changes(list(settings), changed_files(kept, hashes))
+    return Changes(list(settings), _edited(stored["hashes"], present.fingerprint(plan.origin)))
 
 
 def changes_between(a: Plan, b: Plan) -> Changes:
     old, new = (plan.campaign.subject.model_dump(mode="json") for plan in (a, b))
     first, second = (plan.campaign.subject.fingerprint(plan.origin) for plan in (a, b))
-    files = [name for name in changed_files(first, second) if name in first and name in second]
-    return Changes(list(_differences("subject", old, new)), files)
+    return Changes(list(_differences("subject", old, new)), _edited(first, second))
+
+
+def _edited(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+    """A file that only one side uses comes with a setting or an import that differs too."""
+    return [name for name in changed_files(old, new) if name in old and name in new]
 
 
 def _differences(key: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
     if isinstance(old, Mapping) and isinstance(new, Mapping):
-        # Only the user's own options come and go. Other keys do so with a kind, or a release.
-        free = key.endswith((".options", ".requirements"))
+        # Only what the user names comes and goes. Other keys do so with a kind, or a release.
+        free = key.endswith((".options", ".requirements", ".fixtures"))
         for name in {**old, **new}:
             if free or (name in old and name in new):
                 yield from _differences(f"{key}.{name}", old.get(name), new.get(name))

@@ -38,7 +38,7 @@ def export_suite(
             f"{folder} holds no failure to keep. Search further, with a larger --budget."
         )
     yaml = YAML()
-    yaml.width, yaml.preserve_quotes = 100, True
+    yaml.width, yaml.preserve_quotes = MAX_BYTES, True
     yaml.indent(mapping=2, sequence=4, offset=2)
     known: Sequence[Case] = ()
     cases, text = suite.cases, io.StringIO()
@@ -104,12 +104,20 @@ def _system(plan: Plan, campaign: str | None, path: Path) -> dict[str, Any]:
 def _brief(plan: Plan) -> dict[str, Any]:
     """The campaign without its defaults, provided that it then means the same."""
     full = plan.campaign.model_dump(mode="json", include=set(_KEPT))
+
+    def means_the_same(content: dict[str, Any]) -> bool:
+        with suppress(ValueError):
+            again = Campaign.model_validate(content, context={"origin": plan.origin})
+            return again.model_dump(mode="json", include=set(_KEPT)) == full
+        return False
+
     brief = _without_defaults(plan.campaign, full)
-    with suppress(ValueError):
-        again = Campaign.model_validate(brief, context={"origin": plan.origin})
-        if again.model_dump(mode="json", include=set(_KEPT)) == full:
-            return brief
-    return full
+    if not means_the_same(brief):
+        return full
+    for key in list(brief["subject"]):  # some defaults are filled in later, as the fixtures are
+        shorter = {**brief, "subject": {k: v for k, v in brief["subject"].items() if k != key}}
+        brief = shorter if means_the_same(shorter) else brief
+    return {**brief, "subject": {"kind": None, **brief["subject"]}}  # the kind comes first
 
 
 def _without_defaults(value: Any, dumped: Any) -> Any:
