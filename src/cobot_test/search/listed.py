@@ -15,12 +15,14 @@ from cobot_test.core.scenario_list import Entry, parse_entry, read_entries
 from cobot_test.core.settings import Count, fold
 from cobot_test.search.sampling import BATCH
 
+Fill = Literal["nominal", "random", "nominal_first"]
+
 
 class ListedSearch:
     """Runs `scenarios`, or those in `file`, `rounds` times over.
 
     A feature that an entry leaves out takes its nominal value, or with ``fill="random"`` a new
-    random one in each round.
+    random one in each round. With ``"nominal_first"``, all rounds but the first are random.
     """
 
     def __init__(
@@ -30,30 +32,33 @@ class ListedSearch:
         *,
         file: Path | None = None,
         scenarios: list[Any] | None = None,
-        fill: Literal["nominal", "random"] = "nominal",
+        fill: Fill = "nominal",
         rounds: Count = 1,
     ) -> None:
         if (file is None) == (scenarios is None):
             raise SettingError((), "give either 'file: PATH' or 'scenarios: [...]' here.")
         self._space = space
         self._rng = rng
-        self._nominal = space.nominal() if fill == "nominal" else None
+        self._nominal = space.nominal()
         self._listed = _inline(space, scenarios or []) if file is None else _from_file(space, file)
         if not self._listed:
             key = "scenarios" if file is None else "file"
             raise SettingError((key,), "the list is empty. Give at least one scenario.")
         self._next = 0
+        self._nominal_rounds = {"nominal": rounds, "nominal_first": 1, "random": 0}[fill]
         self.list_length = rounds * len(self._listed)
 
     def propose(self) -> list[Scenario]:
         start, self._next = self._next, min(self._next + BATCH, self.list_length)
-        return [self._filled(self._listed[i % len(self._listed)]) for i in range(start, self._next)]
+        return [self._filled(i) for i in range(start, self._next)]
 
     def observe(self, trials: Sequence[Trial]) -> None:
         pass
 
-    def _filled(self, partial: Scenario) -> Scenario:
-        rest = self._nominal or self._space.sample(self._rng, 1)[0]
+    def _filled(self, index: int) -> Scenario:
+        round_, place = divmod(index, len(self._listed))
+        partial, drawn = self._listed[place], round_ >= self._nominal_rounds
+        rest = self._space.sample(self._rng, 1)[0] if drawn else self._nominal
         return Scenario({**rest.features, **partial.features}, partial.payload)
 
 

@@ -1,0 +1,1 @@
+"""Forklifts that share a lane, each with its own controller, judged against a Petri net."""
