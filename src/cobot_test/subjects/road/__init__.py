@@ -1,0 +1,1 @@
+"""Lane keeping: a car and its driver, on roads made from control points."""

@@ -1,0 +1,86 @@
+"""Building the driver and the simulator that a campaign names."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.options import check_options
+from cobot_test.core.origin import Origin, hash_file
+from cobot_test.subjects.cell.systems.model_file import weight_files
+from cobot_test.subjects.road.settings import SHIPPED_MODEL, RoadSettings
+from cobot_test.subjects.road.signals import CarSimulator, Driver
+
+
+def build_driver(settings: RoadSettings, origin: Origin) -> Driver:
+    if ":" in settings.driver:
+        return _own("driver", settings.driver, settings.driver_options, origin)
+    from cobot_test.subjects.road.drivers import CameraDriver, MapDriver
+
+    with _about("model"):
+        return MapDriver() if settings.driver == "map" else CameraDriver(_model(settings, origin))
+
+
+def build_simulator(settings: RoadSettings, origin: Origin) -> CarSimulator:
+    if ":" in settings.simulator:
+        return _own("simulator", settings.simulator, settings.simulator_options, origin)
+    from cobot_test.subjects.road.car import Bicycle
+
+    return Bicycle()
+
+
+def hash_parts(settings: RoadSettings, origin: Origin) -> dict[str, str]:
+    """Raises ``SettingError`` for a file or module that is missing."""
+    hashes = {}
+    if settings.driver == "camera":
+        with _about("model"):
+            model = _model(settings, origin)
+            hashes["model"] = hash_file(model)
+            for name in weight_files(model):
+                beside = str(Path(settings.model or "").with_name(Path(name).name))
+                hashes[f"weights {name}"] = hash_file(origin.find(beside))
+    for part in ("driver", "simulator"):
+        if ":" in (name := getattr(settings, part)):
+            with _about(part):
+                hashes |= origin.hash_code(name)
+            files = _files(getattr(settings, f"{part}_options"), origin)
+            hashes |= {f"the {part}'s {key}": hash_file(path) for key, path in files.items()}
+    return hashes
+
+
+def _model(settings: RoadSettings, origin: Origin) -> Path:
+    return SHIPPED_MODEL if settings.model is None else origin.find(settings.model)
+
+
+def _own(part: str, name: str, options: Mapping[str, Any], origin: Origin) -> Any:
+    with _about(part):
+        factory = origin.load(name)
+        if not callable(factory):
+            raise InputError(f"'{name}' is no class. Name one with 'reset' and 'step'.")
+        given = {**options, **{key: str(path) for key, path in _files(options, origin).items()}}
+        built = factory(**check_options(factory, given, (f"{part}_options",)))
+        for method in ("reset", "step"):
+            if not callable(getattr(built, method, None)):
+                raise InputError(f"'{name}' has no method '{method}'. Add it.")
+    return built
+
+
+def _files(options: Mapping[str, Any], origin: Origin) -> dict[str, Path]:
+    """Options that name a file, such as a model: they are hashed, and passed as full paths."""
+    files = {}
+    for key, value in options.items():
+        if isinstance(value, str) and Path(value).suffix:
+            with suppress(InputError, OSError):
+                files[key] = origin.find(value)
+    return files
+
+
+@contextmanager
+def _about(key: str) -> Iterator[None]:
+    try:
+        yield
+    except SettingError:
+        raise
+    except InputError as error:
+        raise SettingError((key,), str(error)) from None

@@ -1,0 +1,102 @@
+"""A scenario's road: from the points in its payload, or else from sections that features shape."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from cobot_test.core.scenario import Scenario, Value
+from cobot_test.core.settings import fold
+from cobot_test.subjects.road.geometry import DECIMALS, Array, Road
+from cobot_test.subjects.road.validity import MAX_POINTS
+
+MAX_SECTIONS = 50
+SECTION = re.compile(r"(curve|length)_([1-9]\d{0,3})")
+DEFAULT_LENGTH = 20.0
+STRAIGHT_END = 10.0  # before the first section, and after the last
+BLEND = 8.0  # over which one section's curvature becomes the next one's
+SPACING = 4.0  # of the control points
+FINE = 8  # steps of integration between two of them
+
+Sections = Sequence[tuple[float, float]]
+
+
+def sections_of(features: Mapping[str, Value]) -> list[tuple[float, float]]:
+    """Each section's curvature (1/m, left is positive) and length."""
+    count = max((int(found[2]) for n in features if (found := SECTION.fullmatch(n))), default=0)
+    return [
+        (float(features.get(f"curve_{i}", 0.0)), float(features.get(f"length_{i}", DEFAULT_LENGTH)))
+        for i in range(1, count + 1)
+    ]
+
+
+def lay_out(sections: Sections, map_size: float) -> Array:
+    """Control points for these sections, centred along the map's diagonal, where most fits."""
+    curves, lengths = np.array([(0.0, STRAIGHT_END), *sections, (0.0, STRAIGHT_END)]).T
+    ends = np.append(0.0, np.cumsum(lengths))
+    turned = np.append(0.0, np.cumsum(curves * lengths))
+    steps = min(math.ceil(ends[-1] / SPACING), MAX_POINTS - 1) * FINE
+    middles = (np.arange(steps) + 0.5) * ends[-1] / steps
+    nearby = middles + np.linspace(-BLEND / 2, BLEND / 2, 9)[:, None]
+    headings = np.interp(nearby, ends, turned).mean(axis=0)
+    path = np.append(0, np.cumsum(np.exp(1j * headings)))[::FINE] * ends[-1] / steps
+    path *= np.exp(1j * (math.pi / 4 - np.angle(path[-1])))
+    points = np.column_stack([path.real, path.imag])
+    return (points + (map_size - points.min(axis=0) - points.max(axis=0)) / 2).round(DECIMALS)
+
+
+def read_points(content: Any) -> Array:
+    """The points in ``{"road_points": [[x, y], ...]}``. Raises ``ValueError`` with a remedy."""
+    given = {fold(key): value for key, value in content.items()} if type(content) is dict else {}
+    points = given.get("road_points")
+    if not isinstance(points, list):
+        raise ValueError('there is no list of points. Write {"road_points": [[x, y], ...]}.')
+    for number, point in enumerate(points, 1):
+        if not (isinstance(point, list) and len(point) == 2 and all(map(_is_number, point))):
+            raise ValueError(f"point {number} is {repr(point)[:60]}. Write it as [x, y] in metres.")
+    return np.array(points, dtype=float).reshape(-1, 2)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and -1e300 < value < 1e300
+
+
+def points_of(scenario: Scenario, map_size: float) -> Array:
+    """Raises ``ValueError`` if the scenario describes no road."""
+    if scenario.payload is not None:
+        return read_points(scenario.payload)
+    if sections := sections_of(scenario.features):
+        return lay_out(sections, map_size)
+    raise ValueError("there is no road. Add features curve_1, curve_2 and so on, or list roads.")
+
+
+def sections_along(road: Road) -> list[tuple[float, float]]:
+    """Any road as sections of about the straight ends' length."""
+    count = max(round(road.length / STRAIGHT_END), 1)
+    return [(float(p.mean()), road.length / count) for p in np.array_split(road.curvatures, count)]
+
+
+def describe_shape(sections: Sections) -> dict[str, float]:
+    """What a rule can say about a road, wherever along it the bend in question lies."""
+    curves = [0.0, *(curve for curve, _ in sections), 0.0]
+    changes = [after - before for before, after in pairwise(curves)]
+    return {
+        "sharpest_left": max(curves),
+        "sharpest_right": 0.0 - min(curves),
+        "swing_to_left": max(changes),
+        "swing_to_right": 0.0 - min(changes),
+    }
+
+
+def fewer_points(points: Array) -> Iterator[Array]:
+    """The points without a run at either end, the longest first, and then thinned."""
+    cut = len(points) // 2
+    while cut and len(points) > 2:
+        yield from (points[:-cut], points[cut:])
+        cut //= 2
+    if len(points) > 4:
+        yield np.vstack([points[:-1:2], points[-1]])

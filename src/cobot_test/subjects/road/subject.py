@@ -1,0 +1,174 @@
+"""The closed loop of lane keeping: sense, drive, simulate, judge."""
+
+import math
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cobot_test.core.errors import CobotTestError, describe
+from cobot_test.core.outcome import Outcome
+from cobot_test.core.scenario import Scenario
+from cobot_test.subjects.road.camera import Camera
+from cobot_test.subjects.road.diagnosis import features_around, name_mechanism
+from cobot_test.subjects.road.drive import Drive
+from cobot_test.subjects.road.geometry import Road
+from cobot_test.subjects.road.log import write_log
+from cobot_test.subjects.road.oracle import STALL_DISTANCE, STALL_SECONDS, START, Oracle
+from cobot_test.subjects.road.signals import (
+    Briefing,
+    CarSimulator,
+    CarState,
+    Controls,
+    Course,
+    Driver,
+    Frame,
+    Observation,
+)
+
+if TYPE_CHECKING:
+    from cobot_test.subjects.road.spec import RoadSpec
+
+
+class LaneKeeping:
+    def __init__(self, spec: "RoadSpec", simulator: CarSimulator, driver: Driver) -> None:
+        self._spec = spec
+        self._simulator = simulator
+        self._driver = driver
+        self._frame_size = getattr(driver, "frame_size", spec.frame_size)
+
+    def check(self, scenario: Scenario) -> str | None:
+        return self._spec.rule_out(scenario)
+
+    def run(self, scenario: Scenario, seed: int) -> Outcome:
+        return self._drive(scenario, seed, keep_frames=False)[0]
+
+    def record(self, scenario: Scenario, seed: int) -> tuple[Outcome, Drive]:
+        return self._drive(scenario, seed, keep_frames=True)
+
+    def close(self) -> None:
+        try:
+            getattr(self._driver, "close", lambda: None)()
+        finally:
+            getattr(self._simulator, "close", lambda: None)()
+
+    def _drive(self, scenario: Scenario, seed: int, keep_frames: bool) -> tuple[Outcome, Drive]:
+        spec, road = self._spec, self._spec.road_of(scenario)
+        if isinstance(road, str):
+            raise ValueError(f"the road cannot exist: {road}")
+        conditions = spec.conditions_of(scenario)
+        knows_map, sees = spec.senses != "camera", spec.senses != "map"
+        car = CarState(*road.pose_at(START))
+        grip, light = conditions["grip"], conditions["light"]
+        self._simulator.reset(Course(road.nodes.copy(), car, grip, light, seed))
+        camera = None
+        if sees and not hasattr(self._simulator, "frame"):
+            camera = Camera(road.nodes, *self._frame_size, light)
+        lane = road.lane.copy() if knows_map else None
+        wheel = _Wheel(self._driver, Briefing(conditions["speed_limit"], spec.tick, seed, lane))
+        oracle = Oracle(road, spec.allowed_outside, spec.tick)
+        frames: list[Frame] = []
+        # A car that neither stalls nor arrives by then is going back and forth.
+        longest = 2 * road.stations[-1] * STALL_SECONDS / STALL_DISTANCE
+        for tick in range(math.ceil(longest / spec.tick)):
+            time = round(tick * spec.tick, 9)
+            if oracle.observe(time, car, wheel.controls):
+                break
+            frame = None
+            if sees:
+                frame = camera.frame(*car[:3]) if camera else self._own_frame()
+                frames += [frame.copy()] if keep_frames else []
+            wheel.ask(Observation(time, car.speed, car[:3] if knows_map else None, frame))
+            if wheel.fault and not wheel.answered:
+                break
+            car = _checked(self._simulator.step(wheel.controls, spec.tick))
+        outcome = _conclude(road, oracle, wheel, spec.tick)
+        drive = Drive(road, oracle.moments, oracle.critical, spec.allowed_outside, outcome, frames)
+        return outcome, drive
+
+    def _own_frame(self) -> Frame:
+        frame = np.asarray(self._simulator.frame())  # type: ignore[attr-defined]
+        if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3:
+            found = f"{frame.dtype} {list(frame.shape)}"
+            raise ValueError(f"the simulator's frame is {found}, not uint8 [height, width, 3]")
+        if frame.shape[1::-1] == self._frame_size:
+            return frame
+        import cv2
+
+        return np.asarray(cv2.resize(frame, self._frame_size, interpolation=cv2.INTER_AREA))
+
+
+class _Wheel:
+    """Holds a driver's last controls. Once the driver has broken, it is asked no more."""
+
+    def __init__(self, driver: Driver, briefing: Briefing) -> None:
+        self._driver = driver
+        self._briefing: Briefing | None = briefing
+        self.controls = Controls(0.0, 0.0)
+        self.answered = False
+        self.fault = ""
+        self.fault_time = math.inf
+
+    def ask(self, observation: Observation) -> None:
+        if self.fault:
+            return
+        try:
+            if self._briefing:
+                self._driver.reset(self._briefing)
+                self._briefing = None
+            answer = self._driver.step(observation)
+        except CobotTestError:
+            raise
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - it may raise anything
+            self.fault, self.fault_time = describe(error), observation.time
+            return
+        if answer is None:
+            return
+        if numbers := _finite(answer, 2):
+            self.controls, self.answered = Controls(*numbers), True
+        else:
+            self.fault = f"the driver gave {repr(answer)[:80]}, not Controls of finite numbers"
+            self.fault_time = observation.time
+
+
+def _finite(values: Any, count: int) -> list[float]:
+    """Exactly `count` finite numbers, or else none."""
+    with suppress(TypeError, ValueError, OverflowError):
+        numbers = [] if isinstance(values, str) else [float(value) for value in values]
+        if len(numbers) == count and math.isfinite(sum(numbers)):
+            return numbers
+    return []
+
+
+def _checked(car: Any) -> CarState:
+    if not (isinstance(car, CarState) and (numbers := _finite(car[:5], 5))):
+        raise ValueError(f"the simulator gave {repr(car)[:120]}, not a CarState of finite numbers")
+    x, y, heading, speed, steering = numbers
+    return CarState(x, y, heading, speed, steering, bool(car.sliding))
+
+
+def _conclude(road: Road, oracle: Oracle, wheel: _Wheel, tick: float) -> Outcome:
+    moments, critical = oracle.moments, oracle.moments[oracle.critical]
+    failed = oracle.margin < 0
+    measures = {
+        "out_of_lane": max(moment.outside for moment in moments),
+        "max_offset": max(abs(moment.offset) for moment in moments),
+        "top_speed": max(moment.car.speed for moment in moments),
+        "road_length": road.length,
+        "sim_seconds": moments[-1].time,
+        "failure_station": critical.station if failed else None,
+        **features_around(road, moments, critical.station),
+    }
+    details: dict[str, Any] = {"measures": measures, "log": write_log(moments, oracle.critical, tick)}
+    if failed and not (oracle.stalled and wheel.fault):
+        mechanism = "stalled" if oracle.stalled else name_mechanism(road, moments, critical)
+        return Outcome.from_margin(
+            oracle.margin,
+            mechanism="driver_fault" if wheel.fault_time < critical.time else mechanism,
+            reason=wheel.fault and f"system: {wheel.fault}",
+            **details,
+        )
+    if wheel.fault or not oracle.arrived:
+        why = wheel.fault or f"the car did not reach the end in {moments[-1].time:.0f} s"
+        return Outcome.error("system", why, **details)
+    return Outcome.from_margin(oracle.margin, **details)
