@@ -72,9 +72,13 @@ def coverage(
         raise InputError(f"{source} is a model. Give its test inputs with --inputs.")
     with output.working():
         from cobot_test.adequacy.coverage import of_campaign, of_model
+        from cobot_test.campaign.results import Results
         from cobot_test.cli.coverage_text import print_coverage
+        from cobot_test.report.sections import refresh_report
 
         result = of_model(source, **flags) if of_a_model else of_campaign(source, **flags)
+        if not of_a_model:
+            refresh_report(Results.load(source))
     if as_json:
         output.print_json(result)
     else:

@@ -61,6 +61,7 @@ def retrain(
         from cobot_test.campaign.executors import open_executor
         from cobot_test.campaign.plan import parse_overrides
         from cobot_test.campaign.results import Results
+        from cobot_test.report.sections import refresh_report
 
         data = {"select": select or None, "frames": frames, "ordinary": ordinary}
         training = {"epochs": epochs, "rate": rate, "epsilon": epsilon, "seed": seed}
@@ -68,7 +69,9 @@ def retrain(
         out, coco = (path and path.expanduser() for path in (out, coco))
         opener = partial(open_executor, executor, workers=workers, ray_address=ray_address)
         overrides = parse_overrides(assignments or ())
-        result = run(Results.load(folder), out, coco, settings, overrides, opener)
+        results = Results.load(folder)
+        result = run(results, out, coco, settings, overrides, opener)
+        refresh_report(results)
     if as_json:
         output.print_json(result)
         return
