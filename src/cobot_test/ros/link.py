@@ -140,11 +140,17 @@ class Link:
         self.wait(lambda: False, seconds)
 
     def poll(self) -> None:
-        """Receives what has arrived already."""
-        for _ in range(100):
+        """Receives what has arrived already.
+
+        rclpy takes one message per subscription in a round, and spends a spin on ending the round
+        and one on each finished call. So one idle spin does not show that the queues are empty.
+        """
+        idle = 0
+        for _ in range(1000):
             before = self._received
             self._executor.spin_once(0.0)
-            if self._received == before:
+            idle = idle + 1 if self._received == before else 0
+            if idle == 3:
                 return
 
     def close(self) -> None:
