@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from lime.discretize import QuartileDiscretizer
 from lime.lime_tabular import LimeTabularExplainer
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
@@ -60,6 +61,20 @@ class Stability:
     failures: int
 
 
+class _Quartiles(QuartileDiscretizer):
+    """LIME's bins are closed above, so a quartile at a feature's largest value divides nothing.
+
+    A switch that is mostly on would fall into one bin and get no weight, whatever it decides.
+    """
+
+    def bins(self, data: NDArray[np.float64], labels: object) -> list[NDArray[np.float64]]:
+        bins = []
+        for column, edges in zip(self.to_discretize, super().bins(data, labels), strict=True):
+            values = np.unique(data[:, column])
+            bins.append(np.where(edges < values[-1], edges, values[:-1].max(initial=values[0])))
+        return bins
+
+
 class Explainer:
     """A random forest that tells failing scenarios from other judged ones, and LIME on it."""
 
@@ -86,11 +101,14 @@ class Explainer:
         training = self._matrix(self._tests)
         forest = _forest(seed).fit(training, self._tests.failed)
         space = self._tests.space
+        choices = [i for i, name in enumerate(self._names) if space[name].choices]
+        draws = np.random.RandomState(seed)
         lime = LimeTabularExplainer(
             training,
-            categorical_features=[i for i, n in enumerate(self._names) if space[n].choices],
+            categorical_features=choices,
+            discretizer=_Quartiles(training, choices, self._names, random_state=draws),
             feature_selection="none",
-            random_state=seed,
+            random_state=draws,
         )
         explanations = []
         for point in self._matrix(failures):

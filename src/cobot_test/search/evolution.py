@@ -9,24 +9,28 @@ import copy
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
+from unittest.mock import patch
 
 import numpy as np
-from jmetal.algorithm.singleobjective.evolution_strategy import EvolutionStrategy
-from jmetal.algorithm.singleobjective.genetic_algorithm import GeneticAlgorithm
-from jmetal.algorithm.singleobjective.simulated_annealing import SimulatedAnnealing
-from jmetal.core.problem import FloatProblem
-from jmetal.core.solution import FloatSolution
-from jmetal.operator.crossover import SBXCrossover
-from jmetal.operator.mutation import PolynomialMutation
-from jmetal.operator.selection import BinaryTournamentSelection
-from jmetal.util.comparator import ObjectiveComparator
-from jmetal.util.termination_criterion import StoppingByEvaluations
 from pydantic import Field
 
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Trial
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Count, NonNegative, Positive, Share
+
+# Importing jMetalPy configures logging, which would close the log files of the user's program.
+with patch("logging.config.dictConfig"):
+    from jmetal.algorithm.singleobjective.evolution_strategy import EvolutionStrategy
+    from jmetal.algorithm.singleobjective.genetic_algorithm import GeneticAlgorithm
+    from jmetal.algorithm.singleobjective.simulated_annealing import SimulatedAnnealing
+    from jmetal.core.problem import FloatProblem
+    from jmetal.core.solution import FloatSolution
+    from jmetal.operator.crossover import SBXCrossover
+    from jmetal.operator.mutation import PolynomialMutation
+    from jmetal.operator.selection import BinaryTournamentSelection
+    from jmetal.util.comparator import ObjectiveComparator
+    from jmetal.util.termination_criterion import StoppingByEvaluations
 
 Population = Annotated[Count, Field(le=100_000)]
 # Annealing divides differences by its temperature, and inf - inf is no number.
