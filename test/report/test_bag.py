@@ -1,6 +1,7 @@
 """Bags are read here with the mcap packages, which share no code with the writer."""
 
 import json
+import shutil
 from collections import defaultdict
 
 import numpy as np
@@ -129,6 +130,16 @@ def test_a_bag_is_neither_overwritten_nor_taken_for_another(recorded, tmp_path):
         feed_bag(bag, plan.campaign.subject, plan.origin, trace.scenario.replace({"light_g": 1}))
     with pytest.raises(InputError, match="no readable bag"):
         feed_bag(tmp_path, plan.campaign.subject, plan.origin, trace.scenario)
+
+
+def test_a_bag_that_is_damaged_inside_gives_a_message(recorded, tmp_path):
+    bag, _, _, trace = recorded
+    [file] = shutil.copytree(bag, tmp_path / "bag").glob("*.mcap")
+    zstd_frame = b"\x28\xb5\x2f\xfd"
+    file.write_bytes(file.read_bytes().replace(zstd_frame, bytes(4)))
+    plan = load_plan(CAMPAIGN)
+    with pytest.raises(InputError, match=r"bag is (damaged|no readable bag)"):
+        feed_bag(tmp_path / "bag", plan.campaign.subject, plan.origin, trace.scenario)
 
 
 def test_replay_writes_the_bag_that_feed_reads(tmp_path, cli):

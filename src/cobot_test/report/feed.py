@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from rosbags.rosbag2 import Reader, ReaderError
 
-from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
+from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
 from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
@@ -142,3 +142,7 @@ def _read(path: Path, *topics: str) -> Iterator[tuple[int, str, Any]]:
                 yield time, topic, typestore().deserialize_cdr(data, TYPES[topic])
     except (ReaderError, OSError) as error:
         raise InputError(f"{path} is no readable bag: {error} Give a bag's folder.") from None
+    except Exception as error:  # rosbags passes on the errors of zstd, struct and its own decoder
+        raise InputError(
+            f"{path} is damaged: {describe(error)}. Write it again with replay --bag."
+        ) from error
