@@ -1,34 +1,56 @@
 """The simulator that a campaign names, with its settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.options import check_options
 from cobot_test.core.origin import Origin, hash_file
+from cobot_test.core.settings import Settings
 from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.cell.simulators.simulator import SIMULATORS, Simulator
+from cobot_test.subjects.cell.simulators.simulator import SIMULATORS, Simulator, Survey
+
+Key = tuple[str, ...]
+
+
+class _Choice(NamedTuple):
+    """`files` are those that the settings name, by their dotted keys."""
+
+    factory: Any
+    settings: dict[str, Any]
+    files: dict[str, Path]
 
 
 def builder(cell: CellSettings, origin: Origin) -> Callable[[Scene], Simulator]:
     """Builds the simulator for a scene. A feature that changes the scene needs a new one."""
-    factory, settings = _load(cell, origin)
+    factory, settings, _ = _load(cell, origin)
     return partial(_build, factory, cell, settings)
 
 
-def verify(cell: CellSettings, origin: Origin) -> None:
-    if ":" not in cell.simulator:
-        _load(cell, origin)
+def verify(cell: CellSettings, origin: Origin, features: Iterable[str] = ()) -> None:
+    """A user's own class is not imported here; its settings are checked when it is built."""
+    _given(cell)
+    if ":" in cell.simulator:
+        return
+    idle = _survey(cell, _load(cell, origin)).idle
+    for name in features:
+        for key, remedy in idle.items():
+            if f"{name}.".startswith(f"{key}."):
+                raise SettingError(("features", name), f"it cannot act: {remedy}")
 
 
 def fingerprint(cell: CellSettings, origin: Origin) -> dict[str, str]:
     if ":" in cell.simulator:
         return origin.hash_code(cell.simulator)
-    settings = _load(cell, origin)[1]
-    return {f"file of {k}": hash_file(v) for k, v in settings.items() if isinstance(v, Path)}
+    chosen = _load(cell, origin)
+    hashes = {f"file of {key}": hash_file(path) for key, path in chosen.files.items()}
+    for number, path in enumerate(_survey(cell, chosen).files, 1):
+        # Through the origin, which is how a file comes to be sent to other machines.
+        hashes[f"simulator's file {number} ({path.name})"] = hash_file(origin.find(str(path)))
+    return hashes
 
 
 def repeatable(cell: CellSettings) -> bool:
@@ -40,21 +62,51 @@ def max_workers(cell: CellSettings) -> int | None:
     if ":" in cell.simulator:
         return None
     limit = getattr(SIMULATORS.load(cell.simulator), "max_workers", None)
-    return limit(cell.simulators.get(cell.simulator, {})) if limit else None
+    return limit(_given(cell)) if limit else None
 
 
 def _build(factory: Any, cell: CellSettings, settings: dict[str, Any], scene: Scene) -> Simulator:
     return factory(scene, cell.tick, cell.shortcuts, **settings)
 
 
-def _load(cell: CellSettings, origin: Origin) -> tuple[Any, dict[str, Any]]:
+def _given(cell: CellSettings) -> dict[str, Any]:
+    """The chosen simulator's section. One under a misspelt name would be ignored, so is refused."""
+    sections: dict[str, dict[str, Any]] = {}
+    for name, section in cell.simulators.items():
+        try:
+            spelt = SIMULATORS.spell(name)
+        except InputError as error:
+            raise SettingError(("simulators", name), str(error)) from None
+        if spelt in sections:
+            raise SettingError(("simulators", name), "this key is given twice. Keep one.")
+        sections[spelt] = section
+    return sections.get(cell.simulator, {})
+
+
+def _load(cell: CellSettings, origin: Origin) -> _Choice:
     """A setting that is annotated as a ``Path`` is looked up beside the campaign file."""
-    factory, key = SIMULATORS.load(cell.simulator, origin), ("simulators", cell.simulator)
-    settings = check_options(factory, cell.simulators.get(cell.simulator, {}), key, skip=3)
-    for name, value in settings.items():
-        if isinstance(value, Path):
-            try:
-                settings[name] = origin.find(str(value))
-            except InputError as error:
-                raise SettingError((*key, name), str(error)) from None
-    return factory, settings
+    factory, under = SIMULATORS.load(cell.simulator, origin), ("simulators", cell.simulator)
+    files: dict[str, Path] = {}
+
+    def found(value: Any, key: Key) -> Any:
+        if isinstance(value, dict):
+            return {name: found(item, (*key, str(name))) for name, item in value.items()}
+        if isinstance(value, Settings):
+            return value.model_copy(update=found(dict(value), key))
+        if not isinstance(value, Path):
+            return value
+        try:
+            return files.setdefault(".".join(key), origin.find(str(value)))
+        except InputError as error:
+            raise SettingError((*under, *key), str(error)) from None
+
+    return _Choice(factory, found(check_options(factory, _given(cell), under, skip=3), ()), files)
+
+
+def _survey(cell: CellSettings, chosen: _Choice) -> Survey:
+    if not hasattr(chosen.factory, "survey"):
+        return Survey([], {})
+    try:
+        return chosen.factory.survey(cell.scene, chosen.settings)
+    except SettingError as error:
+        raise SettingError(("simulators", cell.simulator, *error.key), error.message) from None

@@ -21,14 +21,13 @@ def physics_steps(tick: float) -> int:
     return math.ceil(tick / LONGEST_STEP - 1e-9)
 
 
-def build_model(scene: Scene, tick: float, arm_only: bool = False) -> mujoco.MjModel:
+def build_spec(scene: Scene, arm_only: bool = False) -> mujoco.MjSpec:
     """The arm under velocity actuators; unless `arm_only`, with everything that a camera sees.
 
     There is no gravity, because an industrial arm compensates for it, and no contact, because the
     verdict falls long before any. Links and fixtures are numbered, so their names cannot clash.
     """
     spec = mujoco.MjSpec()
-    spec.option.timestep = tick / physics_steps(tick)
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     flags = mujoco.mjtDisableBit
     for flag in (flags.mjDSBL_GRAVITY, flags.mjDSBL_CONSTRAINT, flags.mjDSBL_SENSOR):
@@ -36,6 +35,13 @@ def build_model(scene: Scene, tick: float, arm_only: bool = False) -> mujoco.MjM
     _add_arm(spec, scene)
     if not arm_only:
         _add_surroundings(spec, scene)
+    return spec
+
+
+def build_model(scene: Scene, tick: float, arm_only: bool = False) -> mujoco.MjModel:
+    """Ready to step, with each joint's servo tuned to the inertia that it carries."""
+    spec = build_spec(scene, arm_only)
+    spec.option.timestep = tick / physics_steps(tick)
     model = spec.compile()
     data = mujoco.MjData(model)
     data.qpos[:] = scene.posture

@@ -1,6 +1,7 @@
 """The embedded simulator."""
 
 import math
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -10,8 +11,10 @@ from cobot_test.subjects.cell.kinematics import Kinematics, capsule_speeds
 from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.signals import Array
 from cobot_test.subjects.cell.simulators.mjcf import build_model, physics_steps
+from cobot_test.subjects.cell.simulators.opengl.looks import PersonMesh, Texture
+from cobot_test.subjects.cell.simulators.opengl.survey import survey
 from cobot_test.subjects.cell.simulators.raycast import RayCamera
-from cobot_test.subjects.cell.simulators.simulator import Actuation, Frame, Setup, State
+from cobot_test.subjects.cell.simulators.simulator import Actuation, Frame, Setup, State, Survey
 
 BRAKE_HOLDS = 1e-4  # rad/s below which a joint that is told to stand is held fast
 
@@ -20,9 +23,19 @@ class MujocoSimulator:
     """Steps a model of the arm alone, and mirrors it into the whole scene to read it back.
 
     Nothing touches the arm, so the result is the same, and each physics step is spared the rest.
+    Frames are ray cast, unless `opengl` or one of the settings after it asks for OpenGL.
     """
 
-    def __init__(self, scene: Scene, tick: float, shortcuts: bool = True) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        tick: float,
+        shortcuts: bool = True,
+        opengl: bool = False,
+        shadows: bool = False,
+        textures: dict[str, Texture] | None = None,
+        person: PersonMesh | None = None,
+    ) -> None:
         self._scene = scene
         self._shortcuts = shortcuts
         self._steps = physics_steps(tick)
@@ -42,6 +55,15 @@ class MujocoSimulator:
         self._mocap = (data.mocap_pos, data.mocap_quat)
         self._geoms = (data.geom_xpos, data.geom_xmat, model.geom_size)
         self._joints = (data.xanchor, data.xaxis)
+        self._opengl = None
+        if opengl or shadows or textures or person:
+            from cobot_test.subjects.cell.simulators.opengl.camera import OpenGlCamera
+
+            self._opengl = OpenGlCamera(scene, shadows, textures or {}, person)
+
+    @staticmethod
+    def survey(scene: Scene, settings: dict[str, Any]) -> Survey:
+        return survey(scene, settings["textures"] or {}, settings["person"])
 
     def reset(self, setup: Setup) -> tuple[State, Frame]:
         mujoco.mj_resetData(self._arm_model, self._arm)
@@ -52,7 +74,9 @@ class MujocoSimulator:
         self.model.light_diffuse[0] = setup.light
         self._last = Actuation(None, setup.person, np.array(self._scene.box.centre))
         self._state = self._read(self._last)
-        self._frame: Frame | None = self.camera.reset()
+        if self._opengl:
+            self._opengl.dress(setup)
+        self._frame: Frame | None = self._photograph() if self._opengl else self.camera.reset()
         return self._state, self._frame
 
     def step(self, actuation: Actuation, photograph: bool) -> tuple[State, Frame | None]:
@@ -66,11 +90,17 @@ class MujocoSimulator:
         if not photograph:
             return self._state, None
         if self._frame is None:
-            self._frame = self.camera.photograph()
+            self._frame = self._photograph()
         return self._state, self._frame
 
     def close(self) -> None:
-        pass
+        if self._opengl:
+            self._opengl.close()
+
+    def _photograph(self) -> Frame:
+        if self._opengl:
+            return self._opengl.photograph(self.data, self._last.person)
+        return self.camera.photograph()
 
     def _move_arm(self, velocities: Array | None) -> None:
         self._ctrl[:] = 0.0 if velocities is None else velocities

@@ -1,5 +1,6 @@
 """The simulator interface, and simulators by name."""
 
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from cobot_test.core.registry import Registry
@@ -48,6 +49,18 @@ class State(NamedTuple):
 class Frame(NamedTuple):
     colour: Colour
     depth: Depth
+
+
+class Survey(NamedTuple):
+    """What a simulator's optional static ``survey(scene, settings)`` finds, before any is built.
+
+    Attributes:
+        files: those that it reads besides the ones that its settings name.
+        idle: features, or dotted keys above them, that cannot act; each with the remedy.
+    """
+
+    files: list[Path]
+    idle: dict[str, str]
 
 
 class Simulator(Protocol):
