@@ -1,0 +1,1 @@
+"""CoppeliaSim, through its official ZeroMQ client."""
