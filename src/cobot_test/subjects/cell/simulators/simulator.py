@@ -84,5 +84,6 @@ SIMULATORS = Registry(
     {
         "mujoco": "cobot_test.subjects.cell.simulators.mujoco:MujocoSimulator",
         "gazebo": "cobot_test.subjects.cell.simulators.gazebo.simulator:GazeboSimulator",
+        "coppelia": "cobot_test.subjects.cell.simulators.coppelia.simulator:CoppeliaSimulator",
     },
 )
