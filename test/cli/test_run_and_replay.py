@@ -62,7 +62,7 @@ def held_run(folder, *arguments):
         wait_for(lambda path=path: not alive(int(path.name[5:])))
 
 
-@pytest.mark.parametrize("strategy", [name for name in STRATEGIES.built_in if name != "list"])
+@pytest.mark.parametrize("strategy", [n for n in STRATEGIES.built_in if n not in ("list", "petri")])
 def test_neither_workers_nor_a_kill_change_a_row(strategy, function_campaign, tmp_path):
     path = function_campaign(SUBJECT, FEATURES)
     options = {"strategy": strategy, "budget": 90, "report": False}

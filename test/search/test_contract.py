@@ -5,9 +5,12 @@ import math
 import numpy as np
 import pytest
 
+from cobot_test.core.context import Context
 from cobot_test.core.features import Feature, Space
+from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome, Trial, Verdict
 from cobot_test.search.strategy import STRATEGIES
+from cobot_test.subjects.subject import SUBJECTS
 
 MIXED = Space(
     {
@@ -23,7 +26,12 @@ MIXED = Space(
 pytestmark = [pytest.mark.filterwarnings("error::RuntimeWarning")]
 
 # Settings without which a strategy cannot be built.
-SETTINGS = {"list": {"scenarios": [{}], "fill": "random", "rounds": 10_000}}
+SETTINGS = {
+    "list": {"scenarios": [{}], "fill": "random", "rounds": 10_000},
+    "petri": {"fill": "random", "rounds": 10_000},
+}
+# The subjects of strategies that ask about theirs.
+SUBJECT = {"petri": {"kind": "forklifts", "missions": "1:1", "segments": 1}}
 
 
 @pytest.fixture(params=STRATEGIES.names())
@@ -33,6 +41,9 @@ def search(request):
 
     def run(judge, budget=80, seed=0, space=MIXED):
         strategy = STRATEGIES.load(request.param)(space, np.random.default_rng(seed), **settings)
+        if given := SUBJECT.get(request.param):
+            subject = SUBJECTS.load(given["kind"])(**given)
+            strategy.attach(Context(lambda _: True, space.nominal(), subject, Origin.beside()))
         scenarios = []
         while len(scenarios) < budget:
             batch = strategy.propose()

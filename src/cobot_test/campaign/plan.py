@@ -14,10 +14,12 @@ from pydantic import ValidationError
 from cobot_test.campaign.config import Campaign
 from cobot_test.campaign.trust import announce
 from cobot_test.campaign.yaml_file import Document, Key, parse_yaml, read_yaml
+from cobot_test.core.context import Context
 from cobot_test.core.errors import InputError, SettingError, describe, suggest
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.options import check_options
 from cobot_test.core.origin import Origin
+from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import first_problem, fold
 from cobot_test.search.strategy import STRATEGIES, Strategy, hash_files, with_files_found
 
@@ -73,7 +75,10 @@ class Plan:
         space = Space({n: f.model_copy(update={"nominal": nominal[n]}) for n, f in features})
         try:
             with self.source.blamed("search", "settings", self.campaign.search.strategy):
-                return factory(space, rng, **with_files_found(options, self.origin))
+                strategy = factory(space, rng, **with_files_found(options, self.origin))
+                if hasattr(strategy, "attach"):
+                    strategy.attach(self._context())
+                return strategy
         except InputError:
             raise
         except Exception as error:
@@ -95,6 +100,14 @@ class Plan:
             if ":" in name:
                 hashes |= self.origin.hash_code(name)
         return hashes | hash_files(self._strategy()[1], self.origin)
+
+    def _context(self) -> Context:
+        campaign = self.campaign
+
+        def possible(scenario: Scenario) -> bool:
+            return not (campaign.limits.refusal(scenario) or campaign.subject.rule_out(scenario))
+
+        return Context(possible, campaign.nominal, campaign.subject, self.origin)
 
     def _strategy(self) -> tuple[Any, dict[str, Any]]:
         search = self.campaign.search

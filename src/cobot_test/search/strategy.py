@@ -22,6 +22,7 @@ class Strategy(Protocol):
 
     A setting annotated as ``Path`` names a file: it is looked up beside the campaign file, and
     hashed. A strategy that knows how many scenarios it will propose says so in `list_length`.
+    One that has ``attach(context)`` is given a ``Context`` before its first proposal.
     """
 
     def propose(self) -> Sequence[Scenario]:
@@ -43,6 +44,7 @@ STRATEGIES = Registry(
         "es": "cobot_test.search.evolution:EvolutionSearch",
         "sa": "cobot_test.search.evolution:AnnealingSearch",
         "map_elites": "cobot_test.search.elites:EliteSearch",
+        "petri": "cobot_test.search.petri:PetriSearch",
         "list": "cobot_test.search.listed:ListedSearch",
     },
 )

@@ -146,5 +146,6 @@ SUBJECTS = Registry(
     {
         "function": "cobot_test.subjects.function:FunctionSpec",
         "cell": "cobot_test.subjects.cell.spec:CellSpec",
+        "forklifts": "cobot_test.subjects.forklifts.spec:ForkliftsSpec",
     },
 )
