@@ -8,6 +8,11 @@ from cobot_test.subjects.cell.settings import CellSettings
 
 ALONE = "the robot finishes alone"
 IN_VIEW = "it stops for a person in plain view"
+UNSEEN = 0.9  # the share of frames missed from which a detector does not know the figure at all
+FIGURE = (
+    "A detector trained on photographs may not see this cell's simple figure. Give "
+    "subject.simulators.mujoco.person a mesh of a person; docs/simulators.md has the steps."
+)
 
 
 def scenarios(cell: CellSettings, nominal: Scenario) -> dict[str, Scenario]:
@@ -23,10 +28,14 @@ def scenarios(cell: CellSettings, nominal: Scenario) -> dict[str, Scenario]:
 def problem(name: str, outcome: Outcome) -> str:
     if not outcome.verdict.judged:
         return f"it ended in an error ({outcome.reason})."
+    if name == IN_VIEW and (missed := float(outcome.measures.get("missed_share") or 0)) >= UNSEEN:
+        return f"the person went undetected in {missed:.0%} of frames near the arm. {FIGURE}"
     # A requirement may not be meant for these timings, so only a hazard counts.
     if outcome.verdict is Verdict.FAIL and outcome.measures.get("hazard_time") is not None:
         how = phrases.MECHANISMS.get(outcome.mechanism, outcome.mechanism)
-        return f"in ordinary conditions {how}. Check that the system can see this cell's person."
+        blind = f" {FIGURE}" if outcome.mechanism in ("never_detected", "never_stopped") else ""
+        check = "Check that the system can see this cell's person."
+        return f"in ordinary conditions {how}. {check}{blind}"
     if name == ALONE and not outcome.measures["task_done"]:
         return "with nobody near, the robot never did its task. Check what keeps it stopped."
     if name == IN_VIEW and outcome.vacuous:

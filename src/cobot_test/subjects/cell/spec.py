@@ -81,7 +81,7 @@ class CellSpec(SubjectSpec, CellSettings):
             from cobot_test.subjects.cell.feasibility import check_scene
 
             check_scene(self.scene)
-        choice.verify(self, origin)
+        choice.verify(self, origin, space)
         self.system.verify(origin)
 
     def rule_out(self, scenario: Scenario) -> str | None:
