@@ -73,7 +73,8 @@ def execute(subject: Subject, job: Job) -> Done:
     except CobotTestError:
         raise
     except Exception as error:  # noqa: BLE001 - one scenario must not end the campaign
-        outcome = Outcome.error("harness", describe(error))
+        timed = isinstance(error, TimeoutError)  # a simulator that stalled
+        outcome = Outcome.error("harness", describe(error), wall_clock=timed)
     if job.failure_only and outcome.verdict is not Verdict.FAIL:
         recording = None
     return Done(job, outcome, time.perf_counter() - start, recording)

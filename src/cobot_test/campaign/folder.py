@@ -147,7 +147,16 @@ def _identity(campaign: Mapping[str, Any]) -> dict[str, Any]:
             "settings": {search["strategy"]: search["settings"].get(search["strategy"], {})},
         },
     }
-    return {"the list of features": list(campaign["features"]), **_flatten("", deciding)}
+    flat = {
+        key: value
+        for key, value in _flatten("", deciding).items()
+        # A simulator's time limits decide no verdict, and its errors ask for them to be raised.
+        if not (
+            key.startswith("subject.simulators.")
+            and (value == "a section" or key.endswith("timeout"))
+        )
+    }
+    return {"the list of features": list(campaign["features"]), **flat}
 
 
 def _flatten(prefix: str, section: Mapping[str, Any]) -> dict[str, Any]:
