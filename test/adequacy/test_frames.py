@@ -39,8 +39,10 @@ def day_and_night():
     return replayed([0.8, 0.0], favour_hazards=True)
 
 
-def test_labels_mark_the_pixels_that_have_the_colour_of_the_clothing():
-    _, frames = replayed([0.8], {"subject.conditions.clothing": "hi_vis"})
+@pytest.mark.parametrize("delay", [0, 0.4])
+def test_labels_mark_the_pixels_that_have_the_colour_of_the_clothing(delay):
+    conditions = {"clothing": "hi_vis", "camera_delay": delay}
+    _, frames = replayed([0.8], {"subject.conditions": conditions, "subject.person.height": 1.6})
     red, green, blue = frames.frames.transpose(3, 0, 1, 2).astype(float)
     hi_vis = (green > red) & (blue < 0.25 * red) & (green > 30)
     assert hi_vis.sum() > 1000
@@ -87,3 +89,10 @@ def test_a_campaign_without_a_camera_or_too_many_frames_is_refused(function_camp
 def test_more_training_frames_begin_with_the_fewer():
     few, more = (framing.training_frames(load_plan(), count) for count in (2, 4))
     assert np.array_equal(few.frames, more.frames[:2])
+
+
+def test_training_frames_show_the_person_in_the_campaigns_own_colour():
+    plan = load_plan("pick_and_place", {"subject.person.colour": [1, 0, 1]})
+    examples = framing.training_frames(plan, 20)
+    red, green, blue = examples.frames[examples.pixels].T
+    assert ((green < 10) & (red > 50) & (blue > 50)).mean() > 0.05

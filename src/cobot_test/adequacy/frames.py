@@ -22,9 +22,11 @@ from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.subjects.cell.geometry import gaps
 from cobot_test.subjects.cell.labels import Labeller, Mask, resized
 from cobot_test.subjects.cell.mechanisms import SEEN_WITHIN
+from cobot_test.subjects.cell.robot import Vector
+from cobot_test.subjects.cell.scene import CLOTHING
 from cobot_test.subjects.cell.signals import Colour
 from cobot_test.subjects.cell.spec import CellSpec
-from cobot_test.subjects.cell.systems.training import WORK_CLOTHES, Examples, render_examples
+from cobot_test.subjects.cell.systems.training import WORK_CLOTHES, Examples, render_scenes
 from cobot_test.subjects.cell.trace import Trace
 
 FRAMES_PER_TEST = 10  # at least; a replay costs far more than a frame
@@ -74,20 +76,20 @@ def cell_of(plan: Plan) -> CellSpec:
     return cell
 
 
-def clothing_of(plan: Plan) -> tuple[str, ...]:
-    """Work clothes, and whatever else the campaign's person may wear."""
-    varied = plan.campaign.features.get("clothing")
-    worn = (*WORK_CLOTHES, cell_of(plan).conditions.clothing, *((varied and varied.choices) or ()))
-    return tuple(dict.fromkeys(worn))
+def clothing_of(plan: Plan) -> tuple[Vector, ...]:
+    """The colours of work clothes, and of whatever else the campaign's person may wear."""
+    cell, varied = cell_of(plan), plan.campaign.features.get("clothing")
+    chosen = (CLOTHING[str(name)] for name in (varied and varied.choices) or ())
+    return tuple(dict.fromkeys([*WORK_CLOTHES, cell.clothing(cell.conditions), *chosen]))
 
 
 def training_frames(
     plan: Plan, count: int = 2000, seed: int = 0, flag: str = "--frames"
 ) -> Examples:
-    """The first frames that ``cobot-test train`` renders for this campaign with this seed."""
+    """The frames that ``cobot-test train`` renders for this campaign, count and seed."""
     _check_count(plan, count, flag)
-    rng = np.random.default_rng([seed, 0])
-    return render_examples(cell_of(plan).scene, count, rng, clothing_of(plan))
+    scenes = cell_of(plan).layouts(plan.campaign.space, seed)
+    return render_scenes(scenes, count, np.random.default_rng([seed, 0]), clothing_of(plan))
 
 
 def judged_rows(results: Results) -> list[Row]:
@@ -139,7 +141,7 @@ def replay_frames(
         if not (isinstance(trace, Trace) and done.outcome.verdict.judged):
             reasons.append(done.outcome.reason)
             continue
-        if labeller is None or labeller.scene != trace.cell.scene:
+        if labeller is None or labeller.scene.furniture != trace.cell.scene.furniture:
             labeller = Labeller(trace.cell.scene)
         rng = np.random.default_rng([seed, done.job.id])
         ticks = _choose_ticks(trace, per_test, rng, favour_hazards)
@@ -183,11 +185,14 @@ def _choose_ticks(
 def _label(
     trace: Trace, row: Row, ticks: Sequence[int], labeller: Labeller, size: tuple[int, int]
 ) -> Iterator[tuple[Shot, Colour, Mask]]:
+    cell = trace.cell
+    delay = cell.conditions_of(trace.scenario).camera_delay
+    late = math.ceil(delay * cell.camera.rate - 1e-9) * cell.ticks_per_frame
     for tick in ticks:
         sensors, look = trace.sensors[tick], trace.looks[tick]
         assert sensors is not None
         # A delayed frame shows an earlier moment than the one at which it arrives.
-        snapshot, reading = trace.moments[round(sensors.stamp / trace.cell.tick)]
+        snapshot, reading = trace.moments[max(tick - late, 0)]
         colour, pixels = sensors.colour, labeller(snapshot.state)
         if pixels.shape[::-1] != size:
             colour, pixels = resized(colour, pixels, size)

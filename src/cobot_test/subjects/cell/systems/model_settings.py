@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from cobot_test.core.settings import BadKeyError, Count, Number, Positive, Settings, Whole
 
 PROFILE_SUFFIX = ".training.json"  # follows the name of the model whose training data it describes
+DISTANCE = "training_distance"  # the measure: that of an episode's least familiar frame
 
 Index = Annotated[Whole, Field(ge=0)]
 Pixels = Annotated[Count, Field(le=4096)]
@@ -93,12 +94,19 @@ class ModelOutput(Settings):
 
 
 class DriftSettings(Settings):
-    """Stopping on frames that are unlike the training data.
+    """Warning of, or stopping on, frames that are unlike the training data.
 
     Attributes:
+        warn_above: the distance beyond which a scenario is counted in the summary's warning.
         stop_above: the distance beyond which the arm stops; by default it never does.
         training: the profile of the training data; by default the one beside the model.
     """
 
+    warn_above: Positive | None = None
     stop_above: Positive | None = None
     training: str | None = None
+
+    @property
+    def limit(self) -> float | None:
+        """The distance that counts as unfamiliar; None if frames are not watched."""
+        return min(filter(None, (self.warn_above, self.stop_above)), default=None)

@@ -1,6 +1,6 @@
 """Campaign settings for systems that run in the worker's own process."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,10 +10,12 @@ from pydantic import Field, field_validator
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.options import check_options
 from cobot_test.core.origin import Origin, hash_file
+from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.registry import Registry
 from cobot_test.core.settings import Share
 from cobot_test.subjects.cell.systems.model_file import weight_files
 from cobot_test.subjects.cell.systems.model_settings import (
+    DISTANCE,
     PROFILE_SUFFIX,
     DriftSettings,
     ModelInput,
@@ -86,7 +88,7 @@ class ReferenceSpec(SystemSpec):
             with _about("model"):
                 check_runnable(self.model_path(origin))
         self.fingerprint(origin)
-        if self.drift.stop_above is not None or self.drift.training is not None:
+        if self.drift.limit is not None or self.drift.training is not None:
             self.training_profile(origin)
 
     def fingerprint(self, origin: Origin) -> dict[str, str]:
@@ -97,13 +99,26 @@ class ReferenceSpec(SystemSpec):
                 for name in weight_files(self.model_path(origin)):
                     weights = origin.find(str(Path(self.model or "").parent / name))
                     hashes[f"weights {name}"] = hash_file(weights)
-        if self.drift.stop_above is not None:
+        if self.drift.limit is not None:
             hashes["training profile"] = hash_file(self._profile_path(origin))
         for key, name in (("perception", self.perception), ("controller", self.controller)):
             if name is not None and (":" in name or key == "controller"):
                 with _about(key):
                     hashes |= origin.hash_code(name)
         return hashes
+
+    def warnings(self, outcomes: Sequence[Outcome]) -> list[str]:
+        if (limit := self.drift.limit) is None:
+            return []
+        far = [o for o in outcomes if float(o.measures.get(DISTANCE) or 0) > limit]
+        failed, failures = (
+            sum(o.verdict is Verdict.FAIL for o in some) for some in (far, outcomes)
+        )
+        text = (
+            f"In {len(far)} of {len(outcomes)} scenarios, frames lay further than {limit:g} from "
+            f"the model's training data. Those hold {failed} of the {failures} failures."
+        )
+        return [text] if far else []
 
     def build(self, origin: Origin, shortcuts: bool) -> System:
         from cobot_test.subjects.cell.systems.reference import compose

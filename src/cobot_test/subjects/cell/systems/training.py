@@ -13,6 +13,7 @@ from cobot_test.core.files import replace_file
 from cobot_test.subjects.cell.labels import person_cells, person_pixels, resized
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import LIFT, Stance, body, grip_point
+from cobot_test.subjects.cell.robot import Vector
 from cobot_test.subjects.cell.route import way_in
 from cobot_test.subjects.cell.scene import CLOTHING, Scene
 from cobot_test.subjects.cell.signals import Colour
@@ -24,7 +25,7 @@ from cobot_test.subjects.cell.systems.keras_model import export, import_keras
 from cobot_test.subjects.cell.systems.network import Network
 
 ORDINARY_LIGHT = (0.4, 1.0)  # each channel
-WORK_CLOTHES = ("light", "white", "hi_vis")
+WORK_CLOTHES = tuple(CLOTHING[name] for name in ("light", "white", "hi_vis"))
 MAX_NOISE = 0.02
 HELD_OUT = 500  # frames
 
@@ -52,7 +53,7 @@ class Examples:
 
 
 def render_examples(
-    scene: Scene, count: int, rng: np.random.Generator, clothing: tuple[str, ...] = WORK_CLOTHES
+    scene: Scene, count: int, rng: np.random.Generator, clothing: Sequence[Vector] = WORK_CLOTHES
 ) -> Examples:
     """Random poses of arm, person and box. The labels are the ray caster's own."""
     width, height = (max(1, n // CELL) * CELL for n in (scene.camera.width, scene.camera.height))
@@ -63,7 +64,7 @@ def render_examples(
     for _ in range(count):
         person = body(_random_stance(scene, rng), grip_point(scene), scene.person_scale)
         red, green, blue = rng.uniform(*ORDINARY_LIGHT, 3)
-        dress = CLOTHING[rng.choice(clothing)]
+        dress = clothing[rng.integers(len(clothing))]
         simulator.reset(Setup((red, green, blue), dress, rng.choice(postures), person))
         boxes = (np.array(scene.box.centre), None, person[-1, 3:6].copy())
         _, frame = simulator.step(Actuation(None, person, boxes[rng.integers(3)]), True)
@@ -74,15 +75,16 @@ def render_examples(
     return Examples(np.array(frames), np.array(pixels))
 
 
-def _render_each(
-    scenes: Sequence[Scene], count: int, rng: np.random.Generator, clothing: tuple[str, ...]
+def render_scenes(
+    scenes: Sequence[Scene], count: int, rng: np.random.Generator, clothing: Sequence[Vector]
 ) -> Examples:
     """An equal share of the frames from each scene, at the size of the first."""
     shares = map(len, np.array_split(range(count), len(scenes)))
     parts = [render_examples(s, n, rng, clothing) for s, n in zip(scenes, shares, strict=True) if n]
     height, width = parts[0].frames.shape[1:3]
     parts = [part.resized((width, height)) for part in parts]
-    return Examples(*(np.concatenate([vars(p)[k] for p in parts]) for k in ("frames", "pixels")))
+    frames, pixels = [part.frames for part in parts], [part.pixels for part in parts]
+    return Examples(np.concatenate(frames), np.concatenate(pixels))
 
 
 def _random_stance(scene: Scene, rng: np.random.Generator) -> Stance:
@@ -129,15 +131,15 @@ def train(
     seed: int,
     frames: int,
     epochs: int,
-    clothing: tuple[str, ...],
+    clothing: Sequence[Vector],
 ) -> dict[str, float]:
     """Writes a model and its training profile, and scores it on frames that it has not seen."""
     import_keras("training")  # before the rendering, in case it is missing
-    examples = _render_each(scenes, frames, np.random.default_rng([seed, 0]), clothing)
+    examples = render_scenes(scenes, frames, np.random.default_rng([seed, 0]), clothing)
     replace_file(out, export(fit_network(examples, seed, epochs), out))
     TrainingProfile.of(examples.frames).save_beside(out)
     return score_model(
-        out, _render_each(scenes, HELD_OUT, np.random.default_rng([seed, 1]), clothing)
+        out, render_scenes(scenes, HELD_OUT, np.random.default_rng([seed, 1]), clothing)
     )
 
 
