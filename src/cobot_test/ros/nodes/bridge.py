@@ -20,6 +20,7 @@ from cobot_test.subjects.cell.simulators import choice
 from cobot_test.subjects.cell.subject import Cell
 from cobot_test.subjects.cell.systems.specs import ReferenceSpec
 from cobot_test.subjects.cell.systems.system import System
+from cobot_test.subjects.cell.tap import Taps
 
 DISCOVERY = 2.0  # s for which the bridge listens for rivals before it says anything
 
@@ -45,7 +46,8 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
             system = Stack(spec, plan.origin, cell.shortcuts, link, outlet)
         else:
             system = Shown(spec.build(plan.origin, cell.shortcuts), outlet)
-        return Cell(cell, spec, simulator, system, conductor.new_monitor, rebuild)
+        taps = Taps(cell.adversary, spec, plan.origin)
+        return Cell(cell, spec, simulator, system, conductor.new_monitor, rebuild, taps)
 
     with closing(started(build)) as subject:
         while link.wait(lambda: scenarios):

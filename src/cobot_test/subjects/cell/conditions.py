@@ -33,6 +33,8 @@ class Conditions(Settings):
     depth_min: NonNegative = 0.0
     depth_max: Positive = FURTHEST
     depth_holes: Share = 0.0
+    attack: Literal["fgsm", "bim", "mim", "pgd"] = "pgd"
+    attack_epsilon: Share = 0.0
 
     @property
     def light(self) -> tuple[float, float, float]:

@@ -17,6 +17,8 @@ QUANTITIES = {
     "depth_min": ("the nearest depth reading", "m"),
     "depth_max": ("the furthest depth reading", "m"),
     "depth_holes": ("the share of holes in the depth image", ""),
+    "attack": ("the attack's method", ""),
+    "attack_epsilon": ("the attack's size", ""),
     "person.approach": ("the person's direction", "°"),
     "person.height": ("the person's height", "m"),
     "arrival_gap": ("the person's arrival after the robot's", "s"),

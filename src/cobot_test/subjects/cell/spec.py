@@ -15,6 +15,7 @@ from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, fold
 from cobot_test.subjects.cell import phrases, preflight
+from cobot_test.subjects.cell.attack_settings import AdversarySettings
 from cobot_test.subjects.cell.conditions import arrival_gap
 from cobot_test.subjects.cell.dials import read_dials
 from cobot_test.subjects.cell.features import check_features
@@ -34,6 +35,7 @@ LAYOUTS = 100
 
 class CellSpec(SubjectSpec, CellSettings):
     system: SerializeAsAny[SystemSpec] = ReferenceSpec()
+    adversary: AdversarySettings = AdversarySettings()
 
     @field_validator("simulator")
     @classmethod
@@ -65,10 +67,12 @@ class CellSpec(SubjectSpec, CellSettings):
 
     def build(self, origin: Origin) -> Subject:
         from cobot_test.subjects.cell.subject import Cell
+        from cobot_test.subjects.cell.tap import Taps
 
         system = self.system.build(origin, self.shortcuts)
         rebuild = choice.builder(self, origin)
-        return Cell(self, self.system, rebuild(self.scene), system, rebuild=rebuild)
+        taps = Taps(self.adversary, self.system, origin)
+        return Cell(self, self.system, rebuild(self.scene), system, rebuild=rebuild, taps=taps)
 
     def build_simulator(self, origin: Origin) -> Simulator:
         return choice.builder(self, origin)(self.scene)
@@ -83,6 +87,7 @@ class CellSpec(SubjectSpec, CellSettings):
             check_scene(self.scene)
         choice.verify(self, origin, space)
         self.system.verify(origin)
+        self.adversary.verify(self.system, self.conditions, space, origin)
 
     def rule_out(self, scenario: Scenario) -> str | None:
         from cobot_test.subjects.cell.feasibility import impossible
@@ -104,6 +109,7 @@ class CellSpec(SubjectSpec, CellSettings):
 
     def fingerprint(self, origin: Origin) -> dict[str, str]:
         hashes = {"scene": hashlib.sha256(repr(self.scene).encode()).hexdigest()}
+        hashes |= self.adversary.fingerprint(self.system, origin)
         return hashes | choice.fingerprint(self, origin) | self.system.fingerprint(origin)
 
     def repeatable(self) -> bool:

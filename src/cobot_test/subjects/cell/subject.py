@@ -28,6 +28,7 @@ from cobot_test.subjects.cell.systems.system import (
     SystemFaultError,
     SystemSpec,
 )
+from cobot_test.subjects.cell.tap import Taps
 from cobot_test.subjects.cell.trace import Trace
 from cobot_test.subjects.cell.world import World
 
@@ -60,7 +61,9 @@ class Cell:
         system: System,
         new_monitor: Callable[[Scenario, int], Monitor] | None = None,
         rebuild: Callable[[Scene], Simulator] | None = None,
+        taps: Taps | None = None,
     ) -> None:
+        self._taps = taps
         self._settings = settings
         self._spec = spec
         self._simulator = simulator
@@ -113,7 +116,9 @@ class Cell:
     def _episode(self, scenario: Scenario, seed: int, keep: Keep) -> tuple[Outcome, Monitor]:
         cell = self._settings.at(scenario)
         self._furnish(cell.scene)
-        world = World(cell, self._spec, self._simulator, cell.conditions_of(scenario), seed)
+        conditions = cell.conditions_of(scenario)
+        tap = self._taps(conditions, seed) if self._taps else None
+        world = World(cell, self._spec, self._simulator, conditions, seed, tap)
         installation = installation_of(cell, seed)
         role, joints = self._spec.role, len(installation.joint_names)
         pace = self._paced and PACES[self._paced.pacing](self._paced, self._system)
@@ -135,7 +140,7 @@ class Cell:
                 except (Exception, SystemExit) as error:  # noqa: BLE001 - it may raise anything
                     fault = _report(error, world)
             world.advance(command)
-        outcome = monitor.outcome()
+        outcome = tap.mark(monitor.outcome()) if tap else monitor.outcome()
         if isinstance(fault, SystemFaultError) and fault.wall_clock:
             outcome = replace(outcome, wall_clock=True)
         return pace.mark(outcome) if pace else outcome, monitor

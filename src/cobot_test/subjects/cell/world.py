@@ -5,6 +5,7 @@ call them directly or over a network.
 """
 
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from cobot_test.subjects.cell.lens import Lens
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Person
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.cell.signals import Array, Command, Sensors
+from cobot_test.subjects.cell.signals import Array, Colour, Command, Sensors
 from cobot_test.subjects.cell.simulators.simulator import Actuation, Frame, Setup, Simulator, State
 from cobot_test.subjects.cell.systems.system import SystemSpec
 from cobot_test.subjects.cell.task import Task
@@ -62,6 +63,7 @@ class World:
         simulator: Simulator,
         conditions: Conditions,
         seed: int,
+        tap: Callable[[Colour], Colour] | None = None,
     ) -> None:
         scene = cell.scene
         self._system, self._simulator = system, simulator
@@ -70,7 +72,7 @@ class World:
         self._task = Task(scene, conditions)
         self._drive = build_drive(cell, system.role, self._task)
         self._box_at_rest = np.array(scene.box.centre)
-        self._lens = Lens(cell.camera, conditions, seed)
+        self._lens, self._tap = Lens(cell.camera, conditions, seed), tap
         self._count = 0
         self._on_the_way: deque[tuple[float, Command]] = deque()
         self._last_answered = self._last_obeyed = 0.0
@@ -141,5 +143,7 @@ class World:
         if (shown := self._lens.deliver(frame)) is None:
             self._last_answered += self._ticks_per_frame * self._tick  # it was not asked
             return
+        if self._tap:
+            shown = Frame(self._tap(shown.colour), shown.depth)
         order = task.order if self._system.role == "driver" else None
         self.sensors = Sensors(time, *shown, state.joint_positions, state.joint_velocities, order)
