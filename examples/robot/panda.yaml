@@ -30,6 +30,8 @@ subject:
       - {name: pick, at: [0.6, 0, 0.8]}
       - {name: lift, at: [0.6, 0, 0.95]}
       - {name: bucket, at: [0.52, -0.5, 0.95]}
+  system:
+    perception: colour   # the shipped network knows only the UR5e; see `cobot-test train`
   requirements:
     stops_in_time: always(intrusion implies eventually[0:0.3](not moving))
     keeps_its_speed: always(tool_speed < 0.6)

@@ -1,4 +1,4 @@
-"""Reads a requirement, and writes it again for rtamt with every bracket in place.
+"""Reads a requirement, and hands rtamt its logic with every bracket in place.
 
 rtamt's own reader skips characters that it does not know, can import modules, and binds its
 operators in an order that differs between its releases. Any of these could give a wrong pass.
@@ -6,10 +6,15 @@ operators in an order that differs between its releases. Any of these could give
 
 import math
 import re
+from collections.abc import Callable, Mapping
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple, NoReturn
 
+import numpy as np
+
 from cobot_test.core.errors import suggest
+from cobot_test.subjects.cell.signals import Array
 
 NUMBERS = ("elapsed", "speed", "tool_speed", "person_speed", "separation", "distance")
 FLAGS = ("intrusion", "moving", "stop", "detected", "due", "task_done", "delivered")
@@ -19,13 +24,9 @@ _FUTURE, _PAST = ("always", "eventually", "until"), ("historically", "once", "si
 _CALLS = ("always", "eventually", "historically", "once", "rise", "fall", "abs")
 _NOT = 5
 _POWERS = {"implies": 1, "or": 2, "and": 3, "until": 4, "since": 4, "+": 7, "-": 7, "*": 8}
-# Robustness is 0 at a tie, whether or not the comparison holds. These tip it the right way.
-_COMPARISONS = {
-    ">": "{0} > ({1} + 0.000000001)",
-    ">=": "({0} + 0.000000001) > {1}",
-    "<": "{1} > ({0} + 0.000000001)",
-    "<=": "({1} + 0.000000001) > {0}",
-}
+_ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply}
+# The sign of the margin, and a nudge that decides a tie, at which the margin alone would be 0.
+_COMPARISONS = {">": (1, -1e-9), ">=": (1, 1e-9), "<": (-1, -1e-9), "<=": (-1, 1e-9)}
 _POWERS |= dict.fromkeys(_COMPARISONS, 6)
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 _TOKEN = re.compile(rf"\[[^\]]*\]|{_NUMBER}|\w+|[<>]=?|->|\S", re.ASCII)
@@ -33,18 +34,21 @@ _WINDOW = re.compile(rf"\[\s*({_NUMBER})\s*(m?s)?\s*[:,]\s*({_NUMBER})\s*(m?s)?\
 _EXAMPLE = "always(intrusion implies eventually[0:0.3](not moving))"
 
 
+Number = Callable[[Mapping[str, Array]], Array | float]
+
+
 class Formula(NamedTuple):
-    """`text` names each of `signals` as ``sig_NAME``, and has its windows in ticks."""
+    """`text` has its windows in ticks. Its ``atom_N`` holds where ``atoms[N]`` is above 0."""
 
     text: str
+    atoms: tuple[Number, ...]
     signals: frozenset[str]
 
 
 class _Term(NamedTuple):
-    """`truth` is false for a number. A `loose` term has a signal that no future operator covers."""
+    """A statement's text, or a number. If `loose`, no future operator covers one of its signals."""
 
-    text: str
-    truth: bool
+    value: str | Number
     loose: bool
 
 
@@ -61,19 +65,20 @@ def compile_formula(text: str, tick: float, longest: float) -> Formula:
     signals = frozenset(words) & {*NUMBERS, *FLAGS}
     if not signals:
         raise ValueError(f"it names no signal. Use one of: {', '.join((*NUMBERS, *FLAGS))}.")
-    if not term.truth:
+    if not isinstance(term.value, str):
         raise ValueError(f"it is a number, and says nothing. Write one such as '{_EXAMPLE}'.")
     if term.loose:
         raise ValueError(
             "a part of it would be judged at the first tick alone. "
             "Put it in always(...) or eventually(...)."
         )
-    return Formula(term.text, signals)
+    return Formula(term.value, tuple(reader.atoms), signals)
 
 
 class _Reader:
     def __init__(self, words: list[str], tick: float, longest: float) -> None:
         self._words, self._tick, self._longest = words[::-1], tick, longest
+        self.atoms: list[Number] = []
 
     def peek(self) -> str:
         return self._words[-1] if self._words else ""
@@ -94,13 +99,24 @@ class _Reader:
             sign, depth = self._words.pop(), depth + 1
             window = self._window(sign)
             right = self.read(_POWERS[sign] + (sign != "implies"), depth)
-            logical = _POWERS[sign] < _NOT
-            _expect(logical, sign, left, right)
-            shape = _COMPARISONS.get(sign, f"{{0}} {sign}{window} {{1}}")
             loose = sign not in _FUTURE and (left.loose or right.loose)
-            truth = logical or sign in _COMPARISONS
-            left = _Term(f"({shape.format(left.text, right.text)})", truth, loose)
+            if sign in _ARITHMETIC or sign in _COMPARISONS:
+                left = _Term(
+                    self._calculate(sign, _number(sign, left), _number(sign, right)), loose
+                )
+            else:
+                left = _Term(f"({_text(sign, left)} {sign}{window} {_text(sign, right)})", loose)
         return left
+
+    def _calculate(self, sign: str, a: Number, b: Number) -> str | Number:
+        if sign in _ARITHMETIC:
+            return lambda signals: _ARITHMETIC[sign](a(signals), b(signals))
+        way, nudge = _COMPARISONS[sign]
+        return self._atom(lambda signals: way * (a(signals) - b(signals)) + nudge)
+
+    def _atom(self, margin: Number) -> str:
+        self.atoms.append(margin)
+        return f"(atom_{len(self.atoms) - 1} > 0)"
 
     def _operand(self, depth: int) -> _Term:
         if depth > MAX_DEPTH:
@@ -111,23 +127,25 @@ class _Reader:
         if not (word in (*NUMBERS, *FLAGS, *_CALLS, "not", "-") or re.fullmatch(_NUMBER, word)):
             self.refuse()
         self._words.pop()
-        if word in NUMBERS:
-            return _Term(f"sig_{word}", False, True)
-        if word in FLAGS:
-            return _Term(f"(sig_{word} > 0)", True, True)
-        if word in ("not", "-"):
-            inner = self.read(_NOT if word == "not" else _POWERS["*"] + 1, depth + 1)
-            _expect(word == "not", word, inner)
-            return inner._replace(text=f"({'not' if word == 'not' else '0 -'} {inner.text})")
-        if word in _CALLS:
-            window = self._window(word)
-            if self.peek() != "(":  # 'always a implies b' can be read in two ways
-                raise ValueError(f"'{word}' needs brackets round what it is about: {word}(...).")
-            inner = self._bracketed(depth)
-            _expect(word != "abs", word, inner)
-            loose = inner.loose and word not in _FUTURE
-            return _Term(f"({word}{window}({inner.text}))", inner.truth, loose)
-        return _Term(f"{min(float(word), 1e12):.12f}", False, False)
+        if word in (*NUMBERS, *FLAGS):
+            signal = itemgetter(word)
+            return _Term(self._atom(signal) if word in FLAGS else signal, True)
+        if word == "not":
+            inner = self.read(_NOT, depth + 1)
+            return _Term(f"(not {_text(word, inner)})", inner.loose)
+        if word == "-":
+            inner = self._operand(depth + 1)
+            return _Term(self._calculate(word, lambda _: 0.0, _number(word, inner)), inner.loose)
+        if word not in _CALLS:
+            return _Term(lambda _: min(float(word), 1e12), False)
+        window = self._window(word)
+        if self.peek() != "(":  # 'always a implies b' can be read in two ways
+            raise ValueError(f"'{word}' needs brackets round what it is about: {word}(...).")
+        inner = self._bracketed(depth)
+        if word == "abs":
+            number = _number(word, inner)
+            return _Term(lambda signals: np.abs(number(signals)), inner.loose)
+        return _Term(f"({word}{window}({_text(word, inner)}))", inner.loose and word not in _FUTURE)
 
     def _bracketed(self, depth: int) -> _Term:
         self._words.pop()
@@ -159,8 +177,13 @@ class _Reader:
         return f"[{round(start / tick)}:{round(end / tick)}]"
 
 
-def _expect(truth: bool, operator: str, *terms: _Term) -> None:
-    if any(term.truth != truth for term in terms):
-        if truth:
-            raise ValueError(f"'{operator}' was given a number. Compare it, as in 'speed < 0.1'.")
+def _text(operator: str, term: _Term) -> str:
+    if not isinstance(term.value, str):
+        raise ValueError(f"'{operator}' was given a number. Compare it, as in 'speed < 0.1'.")
+    return term.value
+
+
+def _number(operator: str, term: _Term) -> Number:
+    if isinstance(term.value, str):
         raise ValueError(f"'{operator}' needs numbers. Use one of: {', '.join(NUMBERS)}.")
+    return term.value

@@ -9,6 +9,7 @@ from cobot_test.subjects.cell.robot import Robot, Vector
 from cobot_test.subjects.cell.signals import Array
 
 DOWN = np.array([0.0, 0.0, -1.0])
+PATIENCE = 15  # steps without progress after which a target counts as out of reach
 
 
 def rotation(rpy: Vector) -> Array:
@@ -49,6 +50,7 @@ class Kinematics:
         With `down`, the tool also points straight down.
         """
         positions, terms = np.clip(start, self._lower, self._upper), 6 if down else 3
+        misses = [math.inf] * PATIENCE
         for _ in range(200):
             frames = self.frames(positions)
             tool = frames[-1] @ np.append(self._shapes[-1, :3], 1.0)
@@ -56,6 +58,9 @@ class Kinematics:
             error = np.concatenate([target - tool, DOWN - pointing])[:terms]
             if np.abs(error).max() < 1e-9:
                 return positions
+            misses.append(min(misses[-1], float(error @ error)))
+            if misses[-1] > 0.99 * misses[-PATIENCE]:
+                return None
             axes = np.einsum("nij,nj->ni", frames[1:, :, :3], self._axes)
             jacobian = np.hstack(
                 [np.cross(axes, tool - frames[1:, :, 3]), np.cross(axes, pointing)]

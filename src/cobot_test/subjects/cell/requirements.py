@@ -33,21 +33,25 @@ def margins(
 
 def robustness(formula: Formula, signals: Mapping[str, Sequence[float]]) -> float:
     """At the first tick. A flag holds where it is above 0. The result may be infinite."""
-    data = {f"sig_{name}": list(signals[name]) for name in formula.signals}
-    ticks = list(range(len(next(iter(data.values())))))
-    return float(_monitor(formula).evaluate({"time": ticks, **data})[0][1])
+    arrays = {name: np.array(signals[name], dtype=float) for name in formula.signals}
+    ticks = np.arange(len(next(iter(arrays.values()))))
+    data = {"time": ticks.tolist()}
+    for number, atom in enumerate(formula.atoms):
+        with np.errstate(over="raise", invalid="raise"):  # rtamt would let a NaN pass
+            data[f"atom_{number}"] = np.broadcast_to(atom(arrays), ticks.shape).tolist()
+    return float(_monitor(formula.text, len(formula.atoms)).evaluate(data)[0][1])
 
 
 @cache
-def _monitor(formula: Formula) -> Any:
-    # rtamt's parser imports a module that Python 3.13 has removed; `typing` has the same names.
-    sys.modules.setdefault("typing.io", typing)
+def _monitor(text: str, atoms: int) -> Any:
+    # rtamt's parser imports a module that Python has withdrawn; `typing` has the same names.
+    sys.modules["typing.io"] = typing
     import rtamt
 
     monitor = rtamt.StlDiscreteTimeOfflineSpecification()
-    for name in formula.signals:
-        monitor.declare_var(f"sig_{name}", "float")
-    monitor.spec = formula.text
+    for number in range(atoms):
+        monitor.declare_var(f"atom_{number}", "float")
+    monitor.spec = text
     monitor.parse()
     return monitor
 

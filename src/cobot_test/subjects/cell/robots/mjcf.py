@@ -50,17 +50,21 @@ def read_mjcf(path: Path, packages: Packages) -> list[Link]:
 
 def _mount(model: mujoco.MjModel, joint: int) -> Mount:
     name, axis = model.joint(joint).name or f"joint_{joint}", model.jnt_axis[joint].copy()
-    if model.jnt_type[joint] not in (_JOINT.mjJNT_HINGE, _JOINT.mjJNT_SLIDE):
+    kind = _JOINT(int(model.jnt_type[joint]))  # a NumPy integer equals none of the enumeration
+    if kind not in (_JOINT.mjJNT_HINGE, _JOINT.mjJNT_SLIDE):
         return Mount(name, "other", axis)
     lower, upper = model.jnt_range[joint] if model.jnt_limited[joint] else (-math.inf, math.inf)
     torque = float(model.jnt_actfrcrange[joint, 1]) if model.jnt_actfrclimited[joint] else None
-    hinge = model.jnt_type[joint] == _JOINT.mjJNT_HINGE
-    kind = "revolute" if hinge else "prismatic"
-    return Mount(name, kind, axis, float(lower), float(upper), max_torque=torque)  # type: ignore[arg-type]
+    hinge, limits = kind == _JOINT.mjJNT_HINGE, (float(lower), float(upper))
+    return Mount(name, "revolute" if hinge else "prismatic", axis, *limits, max_torque=torque)
 
 
 def _add_shape(link: Link, model: mujoco.MjModel, geom: int) -> None:
-    pose, size, kind = _pose(model.geom(geom)), model.geom_size[geom], model.geom_type[geom]
+    pose, size, kind = (
+        _pose(model.geom(geom)),
+        model.geom_size[geom],
+        _GEOM(int(model.geom_type[geom])),
+    )
     if kind == _GEOM.mjGEOM_MESH:
         mesh = model.mesh(model.geom_dataid[geom])
         faces = model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]]
@@ -69,8 +73,9 @@ def _add_shape(link: Link, model: mujoco.MjModel, geom: int) -> None:
         link.add_capsule(pose, 0.0, float(size[0]))
     elif kind in (_GEOM.mjGEOM_CAPSULE, _GEOM.mjGEOM_CYLINDER):
         link.add_capsule(pose, 2 * float(size[1]), float(size[0]))
-    else:
-        link.add_box(pose, 2 * size)
+    else:  # the box that MuJoCo has put round it
+        pose[:3, 3] += pose[:3, :3] @ model.geom_aabb[geom, :3]
+        link.add_box(pose, 2 * model.geom_aabb[geom, 3:])
 
 
 def _pose(item: object) -> Array:
