@@ -118,7 +118,8 @@ def run_plan(
         before = store.rows()
         try:
             Runner(plan, store, executor, on_progress, partial(_keep_bag, folder)).run(retry_errors)
-            try_relations(plan.campaign, store, executor)
+            if try_relations(plan.campaign, store, executor):
+                (folder / "report.html").unlink(missing_ok=True)  # it would show the old ones
         except BaseException:
             with suppress(CobotTestError):  # what stopped the run is the error to show
                 _derive(Results.of(store), before)

@@ -17,18 +17,19 @@ from cobot_test.core.scenario import Scenario
 log = logging.getLogger(__name__)
 
 
-def try_relations(campaign: Campaign, store: Store, executor: Executor) -> None:
-    """Stores a result for each relation, unless a complete one is there."""
+def try_relations(campaign: Campaign, store: Store, executor: Executor) -> bool:
+    """Stores a result for each relation, unless a complete one is there. Says whether it did."""
     if not campaign.relations:
-        return
+        return False
     meta, rows = store.meta(), store.rows()
     stored = stored_relations(meta, rows)
     if stored and not any(result["undecided"] for result in stored):
-        return
+        return False
     sources = [row for row in rows if row.duplicate_of is None and row.outcome.verdict.judged]
     results = [_try(relation, campaign, sources, executor) for relation in campaign.metamorphic]
     about = {"digest": digest(rows), "settings": meta["campaign"]["relations"]}
     store.set_meta({"relations": {**about, "results": results}})
+    return True
 
 
 def _try(

@@ -65,6 +65,7 @@ def judge(
         "name": plan.campaign.name,
         "passed": all(criterion.status == "met" for criterion in criteria),
         "criteria": [asdict(criterion) for criterion in criteria],
+        "settings": {key: results.meta["campaign"][key] for key in ("acceptance", "relations")},
         "sample": sample,
     }
 

@@ -15,6 +15,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from cobot_test.adequacy.retraining import record
 from cobot_test.campaign.folder import can_write, locked
 from cobot_test.campaign.results import Results
 from cobot_test.campaign.summary import digest, relation_problem
@@ -110,14 +111,45 @@ def _stamped(name: str, results: Results) -> Any:
     return content if content["digest"] == digest(results.rows) else None
 
 
+def _gate(results: Results) -> Any:
+    """A verdict on other criteria says nothing of the present ones."""
+    gate, campaign = _stamped("gate", results), results.meta["campaign"]
+    current = gate and all(campaign.get(key) == value for key, value in gate["settings"].items())
+    return gate if current else None
+
+
+def _coverage(results: Results) -> Any:
+    if not os.path.isfile(results.folder / "coverage.json"):  # noqa: PTH113
+        return None
+    from cobot_test.adequacy.coverage_file import read_coverage
+
+    if (content := read_coverage(results)) is None:
+        return None
+    overall = content["perception"]["overall"] if content["perception"] else {}
+    levels = [level for level in ("person", "cells") if overall.get(level)]
+    return {**content, "levels": levels, "t_way": [n for n in content["measures"] if "_way" in n]}
+
+
+def _retraining(results: Results) -> Any:
+    if not os.path.isfile(results.folder / record.FILE):  # noqa: PTH113
+        return None
+    content = record.read_retraining(results.folder) or {}
+    tables = [
+        (record.headline(n, trial), record.table(trial)) for n, trial in content["trials"].items()
+    ]
+    return {**content, "how": next(record.lines(content)), "tables": tables}
+
+
 def _relations(results: Results) -> Any:
     return [{**found, "problem": relation_problem(found)} for found in results.summary["relations"]]
 
 
 _SECTIONS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "gate": ("Gate", partial(_stamped, "gate")),
+    "coverage": ("Adequacy", _coverage),
+    "gate": ("Gate", _gate),
     "relations": ("Relations", _relations),
     "risk": ("Risk", partial(_stamped, "risk")),
+    "retrain": ("Retraining", _retraining),
     "ab": ("A/B", partial(_stamped, "ab")),
     "check": ("Check", partial(_stamped, "check")),
 }
