@@ -77,7 +77,7 @@ class ReferenceSpec(SystemSpec):
             raise ValueError(str(error)) from None
 
     def verify(self, origin: Origin) -> None:
-        for key in ("model", "model_input", "model_output"):
+        for key in ("model_input", "model_output"):
             if self.perception != "cnn" and getattr(self, key) != getattr(ReferenceSpec(), key):
                 remedy = "Remove it, or use 'cnn'."
                 raise SettingError(
@@ -108,6 +108,13 @@ class ReferenceSpec(SystemSpec):
         return hashes
 
     def warnings(self, outcomes: Sequence[Outcome]) -> list[str]:
+        warnings = self._drift_warnings(outcomes)
+        # No error, so that one --set can swap a campaign's network for a control.
+        if self.model is not None and self.perception != "cnn":
+            warnings.append(f"{self.model} was not tested: the perception is '{self.perception}'.")
+        return warnings
+
+    def _drift_warnings(self, outcomes: Sequence[Outcome]) -> list[str]:
         if (limit := self.drift.limit) is None:
             return []
         far = [o for o in outcomes if float(o.measures.get(DISTANCE) or 0) > limit]
