@@ -1,6 +1,7 @@
 """Each measure against values worked out by hand, and what must hold for all of them."""
 
 import math
+from importlib.util import find_spec
 from itertools import combinations
 
 import numpy as np
@@ -13,20 +14,24 @@ from cobot_test.adequacy.activations import Activations, Probe
 from cobot_test.adequacy.coverage import of_model
 from cobot_test.adequacy.coverage_settings import CoverageSettings
 from cobot_test.adequacy.network import Gauge
+from cobot_test.core.errors import InputError
 from cobot_test.core.tensorflow import import_tensorflow
 
-pytest.importorskip("tensorflow")
-keras = import_tensorflow("these tests").keras
+pytestmark = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
+
+
+def keras():
+    return import_tensorflow("these tests").keras
 
 
 def dense(*layers):
     """ReLU layers and then a softmax, from each one's kernel and bias."""
     kinds = ["relu"] * (len(layers) - 1) + ["softmax"]
     built = [
-        keras.layers.Dense(len(bias), kind, name=f"h{number}")
+        keras().layers.Dense(len(bias), kind, name=f"h{number}")
         for number, ((_, bias), kind) in enumerate(zip(layers, kinds, strict=True), 1)
     ]
-    model = keras.Sequential([keras.Input((len(layers[0][0]),)), *built])
+    model = keras().Sequential([keras().Input((len(layers[0][0]),)), *built])
     model.set_weights([np.array(weights, float) for layer in layers for weights in layer])
     return model
 
@@ -160,14 +165,14 @@ def test_no_measure_depends_on_order_or_falls_with_more_inputs(gauges, seed, som
 
 
 def test_activations_are_the_same_in_any_batch_and_order_and_in_a_file(monkeypatch):
-    keras.utils.set_random_seed(0)
-    layers = keras.layers
-    inner = keras.Sequential(
+    keras().utils.set_random_seed(0)
+    layers = keras().layers
+    inner = keras().Sequential(
         [layers.Conv2D(4, 3, name="c"), layers.BatchNormalization(), layers.ReLU()]
     )
     last = layers.Dense(30, "tanh", name="d")
-    model = keras.Sequential(
-        [keras.Input((9, 9, 3)), inner, layers.Flatten(), last, layers.Dense(3)]
+    model = keras().Sequential(
+        [keras().Input((9, 9, 3)), inner, layers.Flatten(), last, layers.Dense(3)]
     )
     images = np.random.default_rng(0).random((37, 9, 9, 3), np.float32)
     whole = Probe(model)(images)
@@ -183,8 +188,37 @@ def test_activations_are_the_same_in_any_batch_and_order_and_in_a_file(monkeypat
 
 
 def test_a_mask_is_classed_by_the_size_of_what_it_marks():
-    conv = keras.layers.Conv2D
-    model = keras.Sequential([keras.Input((3, 3, 1)), conv(1, 1), conv(1, 1, activation="sigmoid")])
+    conv = keras().layers.Conv2D
+    model = keras().Sequential(
+        [keras().Input((3, 3, 1)), conv(1, 1), conv(1, 1, activation="sigmoid")]
+    )
     model.set_weights([np.ones((1, 1, 1, 1)), np.zeros(1), np.ones((1, 1, 1, 1)), np.array([-0.5])])
     masks = np.tri(10, 9, -1).reshape(10, 3, 3, 1)
     assert Probe(model)(masks).classes.tolist() == [cells.bit_length() for cells in range(10)]
+    two = keras().Sequential([keras().Input((3, 3, 1)), conv(1, 1), conv(2, 1)])
+    two.set_weights(
+        [np.ones((1, 1, 1, 1)), np.zeros(1), np.array([[[[1, 0]]]]), np.array([0, 0.5])]
+    )
+    assert Probe(two)(masks).classes.tolist() == [0, 1, 2, 2, 3, 3, 2, 2, 1, 0]
+
+
+def test_no_output_layer_counts_as_hidden_and_a_likely_wrong_range_is_noted():
+    layers, image = keras().layers, keras().Input((2, 2, 1))
+    shared = layers.Dense(3, name="shared")(layers.Flatten()(layers.Rescaling(1 / 255)(image)))
+    branch = layers.Dense(2, name="branch")(shared)
+    model = keras().Model(image, [layers.Dense(4)(shared), layers.Dense(5)(branch)])
+    found = of_model(model, np.full((1, 2, 2), 200, np.uint8))
+    assert found["network"]["layers"] == {"shared": 3, "branch": 2}
+    assert "Try --range 0,255" in found["notes"][-1]
+
+
+def test_a_recurrent_model_of_tokens_is_read():
+    layers = keras().layers
+    steps = [layers.Embedding(9, 2), layers.SimpleRNN(3, name="rnn"), layers.Dense(1, "sigmoid")]
+    probe = Probe(keras().Sequential([keras().Input((2,), dtype="int32"), *steps]))
+    tokens = np.array([[0, 8], [3, 4]])
+    assert probe(tokens).values == pytest.approx(steps[1](steps[0](tokens)).numpy(), abs=1e-6)
+    with pytest.raises(InputError, match=r"on them: indices.* = 9 is not in"):
+        probe(tokens + 1)
+    with pytest.raises(InputError, match="no gradient"):
+        of_model(probe.model, tokens, attack="fgsm", range=(0, 8))

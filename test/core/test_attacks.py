@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 
@@ -5,17 +7,20 @@ from cobot_test.core.attacks import METHODS, Attacker
 from cobot_test.core.errors import InputError
 from cobot_test.core.tensorflow import import_tensorflow
 
-pytest.importorskip("tensorflow")
-keras = import_tensorflow("these tests").keras
+pytestmark = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
 
 RNG = np.random.default_rng(0)
 FIRST, SECOND = RNG.normal(0, 2, (8, 6)), RNG.normal(0, 1, (6, 3))
 INPUTS, LABELS = RNG.random((20, 8), np.float32), RNG.integers(3, size=20)
 
 
+def keras():
+    return import_tensorflow("these tests").keras
+
+
 def network(*layers):
-    built = [keras.layers.Dense(kernel.shape[1], kind, use_bias=False) for kernel, kind in layers]
-    model = keras.Sequential([keras.Input((8,)), *built])
+    built = [keras().layers.Dense(kernel.shape[1], kind, use_bias=False) for kernel, kind in layers]
+    model = keras().Sequential([keras().Input((8,)), *built])
     model.set_weights([kernel for kernel, _ in layers])
     return model
 

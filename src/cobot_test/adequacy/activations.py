@@ -96,24 +96,36 @@ class Probe:
             raise InputError(f"{name}: there are none. Give at least one.")
         shape = inputs[:1].shape[1:]
         if shape not in self._compiled:
-            try:
+            with self._blaming(name, shape):
                 self._compiled[shape] = self._compile(shape)
-            except (ValueError, TypeError, self._tf.errors.OpError) as error:
-                raise InputError(
-                    f"{name}: the model does not run on the shape {shape}: "
-                    f"{_why(self.model, error)}. Give inputs like those that it was trained on."
-                ) from None
         run, widths = self._compiled[shape]
         values, classes = _table(len(inputs), sum(widths.values())), np.empty(len(inputs), np.int64)
         for start in range(0, len(inputs), self._batch_size):
             rows = slice(start, start + self._batch_size)
-            values[rows], classes[rows] = run(self._tf.constant(as_floats(inputs[rows])))
+            with self._blaming(name, shape):
+                values[rows], classes[rows] = run(self._tf.constant(as_floats(inputs[rows])))
             if (broken := ~np.isfinite(values[rows]).all(axis=1)).any():
                 raise InputError(
                     f"{name}: row {start + broken.argmax()} gives activations that are not "
                     "numbers. Check that input, and the model's weights."
                 )
         return Activations(values, widths, classes)
+
+    @contextmanager
+    def _blaming(self, name: str, shape: tuple[int, ...]) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, self._tf.errors.OpError) as error:
+            takes, why = getattr(self.model, "input_shape", None), describe(error)
+            if isinstance(error, self._tf.errors.OpError):  # the reason follows a long trace
+                why = error.message.split("[[{{node")[0].strip().rpartition("\n")[2]
+            given = self._tf.TensorShape((None, *shape))
+            if isinstance(takes, tuple) and not given.is_compatible_with(takes):
+                why = f"they have the shape {shape}, and it takes {takes[1:]}"
+            raise InputError(
+                f"{name}: the model does not run on them: {why}. Give inputs like those that it "
+                "was trained on."
+            ) from None
 
     def _compile(self, shape: tuple[int, ...]) -> tuple[Any, dict[str, int]]:
         tf, head = self._tf, Head(self.model, shape)
@@ -142,11 +154,6 @@ class Probe:
 
         compiled = tf.function(run, [tf.TensorSpec((None, *shape))], autograph=False)
         return compiled.get_concrete_function(), widths
-
-
-def _why(model: Any, error: Exception) -> str:
-    shape = getattr(model, "input_shape", None)
-    return f"it takes {shape[1:]}" if isinstance(shape, tuple) else describe(error)
 
 
 def _table(rows: int, columns: int) -> Values:
@@ -183,12 +190,13 @@ def _tapped(tf: Any, model: Any) -> Iterator[list[tuple[Any, Any, Any]]]:
 
 
 def _hidden(kinds: Any, calls: list[tuple[Any, Any, Any]], graph: Any) -> list[tuple[Any, Any]]:
-    """The layers with a kernel but the last, each with the tensor of its activations."""
+    """The layers with a kernel that feed another, each with the tensor of its activations."""
     finishing = (
         *(kinds.Activation, kinds.ReLU, kinds.LeakyReLU, kinds.PReLU, kinds.ELU),
         *(kinds.BatchNormalization, kinds.LayerNormalization, kinds.GroupNormalization),
     )
     found: list[tuple[Any, Any]] = []
+    fed = []
     for layer, given, output in calls:
         cell = hasattr(layer, "state_size") and not isinstance(layer, kinds.RNN)
         if cell or getattr(output, "graph", None) is not graph:
@@ -199,6 +207,12 @@ def _hidden(kinds: Any, calls: list[tuple[Any, Any, Any]], graph: Any) -> list[t
             found = [(owner, output if last is given else last) for owner, last in found]
         elif isinstance(layer, kinds.RNN) or (kernel and not isinstance(layer, kinds.Embedding)):
             found.append((layer, output))
-    if len(found) < 2:
+            fed.append(given)
+    upstream = set()
+    while fed:
+        if (step := getattr(fed.pop(), "op", None)) is not None and step not in upstream:
+            upstream.add(step)
+            fed += step.inputs
+    if not (hidden := [(layer, output) for layer, output in found if output.op in upstream]):
         raise InputError("the model has no hidden layer. Neural coverage needs at least one.")
-    return found[:-1]
+    return hidden

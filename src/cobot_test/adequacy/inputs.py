@@ -118,7 +118,10 @@ def from_frames(frames: Array, feed: Feed) -> Batches:
 
 def open_array(source: Source, flag: str) -> Array:
     array = _load(os.fspath(source), flag) if isinstance(source, str | os.PathLike) else source
-    array = np.asanyarray(array)
+    try:
+        array = np.asanyarray(array)
+    except ValueError:
+        raise InputError(f"{flag} has rows of different shapes. Give them one shape.") from None
     if array.dtype.kind not in "biuf" or not array.ndim or not array.size:
         raise InputError(
             f"{flag} holds {array.dtype} in the shape {array.shape}. Give rows of numbers."

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.adequacy.activations import Inputs, Probe
+from cobot_test.adequacy.activations import Inputs, Probe, Values
 from cobot_test.adequacy.coverage_settings import CoverageSettings
 from cobot_test.adequacy.inputs import Feed, Source, folder_labels, open_array
 from cobot_test.adequacy.network import Gauge
@@ -52,10 +53,11 @@ def open_labels(labels: Source, inputs: Source, count: int) -> NDArray[np.int64]
         return folder_labels(Path(inputs).expanduser())
     given = open_array(labels, "--labels")
     rows = given.argmax(axis=1) if given.ndim == 2 and given.shape[1] > 1 else given.ravel()
-    if len(given) != count or len(rows) != count or not (rows == np.rint(rows)).all():
+    whole = (np.isfinite(rows) & (rows == np.rint(rows))).all()
+    if len(given) != count or len(rows) != count or not whole:
         raise InputError(
-            f"--labels has the shape {given.shape}. Give a class number or a one-hot row for each "
-            f"of the {count} inputs."
+            f"--labels has the shape {given.shape}. Give a whole class number or a one-hot row "
+            f"for each of the {count} inputs."
         )
     return np.array(rows, np.int64)
 
@@ -77,17 +79,27 @@ def measure_model(
     part = gauge(tests)
     if data.labels is not None:
         part.details["network"]["accuracy"] = float((tests.classes == data.labels).mean())
-    if first.ndim == 4 and np.abs((first - feed.black) / feed.span - 0.5).max() > 0.51:
-        part.notes.append(
-            f"The inputs reach from {first.min():.4g} to {first.max():.4g}, past black or white, "
-            "and went to the model as they are. Scale them, or give the model's --range."
-        )
+    part.notes.extend(_doubt_range(model, feed, first))
     if settings.attack:
         true = data.labels is not None
         goal = goal or Goal.against(tests.classes if data.labels is None else data.labels, true)
         found = measure_attacks(gauge, data.tests, tests, feed, goal, settings, save)
         part.details["attacks"] = found
     return part
+
+
+def _doubt_range(model: Any, feed: Feed, batch: Values) -> Iterator[str]:
+    """A model runs on wrongly scaled images without complaint."""
+    if batch.ndim == 4 and np.abs((batch - feed.black) / feed.span - 0.5).max() > 0.51:
+        yield (
+            f"Some inputs reach from {batch.min():.4g} to {batch.max():.4g}, past black or white, "
+            "and went to the model as they are. Scale them, or give the model's --range."
+        )
+    scales = (
+        layer.scale for layer in model._flatten_layers() if type(layer).__name__ == "Rescaling"
+    )
+    if np.max(next(scales, 1)) < 0.01 and batch.max() <= 1:
+        yield "The model scales its inputs down, and they were at most 1. Try --range 0,255."
 
 
 def _check_classes(labels: NDArray[np.int64], head: Head) -> None:

@@ -24,10 +24,19 @@ class Head:
         self._model = model
         # Logits leave 0..1 on inputs far outside the usual range, and probabilities cannot.
         noise = np.random.default_rng(0).random((4, *input_shape))
-        extreme = (noise.T * [1, 1e3, -1e3, 0]).T.astype(np.float32)
-        output = np.asarray(tf.nest.flatten(model(tf.constant(extreme), training=False))[0], float)
+
+        def run(scales: list[float]) -> Any:
+            inputs = tf.constant((noise.T * scales).T, tf.float32)
+            return np.asarray(self._output(inputs), float)
+
+        try:
+            output, possible = run([1, 1e3, -1e3, 0]), True
+        except tf.errors.InvalidArgumentError:  # an embedding knows only its own numbers
+            output, spec = run([0, 0, 0, 0]), tf.TensorSpec((1, *input_shape))
+            traced = tf.function(self._output, autograph=False).get_concrete_function(spec)
+            possible = _before_squashing(traced.outputs[0]) is not None
         output = output[np.isfinite(output).reshape(len(output), -1).all(axis=1)]
-        self._bounded = bool(((output >= 0) & (output <= 1)).all())
+        self._bounded = possible and bool(((output >= 0) & (output <= 1)).all())
         self.shape: tuple[int, ...] = output.shape[1:]
         several = bool(self.shape) and self.shape[-1] > 1
         if self._bounded:
@@ -42,11 +51,9 @@ class Head:
         robustness. So the logits are taken from before it wherever the graph allows.
         """
         tf = self._tf
-        output = source = tf.nest.flatten(self._model(inputs, training=False))[0]
-        while source.op.type in _SAME_VALUES:
-            source = source.op.inputs[0]
-        if source.op.type in ("Softmax", "Sigmoid"):
-            return tf.cast(tf.reshape(source.op.inputs[0], tf.shape(output)), tf.float32)
+        output = self._output(inputs)
+        if (source := _before_squashing(output)) is not None:
+            return tf.cast(tf.reshape(source, tf.shape(output)), tf.float32)
         output = tf.cast(output, tf.float32)
         if not self._bounded:
             return output
@@ -63,12 +70,27 @@ class Head:
     def category(self, logits: Any) -> Any:
         """One whole number per input: its class, or for a mask the size of what it marks.
 
-        Sizes double: 0 for nothing, 1 for one cell, 2 for two or three, and so on.
+        Sizes double: 0 for nothing, 1 for one cell, 2 for two or three, and so on. Among
+        competing classes, the commonest one of each mask is its background.
         """
         tf = self._tf
-        marks = tf.argmax(logits, axis=-1) if self.exclusive else tf.cast(logits > 0, tf.int64)
-        marks = tf.reshape(marks, [tf.shape(logits)[0], -1])
-        if self.exclusive and np.prod(self.shape[:-1]) == 1:
-            return marks[:, 0]
-        cells = tf.math.count_nonzero(marks, axis=1, keepdims=True)
-        return tf.math.count_nonzero(cells >= 2 ** np.arange(32), axis=1)
+        count = tf.shape(logits)[0]
+        if not self.exclusive:
+            cells = tf.math.count_nonzero(tf.reshape(logits > 0, [count, -1]), axis=1)
+        elif np.prod(self.shape[:-1]) == 1:
+            return tf.argmax(tf.reshape(logits, [count, -1]), axis=1)
+        else:
+            marks = tf.reshape(self.labels(logits), [count, -1, self.shape[-1]])
+            sizes = tf.math.count_nonzero(marks, axis=1)
+            cells = tf.reduce_sum(sizes, axis=1) - tf.reduce_max(sizes, axis=1)
+        return tf.math.count_nonzero(cells[:, None] >= 2 ** np.arange(32), axis=1)
+
+    def _output(self, inputs: Any) -> Any:
+        return self._tf.nest.flatten(self._model(inputs, training=False))[0]
+
+
+def _before_squashing(output: Any) -> Any:
+    """The input of the softmax or sigmoid in which a graph ends, or None."""
+    while output.op.type in _SAME_VALUES:
+        output = output.op.inputs[0]
+    return output.op.inputs[0] if output.op.type in ("Softmax", "Sigmoid") else None
