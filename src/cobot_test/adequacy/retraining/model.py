@@ -19,8 +19,9 @@ from cobot_test.subjects.cell.systems.training import Examples
 _ELSEWHERE = "To train it elsewhere, give --coco without --out, and --select failures or random."
 
 
-def check_out(out: Path, base: Path) -> None:
+def check_out(out: Path, plan: Plan) -> None:
     """Before the work, and not after it."""
+    base = _reference(plan).model_path(plan.origin)
     if out.suffix.lower() not in (".tflite", ".keras") or os.path.isdir(out):  # noqa: PTH112
         raise InputError(f"--out: {out} is no name for a model. End it in .tflite or .keras.")
     if os.path.exists(out) and any(map(out.samefile, (base, SHIPPED_MODEL))):  # noqa: PTH110
@@ -30,15 +31,20 @@ def check_out(out: Path, base: Path) -> None:
         raise InputError(f"--out: nothing can be written in {folder}. Choose another place.")
 
 
+def _reference(plan: Plan) -> ReferenceSpec:
+    system = cell_of(plan).system
+    if not (isinstance(system, ReferenceSpec) and system.perception == "cnn"):
+        raise InputError(
+            f"{plan.source.name}: the system's model is out of reach, because it is not run by "
+            f"the perception 'cnn'. {_ELSEWHERE}"
+        )
+    return system
+
+
 class Tunable:
     def __init__(self, plan: Plan) -> None:
         cell = cell_of(plan)
-        system, shape = cell.system, (cell.camera.height, cell.camera.width, 3)
-        if not (isinstance(system, ReferenceSpec) and system.perception == "cnn"):
-            raise InputError(
-                f"{plan.source.name}: the system's model is out of reach, because it is not run "
-                f"by the perception 'cnn'. {_ELSEWHERE}"
-            )
+        system, shape = _reference(plan), (cell.camera.height, cell.camera.width, 3)
         self.path = system.model_path(plan.origin)
         try:
             with plan.source.blamed("subject"):

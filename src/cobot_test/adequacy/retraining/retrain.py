@@ -46,10 +46,10 @@ def retrain(
     selection.shares(rows, settings)
     if coco is not None:
         check_coco_folder(coco)
+    if out is not None:
+        check_out(out, plan)
     needed = out is not None or any(name in NEED_THE_MODEL for name in settings.select)
     model = Tunable(plan) if needed else None
-    if model is not None and out is not None:
-        check_out(out, model.path)
 
     count = settings.ordinary if out is not None else 0
     rendered = max(count, IN_DOMAIN * ("deepknowledge" in settings.select))
