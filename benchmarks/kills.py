@@ -1,8 +1,9 @@
-"""SIGKILL at random moments. Linux only.
+"""SIGKILL and Ctrl-C at random moments. Linux only.
 
 After each kill the folder must open and hold every test that was reported as recorded, and no
 process of the run may be left. Each campaign is killed several times and then finished; its files
-must equal those of a run that was left alone. The exit status is 1 if any of that fails.
+must equal those of a run that was left alone. After Ctrl-C the command must end with status 130
+and say how to resume. The exit status is 1 if any of that fails.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import json
 import os
 import random
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -121,10 +123,33 @@ def measure(case: str, kills: int, workers: int, rng: random.Random, scratch: Pa
     return found
 
 
+def interrupt(campaign: object, out: Path, rng: random.Random) -> float:
+    """The seconds that the real command takes to end after Ctrl-C."""
+    mark = uuid.uuid4().hex
+    command = [sys.executable, "-m", "cobot_test", "run", str(campaign), "--out", str(out)]
+    with subprocess.Popen(
+        [*command, "--budget=100000", "--workers=2"],
+        env={**os.environ, MARK: mark},
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while (line := process.stderr.readline()) and " tests: " not in line:
+            pass
+        time.sleep(rng.uniform(0, 8))
+        process.send_signal(signal.SIGINT)
+        began = time.monotonic()
+        said = process.stderr.read()  # it closes once the workers too are gone
+    if process.returncode != 130 or "to resume" not in said or marked(mark):
+        sys.exit(f"after Ctrl-C: status {process.returncode}, {marked(mark)} left, and: {said}")
+    return round(time.monotonic() - began, 2)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for case, kills in (("function", 86), ("report", 8), ("cell", 6)):
         parser.add_argument(f"--{case}", type=int, default=kills, metavar="KILLS")
+    parser.add_argument("--interrupts", type=int, default=6)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
@@ -136,6 +161,10 @@ def main() -> None:
                 found = measure(case, kills, given.workers, rng, Path(scratch))
                 print(json.dumps({"case": case, **found}), flush=True)
                 failed |= any(found[key] for key in ("lost", "orphans", "unequal"))
+        rng, campaigns = random.Random(given.seed), itertools.cycle([BRAKING, "pick_and_place"])
+        outs = [Path(scratch, f"interrupted-{number}") for number in range(given.interrupts)]
+        if seconds := [interrupt(next(campaigns), out, rng) for out in outs]:
+            print(json.dumps({"case": "ctrl-c", "seconds": seconds}))
     sys.exit(failed)
 
 

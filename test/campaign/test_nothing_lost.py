@@ -77,7 +77,7 @@ def zipped(folder, path):
 @pytest.mark.skipif(sys.platform != "linux", reason="it looks for processes in /proc")
 def test_kills_at_random_moments_lose_nothing():
     script = Path(__file__).parents[2] / "benchmarks" / "kills.py"
-    flags = ["--function=3", "--report=0", "--cell=0", "--workers=1"]
+    flags = ["--function=3", "--report=0", "--cell=0", "--interrupts=0", "--workers=1"]
     done = subprocess.run([sys.executable, script, *flags], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert json.loads(done.stdout)["kills"] == 3
@@ -170,6 +170,14 @@ def test_a_setting_that_the_folder_lacks_is_a_change_unless_it_is_the_default(ou
         api.run(out.parent / "c.yaml", out, overrides={"subject.deterministic": False})
     with open_for_run(out, load_plan(out.parent / "c.yaml")) as store:
         assert len(store.rows()) == 12
+
+
+@pytest.mark.parametrize(("nominal", "causes"), [(None, {"a": 1}), (0.9, {})])
+def test_stored_causes_do_not_outlive_their_nominal_scenario(out, nominal, causes):
+    sql(out, """INSERT INTO meta VALUES ('causes', '{"a": 1}')""")
+    plan = load_plan(out.parent / "c.yaml", {"features.x.nominal": nominal})
+    with open_for_run(out, plan) as store:
+        assert store.meta()["causes"] == causes
 
 
 def test_a_folder_that_moved_with_its_campaign_uses_the_code_beside_that(out):

@@ -69,6 +69,8 @@ def open_for_run(folder: Path, plan: Plan) -> Iterator[Store]:
             search = meta["campaign"]["search"]
             search["budget"] = max(search["budget"], stored.rows[-1].id + 1)
             meta.setdefault("file", stored.meta.get("file"))
+            if _nominals(stored.meta) != _nominals(meta):  # causes are told against those
+                meta["causes"] = {}
         else:
             meta |= {"created": created, "versions": versions()}
         meta["seal"] = seal(folder, meta)
@@ -130,6 +132,10 @@ def _refuse_changes(
             f"{folder} was run before a change to: {', '.join(changed)}. Old and new results "
             "must not mix. Choose another --out, or undo the change."
         )
+
+
+def _nominals(meta: Mapping[str, Any]) -> list[Any]:
+    return [feature.get("nominal") for feature in meta["campaign"]["features"].values()]
 
 
 def _identity(campaign: Mapping[str, Any]) -> dict[str, Any]:
