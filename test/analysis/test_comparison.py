@@ -26,6 +26,11 @@ def write(tmp_path):
     return to_file
 
 
+def test_columns_of_two_files_match_whatever_their_letter_case(write):
+    files = [write("a.csv", speed=[1], margin=[1]), write("b.csv", SPEED=[2], MARGIN=[-1])]
+    assert load_runs(files).features.to_dict("list") == {"speed": [1, 2]}
+
+
 def test_cells_and_cid_worked_out_by_hand(write):
     # Over the shared range 0 to 30, the pooled failures are at 0, 0.1, 1/3 and 1.
     narrow = write("narrow.csv", x=[0, 3, 20], verdict=["fail", "fail", "pass"])

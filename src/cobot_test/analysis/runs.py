@@ -44,6 +44,7 @@ def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] =
         if check["problem"]
     )
     names, remarks = _name_strategies(campaigns)
+    parts = _spelt_alike(parts)
     space = _shared_space(parts)
     spelling: dict[str, str] = {}
     tests = []
@@ -123,6 +124,18 @@ def _setup(meta: Mapping[str, Any]) -> Settings:
 def _differing(setups: Sequence[Settings]) -> list[str]:
     keys = dict.fromkeys(key for setup in setups for key in setup)
     return [key for key in keys if len({str(setup.get(key)) for setup in setups}) > 1]
+
+
+def _spelt_alike(parts: Mapping[Path, Dataset]) -> dict[Path, Dataset]:
+    """A feature that differs from the first part's only in letter case takes its spelling."""
+    first = next(iter(parts.values())).space
+    alike = {}
+    for path, part in parts.items():
+        lacking = {name.casefold(): name for name in first if name not in part.space}
+        names = {n: n if n in first else lacking.pop(n.casefold(), n) for n in part.space}
+        space = Space({names[name]: feature for name, feature in part.space.items()})
+        alike[path] = replace(part, space=space, features=part.features.rename(columns=names))
+    return alike
 
 
 def _shared_space(parts: Mapping[Path, Dataset]) -> Space:
