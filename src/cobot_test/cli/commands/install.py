@@ -9,7 +9,7 @@ from cobot_test.cli import options, output
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.settings import fold
 
-QUESTION = "Find"
+QUESTION = "Set up"
 
 
 def install(
