@@ -12,6 +12,7 @@ from cobot_test.analysis.clusters import MIN_SAMPLES, Projection, cluster, proje
 from cobot_test.analysis.dataset import Dataset
 from cobot_test.analysis.diversity import Diversity, diversity_in, failures_of
 from cobot_test.analysis.reach import cid, grid_cells
+from cobot_test.analysis.score import Embedding, Scores, score_runs
 from cobot_test.analysis.statistics import Pair, Spread, compare_pairs
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Verdict
@@ -64,6 +65,7 @@ class Comparison:
     pairs: list[Pair]
     cells: int
     notes: tuple[str, ...]
+    scores: Scores | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -72,11 +74,14 @@ class Comparison:
             "strategies": {name: found.to_json() for name, found in self.strategies.items()},
             "pairs": [asdict(pair) for pair in self.pairs],
             "cells": self.cells,
+            "score": self.scores and self.scores.to_json(),
             "notes": list(self.notes),
         }
 
 
-def compare(dataset: Dataset, *, paper: bool = False, seed: int = 0) -> Comparison:
+def compare(
+    dataset: Dataset, *, paper: bool = False, seed: int = 0, embedding: Embedding | None = None
+) -> Comparison:
     """Compares the strategies of a dataset.
 
     By default a run's repeats of a scenario count once, and all strategies are clustered in one
@@ -89,6 +94,7 @@ def compare(dataset: Dataset, *, paper: bool = False, seed: int = 0) -> Comparis
             f"found {len(groups)} strategies, and {MAX_STRATEGIES} can be compared at once. "
             "Check the 'strategy' column, or give fewer."
         )
+    scores = score_runs(dataset, embedding, seed)
     parts = {str(name): dataset.select(groups[name]) for name in dataset.tests["strategy"].unique()}
     pooled = dataset.failures()
     shared = None if paper else project(pooled, seed=seed)
@@ -112,7 +118,8 @@ def compare(dataset: Dataset, *, paper: bool = False, seed: int = 0) -> Comparis
         strategies,
         compare_pairs({name: found.runs["fail"].tolist() for name, found in strategies.items()}),
         len(set(grid_cells(pooled))),
-        (*dataset.notes, *_notes(strategies)),
+        (*dataset.notes, *_notes(strategies), *(scores.notes if scores else ())),
+        scores,
     )
 
 

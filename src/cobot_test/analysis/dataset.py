@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +35,8 @@ class Dataset:
             ``strategy``, ``run``, and ``payload``, which tells apart scenarios whose features
             are equal.
         notes: what a reader of the analysis should know about how the tests were read.
+        failure_features: the measures that tell failures apart, with their usual ranges. If there
+            are any, `tests` has their values in a column ``traits``.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Dataset:
     features: pd.DataFrame = field(repr=False)
     tests: pd.DataFrame = field(repr=False)
     notes: tuple[str, ...] = ()
+    failure_features: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], features: Sequence[str] = ()) -> "Dataset":
@@ -69,13 +72,19 @@ class Dataset:
             "run": str(campaign["search"]["seed"]),
             "payload": [json.dumps(row.scenario.payload, sort_keys=True) for row in rows],
         }
+        spans = {
+            name: (low, high) for name, (low, high) in results.meta.get("failure_features", ())
+        }
+        if spans:
+            measures = (row.outcome.measures for row in rows)
+            tests["traits"] = [tuple(_number(m.get(name)) for name in spans) for m in measures]
         table = pd.DataFrame(
             {
                 name: pd.Series(column, dtype=object if space[name].choices else None)
                 for name, column in values.items()
             }
         )
-        return cls(campaign["name"], space, table, pd.DataFrame(tests))
+        return cls(campaign["name"], space, table, pd.DataFrame(tests), failure_features=spans)
 
     @classmethod
     def from_csv(cls, path: Path, features: Sequence[str] = ()) -> "Dataset":
@@ -152,6 +161,10 @@ class Dataset:
         rank = self.tests["verdict"].map({v.value: i for i, v in enumerate(_WORST_FIRST)})
         order = np.argsort(rank.to_numpy(), kind="stable")
         return np.sort(order[np.unique(groups[order], return_index=True)[1]])
+
+
+def _number(value: object) -> float:
+    return float(value) if isinstance(value, int | float) and abs(value) < 1e300 else np.nan
 
 
 def _observed(column: pd.Series) -> Feature:

@@ -46,6 +46,10 @@ def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] =
     names, remarks = _name_strategies(campaigns)
     parts = _spelt_alike(parts)
     space = _shared_space(parts)
+    spans, *others = (part.failure_features for part in parts.values())
+    if any(list(other.items()) != list(spans.items()) for other in others):
+        spans = {}
+        notes.append("The runs do not all have the same failure features, so none is scored.")
     spelling: dict[str, str] = {}
     tests = []
     for source, part in parts.items():
@@ -55,6 +59,7 @@ def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] =
     return replace(
         next(iter(parts.values())),
         space=space,
+        failure_features=spans,
         features=pd.concat([p.features[list(space)] for p in parts.values()], ignore_index=True),
         tests=pd.concat(tests, ignore_index=True),
         notes=(*notes, *remarks, *(note for part in parts.values() for note in part.notes)),

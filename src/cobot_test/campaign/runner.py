@@ -13,9 +13,11 @@ from cobot_test.campaign.evaluate import run_preflight
 from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.store import Row, Store
+from cobot_test.core.context import Context
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe, suggest
 from cobot_test.core.outcome import Outcome, Trial, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.search.strategy import Strategy
 
 # After this many errors and no verdict, random probes decide whether anything can run at all.
 # The strategy's own scenarios cannot: annealing may wander for long inside one broken region.
@@ -69,6 +71,9 @@ class Runner:
     def run(self, retry_errors: bool = False) -> None:
         try:
             self._report()
+            if traits := self._campaign.subject.failure_features():
+                # Stored, so that runs can be compared without the subject's code.
+                self._store.set_meta({"failure_features": list(traits.items())})
             self._preflight(retry_errors)
             if retry_errors:
                 self._retry_errors()
@@ -99,6 +104,21 @@ class Runner:
 
     def _search(self) -> None:
         strategy = self._plan.new_strategy()
+        try:
+            if hasattr(strategy, "attach"):
+                campaign, origin = self._campaign, self._plan.origin
+                context = Context(self._possible, campaign.nominal, campaign.subject, origin)
+                self._ask(strategy.attach, context)
+            self._follow(strategy)
+        finally:
+            if hasattr(strategy, "close"):
+                self._ask(strategy.close)
+
+    def _possible(self, scenario: Scenario) -> bool:
+        campaign = self._campaign
+        return campaign.limits.possible(scenario) and campaign.subject.rule_out(scenario) is None
+
+    def _follow(self, strategy: Strategy) -> None:
         if (length := getattr(strategy, "list_length", None)) is not None:
             self._store.set_meta({"list_length": length})
             self._budget = min(self._budget, length)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from cobot_test.cli.output import say
-from cobot_test.report.text import DISCLAIMER
+from cobot_test.report.text import DISCLAIMER, counted
 
 if TYPE_CHECKING:
     from cobot_test.analysis.comparison import Comparison, Standing
+    from cobot_test.analysis.score import Scores
 
 Paper = Annotated[
     bool,
@@ -38,6 +39,8 @@ def print_comparison(comparison: "Comparison") -> None:
             names=2,
         )
     _print_diversity(comparison)
+    if comparison.scores:
+        _print_scores(comparison.scores)
     _print_lime(comparison)
     say()
     for name, standing in comparison.strategies.items():
@@ -78,6 +81,25 @@ def _print_diversity(comparison: "Comparison") -> None:
         ],
     )
     say("More failing cells and a lower CID mean that more of the failing region was found.", "dim")
+
+
+def _print_scores(scores: "Scores") -> None:
+    _print_table(
+        f"The SBFT diversity score: mean per run, with {counted(scores.clusters, 'cluster')} "
+        f"after {scores.embedding.upper()}",
+        ["strategy", "tests", "valid", "failures", "FM", "Ccov", "Cent", "Div"],
+        [
+            [
+                name,
+                f"{mean['tests']:.1f}",
+                f"{mean['valid']:.1%}",
+                f"{mean['failures']:.1f}",
+                *(_figure(mean[key], 3) for key in ("fm", "ccov", "cent", "div")),
+            ]
+            for name, mean in scores.means.iterrows()
+        ],
+    )
+    say(f"Failure features: {', '.join(scores.features)}", "dim")
 
 
 def _print_lime(comparison: "Comparison") -> None:

@@ -1,7 +1,7 @@
 """``cobot-test compare``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -21,7 +21,15 @@ def compare(
         list[str] | None,
         Option(metavar="A,B", help="The features to use.", show_default="a CSV's numeric columns"),
     ] = None,
-    seed: Annotated[int, Option(min=0, help="The seed of LIME and of sampling.")] = 0,
+    seed: Annotated[int, Option(min=0, help="The seed of LIME, of UMAP and of sampling.")] = 0,
+    embedding: Annotated[
+        Literal["umap", "pca"] | None,
+        Option(
+            case_sensitive=False,
+            help="How the diversity score reduces failures to a plane.",
+            show_default="umap, if installed",
+        ),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Compare strategies over their runs: failure counts, significance and diversity."""
@@ -30,7 +38,7 @@ def compare(
         from cobot_test.analysis.runs import load_runs
 
         dataset = load_runs(sources, split_names(features))
-        found = comparison.compare(dataset, paper=paper, seed=seed)
+        found = comparison.compare(dataset, paper=paper, seed=seed, embedding=embedding)
     if as_json:
         output.print_json(found.to_json())
     else:

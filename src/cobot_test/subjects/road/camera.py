@@ -95,7 +95,9 @@ def _render(
         ahead, blur = AHEAD + focal * pixel, min(1.5 * pixel, 3.0)
         for column in range(width):
             left = (width / 2 - column - 0.5) * pixel
-            offset = abs(_offset_at(grid, x + ahead * cos - left * sin, y + ahead * sin + left * cos))
+            offset = abs(
+                _offset_at(grid, x + ahead * cos - left * sin, y + ahead * sin + left * cos)
+            )
             paved = _cover(offset, LANE_WIDTH, blur)
             white = _cover(offset - LANE_WIDTH + LINE_WIDTH / 2, LINE_WIDTH / 2, blur)
             yellow = _cover(offset, LINE_WIDTH / 2, blur)

@@ -6,7 +6,14 @@ import numpy as np
 from numba import njit
 
 from cobot_test.subjects.road.geometry import Array
-from cobot_test.subjects.road.signals import WHEELBASE, CarState, Controls, Course
+from cobot_test.subjects.road.signals import (
+    MAX_ACCELERATION,
+    MAX_STEERING,
+    WHEELBASE,
+    CarState,
+    Controls,
+    Course,
+)
 
 GRAVITY = 9.81
 TO_FRONT = 1.25  # from the centre of mass, which is taken as the middle of the footprint
@@ -15,8 +22,7 @@ GYRATION = 1.3  # radius about the vertical
 # An axle's side force per radian of slip, as a multiple of its load. The car understeers a little.
 FRONT_STIFFNESS, REAR_STIFFNESS = 10.0, 13.0
 FRONT_BRAKING = 0.65
-MAX_STEERING, STEERING_RATE, STEERING_LAG = 0.6, 0.6, 0.1  # rad, rad/s, s
-MAX_ACCELERATION = 3.5
+STEERING_RATE, STEERING_LAG = 0.6, 0.1  # rad/s, s
 SUBSTEP = 0.005
 # Slip angles are not defined at rest. Below this speed a tyre acts as a damper.
 CREEP = 2.0

@@ -10,11 +10,12 @@ from cobot_test.subjects.cell.systems.runtimes import open_runtime
 from cobot_test.subjects.road.footprint import REACH, locate
 from cobot_test.subjects.road.geometry import Array, curvatures_of, stations_of
 from cobot_test.subjects.road.settings import MAX_PIXELS
-from cobot_test.subjects.road.signals import Briefing, Controls, Observation
+from cobot_test.subjects.road.signals import MAX_ACCELERATION, Briefing, Controls, Observation
 
 SPEED_GAIN = 2.0  # 1/s
-CORNERING, BRAKING = 6.0, 4.0  # m/s², which the map driver plans for
-LOOK_AHEAD, LOOK_SECONDS = 3.0, 0.4
+CORNERING, BRAKING = 6.5, 5.0  # m/s², which the map driver plans for
+LOOK_AHEAD, LOOK_SECONDS = 3.0, 0.6
+LEAST_THROTTLE = 0.3  # m/s²
 MODEL_SHAPE = "It must take float RGB [1, height, width, 3] and give one steering angle."
 
 
@@ -31,7 +32,7 @@ def pursue(
 
 
 class MapDriver:
-    """Follows the lane, and slows for its bends.
+    """Follows the lane, slows for its bends, and eases the throttle in them.
 
     It plans braking and cornering apart, though they share the tyres, and does not know the grip.
     """
@@ -54,7 +55,9 @@ class MapDriver:
         curvature = pursue(self._lane, stations, self._station, pose, speed)
         wanted = self._speeds[min(stations.searchsorted(self._station), len(stations) - 1)]
         steering = math.atan(self._briefing.wheelbase * curvature)
-        return Controls(steering, SPEED_GAIN * (wanted - speed))
+        spare = max(1 - abs(curvature) * speed**2 / CORNERING, 0.0)
+        throttle = LEAST_THROTTLE + MAX_ACCELERATION * spare
+        return Controls(steering, min(SPEED_GAIN * (wanted - speed), throttle))
 
 
 class CameraDriver:

@@ -92,7 +92,9 @@ class Road:
 
     def beside(self, offset: float) -> Array:
         """The line that runs `offset` to the left of the nodes."""
-        return self.nodes + offset * np.column_stack([-np.sin(self.headings), np.cos(self.headings)])
+        return self.nodes + offset * np.column_stack(
+            [-np.sin(self.headings), np.cos(self.headings)]
+        )
 
     def pose_at(self, station: float) -> tuple[float, float, float]:
         """The position and heading of the lane's middle, that far along it."""

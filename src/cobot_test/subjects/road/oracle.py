@@ -69,7 +69,9 @@ class Oracle:
     def _stands_still(self) -> bool:
         if len(self.moments) <= self._stall_ticks:
             return False
-        return _gap(self.moments[-1].car, self.moments[-1 - self._stall_ticks].car) <= STALL_DISTANCE
+        return (
+            _gap(self.moments[-1].car, self.moments[-1 - self._stall_ticks].car) <= STALL_DISTANCE
+        )
 
 
 def _gap(one: CarState, other: CarState) -> float:

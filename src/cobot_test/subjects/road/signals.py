@@ -13,6 +13,8 @@ Frame = NDArray[np.uint8]  # RGB, (height, width, 3)
 CAR_LENGTH = 4.6
 CAR_WIDTH = 1.85
 WHEELBASE = 2.7
+MAX_STEERING = 0.6
+MAX_ACCELERATION = 3.5
 
 
 class CarState(NamedTuple):

@@ -159,7 +159,10 @@ def _conclude(road: Road, oracle: Oracle, wheel: _Wheel, tick: float) -> Outcome
         "failure_station": critical.station if failed else None,
         **features_around(road, moments, critical.station),
     }
-    details: dict[str, Any] = {"measures": measures, "log": write_log(moments, oracle.critical, tick)}
+    details: dict[str, Any] = {
+        "measures": measures,
+        "log": write_log(moments, oracle.critical, tick),
+    }
     if failed and not (oracle.stalled and wheel.fault):
         mechanism = "stalled" if oracle.stalled else name_mechanism(road, moments, critical)
         return Outcome.from_margin(

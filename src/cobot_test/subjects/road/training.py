@@ -74,7 +74,9 @@ def train(out: Path, seed: int, frames: int, epochs: int, min_radius: float) -> 
     import_keras("training")  # before the rendering, in case it is missing
     examples = render_examples(frames, min_radius, np.random.default_rng([seed, 0]))
     replace_file(out, to_tflite(fit_network(*examples, seed, epochs)))
-    return steering_error(out, *render_examples(HELD_OUT, min_radius, np.random.default_rng([seed, 1])))
+    return steering_error(
+        out, *render_examples(HELD_OUT, min_radius, np.random.default_rng([seed, 1]))
+    )
 
 
 def steering_error(model: Path, frames: Frame, angles: Array) -> float:

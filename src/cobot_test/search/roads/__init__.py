@@ -1,0 +1,1 @@
+"""Road generators, after the entries of the SBFT 2024 competition."""
