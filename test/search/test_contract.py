@@ -34,7 +34,8 @@ SETTINGS = {
 SUBJECT = {"petri": {"kind": "forklifts", "missions": "1:1", "segments": 1}}
 
 
-@pytest.fixture(params=STRATEGIES.names())
+# `competition` only relays a user's generator, and is tested with roads.
+@pytest.fixture(params=[name for name in STRATEGIES.names() if name != "competition"])
 def search(request):
     """Runs whole batches until there are `budget` tests, checking each proposal on the way."""
     settings = SETTINGS.get(request.param, {})
