@@ -180,6 +180,20 @@ def test_stored_causes_do_not_outlive_their_nominal_scenario(out, nominal, cause
         assert store.meta()["causes"] == causes
 
 
+def test_code_that_is_edited_during_a_run_reaches_no_later_worker(function_campaign, tmp_path):
+    campaign = function_campaign(
+        """
+        import os, pathlib
+        def evaluate(s):
+            pathlib.Path(__file__).write_text("def evaluate(s): return 1")
+            os._exit(1)
+        """
+    )
+    with pytest.raises(InputError, match="module subject has changed during the run"):
+        api.run(campaign, tmp_path / "edited", strategy="random", **QUICK)
+    assert not api.load(tmp_path / "edited").rows
+
+
 def test_a_folder_that_moved_with_its_campaign_uses_the_code_beside_that(out):
     assert api.load(out).plan().origin.locate("lost_subject:evaluate").parent == out.parent
 

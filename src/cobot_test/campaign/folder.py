@@ -166,7 +166,7 @@ def _identity(campaign: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _flatten(prefix: str, section: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in section.items():
         if isinstance(value, dict) and name != "options":
             flat |= {f"{prefix}{name}": "a section", **_flatten(f"{prefix}{name}.", value)}

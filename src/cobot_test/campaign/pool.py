@@ -16,12 +16,14 @@ import cloudpickle
 from cobot_test.campaign.executor import Done, Job, lost_twice, ruled_out, timed_out
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
+from cobot_test.core.origin import Origin, hash_file
 from cobot_test.core.processes import Child, describe_exit
 
 # A subject may take this long to start, or its own timeout if that is longer.
 START_SECONDS = 300.0
 # Workers fill the cores, so their libraries should not start a thread per core each.
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+MODEL_SUFFIXES = (".tflite", ".onnx", ".keras", ".h5")
 
 
 def available_cores() -> int:
@@ -77,6 +79,7 @@ class ProcessPool:
         self._size = min(wanted, plan.campaign.subject.max_workers() or wanted)
         self._timeout = plan.campaign.subject.timeout
         self._workers: list[_Worker] = []
+        self._loaded: dict[str, str] = {}
         try:
             self._subject = cloudpickle.dumps((plan.campaign.subject, plan.origin))
         except Exception as error:
@@ -118,11 +121,21 @@ class ProcessPool:
     def _assign(self, job: Job) -> None:
         worker = next((w for w in self._workers if w.job is None), None)
         if worker is None:
+            self._refuse_edits()
             worker = _Worker(self._subject, self._plan)
             self._workers.append(worker)
         worker.job = job
         if worker.ready:
             worker.send(job, self._timeout)
+
+    def _refuse_edits(self) -> None:
+        """A worker that starts late, as after a timeout, must load what the first one did."""
+        for name, digest in _hashes(self._plan.origin).items():
+            if self._loaded.setdefault(name, digest) != digest:
+                raise InputError(
+                    f"{name} has changed during the run, and old and new results must not mix. "
+                    "Undo the change and run the same command again, or choose another --out."
+                )
 
     def _collect(self, again: deque[Job], lost: set[int]) -> Iterator[Done]:
         busy = [(w, w.job) for w in self._workers if w.job is not None]
@@ -171,3 +184,14 @@ class ProcessPool:
     def _discard(self, worker: _Worker, grace: float = 0.0) -> int:
         self._workers.remove(worker)
         return worker.stop(grace)
+
+
+def _hashes(origin: Origin) -> dict[str, str]:
+    """Of the user's modules and models. Other files that settings name may be logs."""
+    files = {name: path for name, path in dict(origin.found.files).items() if path.is_file()}
+    hashes = {
+        name: hash_file(path) for name, path in files.items() if path.suffix in MODEL_SUFFIXES
+    }
+    for reference in tuple(origin.found.references):
+        hashes |= origin.hash_code(reference)
+    return hashes

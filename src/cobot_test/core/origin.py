@@ -6,6 +6,7 @@ import importlib
 import importlib.machinery
 import os
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -13,6 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.core.errors import InputError, describe, suggest
+
+# A study hashes from several threads, and neither the import caches nor `ast.parse` allow that.
+_HASHING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -86,8 +90,9 @@ class Origin:
     def hash_code(self, reference: str) -> dict[str, str]:
         """Hashes of a module, and of the modules in these folders that it imports in turn."""
         module = reference.partition(":")[0]
-        path = self.locate(reference)
-        sources = sources_from({module: path} if path else {}, self.folders)
+        with _HASHING:
+            path = self.locate(reference)
+            sources = sources_from({module: path} if path else {}, self.folders)
         return {f"module {name}": hash_file(source) for name, source in sources.items()}
 
     @property
