@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 from pydantic import Field, TypeAdapter
 
-from cobot_test.core.errors import CannotRunError, SettingError
+from cobot_test.core.errors import CannotRunError
 from cobot_test.core.servers import Addresses, RunningServers, Server, ServerCommand, StartedServer
 from cobot_test.core.settings import Number, Positive, fold
 from cobot_test.subjects.cell.kinematics import Kinematics
@@ -16,13 +16,13 @@ from cobot_test.subjects.cell.line import LineError
 from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.signals import Array
 from cobot_test.subjects.cell.simulators.coppelia import own_scene, stage
-from cobot_test.subjects.cell.simulators.coppelia.own_scene import KEY, Paths
+from cobot_test.subjects.cell.simulators.coppelia.own_scene import Paths
+from cobot_test.subjects.cell.simulators.coppelia.survey import survey
 from cobot_test.subjects.cell.simulators.simulator import Actuation, Frame, Setup, State
 
 if TYPE_CHECKING:
     from cobot_test.subjects.cell.simulators.coppelia.session import Session
 
-CLIENT = "coppeliasim_zmqremoteapi_client"
 SETTINGS = "subject.simulators.coppelia"
 USUAL_ADDRESS = "tcp://127.0.0.1:23000"
 Seconds = Annotated[Positive, Field(le=3600)]
@@ -30,6 +30,8 @@ Seconds = Annotated[Positive, Field(le=3600)]
 
 class CoppeliaSimulator:
     """Each episode builds or loads its scene anew. `docs/coppelia.md` describes the settings."""
+
+    survey = staticmethod(survey)
 
     def __init__(
         self,
@@ -52,8 +54,7 @@ class CoppeliaSimulator:
         self.draws_own_scene = file is not None
         self._shortcuts = shortcuts and file is None  # a user's scene may move by itself
         self._timeout, self._start_timeout, self._ours = timeout, start_timeout, bool(command)
-        self._check_settings(address)
-        if find_spec(CLIENT) is None:
+        if find_spec("coppeliasim_zmqremoteapi_client") is None:
             raise CannotRunError(
                 "CoppeliaSim's client is not installed. In the project's folder, run: "
                 "pip install '.[coppelia]'"
@@ -127,24 +128,6 @@ class CoppeliaSimulator:
             self.release()
         finally:
             self._server.close()
-
-    def _check_settings(self, address: tuple[str, ...]) -> None:
-        if address and self._ours:
-            raise SettingError((*KEY, "address"), "'command' chooses its own. Keep one of the two.")
-        if not all(place.startswith("tcp:") for place in address):
-            raise SettingError((*KEY, "address"), "CoppeliaSim speaks TCP. Write HOST:PORT.")
-        for key, value in vars(self._paths).items():
-            if value and self._file is None:
-                raise SettingError((*KEY, key), "it is about your own scene. Name that in 'file'.")
-        names = self._scene.robot.joint_names
-        for key, given in (
-            ("joints", self._paths.joints),
-            ("offsets", self._paths.offsets or names),
-        ):
-            if self._file and len(given) != len(names):
-                raise SettingError(
-                    (*KEY, key), f"found {len(given)}. Give one for each of: {', '.join(names)}."
-                )
 
     def _connect(self) -> "Session":
         from cobot_test.subjects.cell.simulators.coppelia.session import Session
