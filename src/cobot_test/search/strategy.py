@@ -22,12 +22,8 @@ class Strategy(Protocol):
 
     A setting annotated as ``Path`` names a file: it is looked up beside the campaign file, and
     hashed. A strategy that knows how many scenarios it will propose says so in `list_length`.
-<<<<<<< Updated upstream
-    One that has ``attach(context)`` is given a ``Context`` before its first proposal.
-=======
     One with a method ``attach`` is given the campaign's ``Context`` before its first proposal, and
     one with ``close`` is closed after its last.
->>>>>>> Stashed changes
     """
 
     def propose(self) -> Sequence[Scenario]:
@@ -49,14 +45,11 @@ STRATEGIES = Registry(
         "es": "cobot_test.search.evolution:EvolutionSearch",
         "sa": "cobot_test.search.evolution:AnnealingSearch",
         "map_elites": "cobot_test.search.elites:EliteSearch",
-<<<<<<< Updated upstream
         "petri": "cobot_test.search.petri:PetriSearch",
-=======
         "angles": "cobot_test.search.roads.angles:AngleSearch",
         "shapes": "cobot_test.search.roads.shapes:ShapeSearch",
         "vae": "cobot_test.search.roads.latent:LatentSearch",
         "competition": "cobot_test.subjects.road.competition.adapter:CompetitionSearch",
->>>>>>> Stashed changes
         "list": "cobot_test.search.listed:ListedSearch",
     },
 )

@@ -146,10 +146,7 @@ SUBJECTS = Registry(
     {
         "function": "cobot_test.subjects.function:FunctionSpec",
         "cell": "cobot_test.subjects.cell.spec:CellSpec",
-<<<<<<< Updated upstream
         "forklifts": "cobot_test.subjects.forklifts.spec:ForkliftsSpec",
-=======
         "road": "cobot_test.subjects.road.spec:RoadSpec",
->>>>>>> Stashed changes
     },
 )
