@@ -64,7 +64,7 @@ def open_net(
         changes = layout | {f"net.options.{key}": value for key, value in arguments.items()}
         return _of_campaign(Path(name).expanduser(), changes)
     try:
-        return load_net(name, Layout.model_validate(layout), arguments, Origin.beside())
+        return load_net(name, Layout.model_validate(layout), arguments, Origin.beside(), layout)
     except ValidationError as error:
         raise as_flag(first_problem(error)) from None
     except SettingError as error:

@@ -1,10 +1,10 @@
 """Nets by name: the shipped one, or the user's own as ``module:name``."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from cobot_test.core.errors import InputError, describe
+from cobot_test.core.errors import InputError, SettingError, describe
 from cobot_test.core.options import check_options
 from cobot_test.core.origin import Origin
 from cobot_test.core.registry import Registry
@@ -15,14 +15,23 @@ DEFAULT_NET = "forklifts"
 NETS = Registry("net", "cobot_test.nets", {DEFAULT_NET: "cobot_test.petri.lane:forklift_net"})
 
 
-def load_net(name: str, layout: Layout, options: Mapping[str, Any], origin: Origin) -> Net:
+def load_net(
+    name: str,
+    layout: Layout,
+    options: Mapping[str, Any],
+    origin: Origin,
+    needed: Iterable[str] = (),
+) -> Net:
     """Runs the net's code. `name` is of a net, or of a function that builds one.
 
     A function gets `options`, and ``missions`` and ``segments`` if it has such parameters.
+    Those of them that are `needed` would be of no use elsewhere, so it must have them.
     """
     found = NETS.load(name, origin)
+    wanted = inspect.signature(found).parameters if callable(found) else ()
+    if unused := [key for key in needed if key not in wanted]:
+        raise SettingError((unused[0],), f"'{name}' has no such parameter. Remove it.")
     if callable(found):
-        wanted = inspect.signature(found).parameters
         given = {key: getattr(layout, key) for key in Layout.model_fields if key in wanted}
         if clash := sorted(set(given) & set(options)):
             raise InputError(f"'{clash[0]}' is a setting of its own, and no option. Move it.")

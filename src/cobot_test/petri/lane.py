@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pydantic import ValidationError
 from snakes.nets import (
     Expression,
     MultiArc,
@@ -16,13 +17,21 @@ from snakes.nets import (
     dot,
 )
 
+from cobot_test.core.settings import Count, first_problem
+from cobot_test.petri.missions import Layout
 from cobot_test.petri.net import Net
 
 RETRIES = 5
 
 
-def forklift_net(missions: Sequence[tuple[int, int]], segments: int, retries: int = RETRIES) -> Net:
+def forklift_net(
+    missions: Sequence[tuple[int, int]], segments: int, retries: Count = RETRIES
+) -> Net:
     """Every variable is fixed by those that tell the paper's events apart, so none adds events."""
+    try:
+        missions = Layout.model_validate({"missions": missions, "segments": segments}).missions
+    except ValidationError as error:
+        raise first_problem(error) from None
     net = PetriNet("forklifts")
     starts = [start for start, _ in missions]
     for place, tokens in {

@@ -6,12 +6,14 @@ from collections.abc import Collection, Mapping
 from itertools import groupby
 from typing import Any
 
+from snakes.nets import PetriNet
+
 from cobot_test.core.errors import InputError, describe, suggest
 from cobot_test.core.settings import fold
 from cobot_test.petri.events import Event, matching, value_text
+from cobot_test.petri.firing import Change, Firing, Tokens
 
-# For each place, in the net's order: its tokens, each with how often it is there.
-Marking = tuple[frozenset[tuple[Any, int]], ...]
+Marking = tuple[Tokens, ...]  # in the order of the net's places
 
 MAX_TOKENS = 1000
 _NAME = re.compile(r"""[^][(){},;'"]+""")
@@ -31,8 +33,6 @@ class Net:
         priorities: Mapping[str, int] | None = None,
         named_by: Collection[str] | None = None,
     ) -> None:
-        from snakes.nets import PetriNet
-
         if not isinstance(net, PetriNet):
             raise InputError(f"found a {type(net).__name__}. Give a snakes.nets.PetriNet.")
         self.name = str(net.name)
@@ -53,26 +53,18 @@ class Net:
             remedy = "Leave out brackets, quotes, commas and semicolons."
             raise InputError(f"no trace could name the transition '{odd[0]}'. {remedy}")
         self.initial: Marking = tuple(frozenset(Counter(place).items()) for place in self.places)
-        self._index = {place.name: index for index, place in enumerate(self.places)}
-        ranked = sorted(self.transitions, key=self._priority, reverse=True)
+        indices = {place.name: index for index, place in enumerate(self.places)}
+        firings = (Firing(transition, indices) for transition in self.transitions)
+        ranked = sorted(firings, key=self._priority, reverse=True)
         self._levels = [list(level) for _, level in groupby(ranked, self._priority)]
 
     def steps(self, marking: Marking) -> dict[Event, Marking]:
         """The events that can occur, in a fixed order, each with the marking that it leads to."""
-        kept = [place.tokens for place in self.places]
-        try:
-            for place, tokens in zip(self.places, marking, strict=True):
-                place.empty()
-                for token, count in tokens:
-                    place.tokens.add([token], count)
-            for level in self._levels:
-                found = {e: m for t in level for e, m in self._fire(t, marking).items()}
-                if found:
-                    return {event: found[event] for event in sorted(found)}
-            return {}
-        finally:
-            for place, multiset in zip(self.places, kept, strict=True):
-                place.tokens = multiset  # the user's object may be loaded again
+        for level in self._levels:
+            found = {e: change for firing in level for e, change in self._events(firing, marking)}
+            if found:
+                return {event: self._after(marking, found[event]) for event in sorted(found)}
+        return {}
 
     def step_text(self, event: Event, enabled: Collection[Event]) -> str:
         """How a test names one of the events that can occur."""
@@ -94,39 +86,31 @@ class Net:
         """Each transition's variables."""
         return {str(transition.name): set(transition.vars()) for transition in self.transitions}
 
-    def _priority(self, transition: Any) -> int:
-        return self.priorities[str(transition.name)]
+    def _priority(self, firing: Firing) -> int:
+        return self.priorities[firing.name]
 
-    def _fire(self, transition: Any, marking: Marking) -> dict[Event, Marking]:
-        found = {}
+    def _events(self, firing: Firing, marking: Marking) -> list[tuple[Event, Change]]:
         try:
-            for mode in transition.modes():
-                binding = tuple(sorted((name, value_text(value)) for name, value in mode.items()))
-                found[Event(str(transition.name), binding)] = self._after(transition, mode, marking)
+            return list(firing.events(marking))
         except InputError:
             raise
         except Exception as error:
             raise InputError(
-                f"the transition '{transition.name}' of the net '{self.name}' broke: "
+                f"the transition '{firing.name}' of the net '{self.name}' broke: "
                 f"{describe(error)}. Correct its guard or its arcs."
             ) from error
-        return found
 
-    def _after(self, transition: Any, mode: Any, marking: Marking) -> Marking:
-        # Not Transition.fire, which refuses every binding with a variable in it once the
-        # transition has an inhibitor arc.
+    def _after(self, marking: Marking, change: Change) -> Marking:
         after = list(marking)
-        for sign, arcs in ((-1, transition.input()), (1, transition.output())):
-            for place, label in arcs:
-                if not (flow := Counter(iter(label.flow(mode)))):
-                    continue
-                index = self._index[place.name]
-                tokens = Counter(dict(after[index]))
-                tokens.update({token: sign * count for token, count in flow.items()})
-                if tokens.total() > MAX_TOKENS:
-                    raise InputError(
-                        f"the place '{place.name}' of the net '{self.name}' gets over "
-                        f"{MAX_TOKENS:,} tokens, so it is probably unbounded. Bound it."
-                    )
-                after[index] = frozenset((+tokens).items())
+        for index, flow in change.items():
+            tokens = dict(marking[index])
+            for token, gain in flow.items():
+                if count := tokens.pop(token, 0) + gain:
+                    tokens[token] = count
+            if sum(tokens.values()) > MAX_TOKENS:
+                raise InputError(
+                    f"the place '{self.places[index].name}' of the net '{self.name}' gets over "
+                    f"{MAX_TOKENS:,} tokens, so it is probably unbounded. Bound it."
+                )
+            after[index] = frozenset(tokens.items())
         return tuple(after)

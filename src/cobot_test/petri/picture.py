@@ -6,6 +6,8 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
+from snakes.nets import Inhibitor, Test
+
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.files import replace_file
 from cobot_test.petri.graph import TooLargeError, explore
@@ -19,8 +21,6 @@ _STYLE = 'node [fontname="Helvetica", fontsize=12]; edge [fontname="Helvetica", 
 
 def net_source(net: Net) -> str:
     """Places are ellipses with their initial tokens; transitions are boxes with their guards."""
-    from snakes.nets import Inhibitor, Test
-
     tokens = net.tokens(net.initial)
     nodes = {place.name: f"p{index}" for index, place in enumerate(net.places)}
     lines = ["rankdir=LR; nodesep=0.3; ranksep=0.5"]

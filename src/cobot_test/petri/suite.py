@@ -22,7 +22,7 @@ from cobot_test.petri.sequences import MAX_LENGTH, Sequences
 Generator = Literal["greedy", "nsga2"]
 Tests = Annotated[Count, Field(le=MAX_TESTS)]
 Length = Annotated[Count, Field(le=MAX_LENGTH)]
-Evaluations = Annotated[Count, Field(le=1_000_000)]
+Evaluations = Annotated[Count, Field(le=100_000)]
 EVALUATIONS = 1500
 
 
