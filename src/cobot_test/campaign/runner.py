@@ -13,7 +13,6 @@ from cobot_test.campaign.evaluate import run_preflight
 from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.store import Row, Store
-from cobot_test.core.context import Context
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe, suggest
 from cobot_test.core.outcome import Outcome, Trial, Verdict
 from cobot_test.core.scenario import Scenario
@@ -105,18 +104,10 @@ class Runner:
     def _search(self) -> None:
         strategy = self._plan.new_strategy()
         try:
-            if hasattr(strategy, "attach"):
-                campaign, origin = self._campaign, self._plan.origin
-                context = Context(self._possible, campaign.nominal, campaign.subject, origin)
-                self._ask(strategy.attach, context)
             self._follow(strategy)
         finally:
             if hasattr(strategy, "close"):
                 self._ask(strategy.close)
-
-    def _possible(self, scenario: Scenario) -> bool:
-        campaign = self._campaign
-        return campaign.limits.possible(scenario) and campaign.subject.rule_out(scenario) is None
 
     def _follow(self, strategy: Strategy) -> None:
         if (length := getattr(strategy, "list_length", None)) is not None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cobot_test.core.context import Context
-from cobot_test.core.errors import InputError
+from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Trial
 from cobot_test.core.processes import Child, describe_exit
@@ -54,24 +54,29 @@ class CompetitionSearch:
         try:
             context.origin.locate(self._call)
         except InputError as error:
-            raise InputError(f"search.settings.competition.call: {error}") from None
-        self._nominal = context.nominal
+            raise SettingError(("call",), str(error)) from None
+        self._nominal, self._folders = context.nominal, context.origin.folders
+        size = context.subject.map_size
+        self._map_size = int(size) if size.is_integer() else size  # generators pass it to randint
+
+    def _start(self) -> Child:
         self._connection, theirs = Pipe()
         paths = os.pathsep.join(filter(None, sys.path))
         with theirs:
-            self._child = Child(
+            child = Child(
                 [sys.executable, "-m", EXECUTOR, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdout=STANDARD_ERROR,
                 env={**os.environ, "PYTHONPATH": paths, "PYTHONHASHSEED": "0"},
             )
-        size = context.subject.map_size
-        size = int(size) if size.is_integer() else size  # generators pass it to randint
-        folders = [str(folder) for folder in context.origin.folders]
-        self._send((folders, self._call, self._options, size, self._time_budget, self._seed))
+        folders = [str(folder) for folder in self._folders]
+        self._send(
+            (folders, self._call, self._options, self._map_size, self._time_budget, self._seed)
+        )
+        return child
 
     def propose(self) -> list[Scenario]:
-        assert self._child is not None
+        self._child = self._child or self._start()
         if not self._connection.poll(min(self._timeout, MAX_WAIT)):
             raise InputError(
                 f"the generator '{self._call}' gave no road in {self._timeout:g} s. "
