@@ -43,6 +43,7 @@ subject:
   system:
     kind: reference
     perception: cnn
+    model: shared_workbench.tflite   # made by `cobot-test train shared_workbench`
     mode: ssm
     stop: {top_speed: 0.9}
 

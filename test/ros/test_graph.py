@@ -59,6 +59,16 @@ def test_twenty_scenarios_give_the_same_folder_as_in_process(brief_campaign, cli
     assert "20/20 tests" in over_ros.stderr
 
 
+def test_a_layout_mode_and_requirement_act_behind_the_bridge_as_in_process(cli, rows, tmp_path):
+    run = ["run", "shared_workbench", "--strategy=random", "--budget=3", "--workers=1"]
+    run += ["--no-report", "--set=subject.requirements.slow=always(speed < 0.3)"]
+    run += ["--set=features.camera.position.z={min: 3.6, max: 4}"]
+    cli(*run, "--out=here")
+    cli(*run, "--out=ros", "--ros")
+    assert rows(tmp_path / "ros") == rows(tmp_path / "here")
+    assert all(row["margin_slow"] for row in rows(tmp_path / "ros"))
+
+
 def test_a_node_killed_mid_episode_fails_the_run_and_a_resume_completes_it(
     brief_campaign, start, until, cli, rows, tmp_path
 ):
