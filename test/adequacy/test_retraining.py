@@ -12,14 +12,20 @@ from cobot_test.adequacy.profiles import write_profile
 from cobot_test.adequacy.retraining import coco, comparison, record
 from cobot_test.adequacy.retraining.retrain import retrain
 from cobot_test.adequacy.retraining.settings import SELECTIONS, check_settings
+from cobot_test.adequacy.retraining.tuning import fine_tune
 from cobot_test.api import run_plan
 from cobot_test.campaign.executor import execute
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
+from cobot_test.subjects.cell.systems import keras_model
 from cobot_test.subjects.cell.systems.familiarity import TrainingProfile
+from cobot_test.subjects.cell.systems.gradients import Differentiable
+from cobot_test.subjects.cell.systems.model_settings import ModelInput, ModelOutput
+from cobot_test.subjects.cell.systems.network import Network
 from cobot_test.subjects.cell.systems.specs import SHIPPED_MODEL
+from cobot_test.subjects.cell.systems.training import Examples
 
 DUSK = {
     "features": {"light_g": {"min": 0.0, "max": 0.1}, "human_speed": {"min": 1.0, "max": 1.2}},
@@ -78,6 +84,27 @@ def test_retraining_by_every_selection_mends_failures_that_it_has_not_seen(dusk,
     dark = np.asarray(Image.open(folder / "val" / "000001.png"))
     old, new = (TrainingProfile.load(f"{model}.training.json") for model in (SHIPPED_MODEL, out))
     assert new.distance(dark) < 2 < old.distance(dark)
+
+
+@pytest.mark.skipif(not find_spec("tensorflow"), reason="needs the 'train' extra")
+def test_a_keras_model_with_its_own_input_classes_and_another_output_can_be_tuned(tmp_path):
+    keras = keras_model.import_keras()
+    keras.utils.set_random_seed(0)
+    layers, image = keras.layers, keras.Input((24, 32, 1))
+    hidden = layers.BatchNormalization()(layers.Conv2D(2, 1)(image))
+    mask = layers.Conv2D(3, 1, activation="softmax", name="mask")(hidden)
+    path = tmp_path / "two.keras"
+    keras.Model(image, [layers.Dense(1, name="other")(hidden), mask]).save(path)
+    declared = ModelInput(channels="grey", range=(-1, 1)), ModelOutput(tensor="mask", person=2)
+    bright = np.zeros((2, 48, 64), bool)
+    bright[0, :24], bright[1, :, 32:] = True, True
+    examples = Examples(np.uint8(255 * bright)[..., None].repeat(3, axis=3), bright)
+
+    network = Differentiable(path, *declared, (48, 64, 3))
+    fine_tune(network, [examples], check_settings({"epochs": 40, "rate": 0.2}))
+    path.write_bytes(keras_model.export(network.model, path))
+    tuned = Network(path, *declared)
+    assert np.array_equal([tuned(frame) > 0.5 for frame in examples.frames], bright[:, ::2, ::2])
 
 
 def test_frames_can_be_exported_for_any_system_and_make_a_profile(dusk, tmp_path):

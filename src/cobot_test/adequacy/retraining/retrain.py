@@ -12,7 +12,7 @@ from cobot_test.adequacy.retraining import record, selection
 from cobot_test.adequacy.retraining.coco import check_coco_folder, write_coco
 from cobot_test.adequacy.retraining.model import Tunable, check_out
 from cobot_test.adequacy.retraining.settings import NEED_THE_MODEL, RetrainSettings
-from cobot_test.adequacy.retraining.trials import run_trials
+from cobot_test.adequacy.retraining.trials import followed_by, run_trials
 from cobot_test.campaign.executor import Executor
 from cobot_test.campaign.folder import can_write, changed_files
 from cobot_test.campaign.plan import Plan
@@ -59,7 +59,7 @@ def retrain(
         ordinary = ordinary.resized((camera.width, camera.height))
     log.info("Replaying tests for their frames.")
     with closing(open_executor(plan)) as executor:
-        network, inside = model and model.network, ordinary and ordinary.frames
+        network, inside = model.network if model else None, ordinary.frames if ordinary else None
         chosen = selection.Selector(plan, executor, settings, network, inside)(rows)
         unseen = None
         if held_out:
@@ -85,7 +85,7 @@ def retrain(
     rehearsed = [ordinary.first(count)] if ordinary and count else []
     model.tune([*chosen.values(), *rehearsed], settings, out)
     log.info("Wrote %s. Trying it on scenarios that it was not trained on.", out)
-    tuned = {**overrides, "subject.system.model": str(out.resolve())}
+    tuned = followed_by(overrides, {"subject.system.model": str(out.resolve())})
     as_recorded = not (overrides or changed) and plan.campaign.subject.repeatable()
     trials, warnings = run_trials(
         results, (overrides, tuned), held_out, as_recorded, settings, open_executor

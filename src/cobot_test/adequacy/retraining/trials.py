@@ -27,6 +27,11 @@ IDEAL: Overrides = {
 log = logging.getLogger(__name__)
 
 
+def followed_by(first: Overrides, last: Overrides) -> Overrides:
+    """Overrides apply in order, so one of a whole section must not come after `last`."""
+    return {key: value for key, value in first.items() if key not in last} | dict(last)
+
+
 def run_trials(
     results: Results,
     systems: tuple[Overrides, Overrides],
@@ -50,7 +55,7 @@ def run_trials(
         checks = run_preflight(new.campaign, executor)
         after = _run(executor, every, seed, "the new model")
     failures = list(dict.fromkeys(comparison.failing(before) + comparison.failing(after)))
-    with closing(open_executor(results.plan({**systems[0], **IDEAL}))) as executor:
+    with closing(open_executor(results.plan(followed_by(systems[0], IDEAL)))) as executor:
         ideal = _run(executor, failures, seed, "ideal perception")
     trials = {n: comparison.compare(s, before, after, ideal) for n, s in sets.items() if s}
     warnings = [f"Preflight of the new model, '{c.name}': {c.problem}" for c in checks if c.problem]

@@ -46,7 +46,8 @@ def fine_tune(
             logits = network.logits(tf.cast(colours, tf.float32) / 255)[..., 0]
             errors = tf.nn.sigmoid_cross_entropy_with_logits(tf.cast(marks, tf.float32), logits)
             loss = tf.reduce_mean(errors)
-        slopes = tape.gradient(loss, weights, unconnected_gradients="zero")
+        values = [weight.value for weight in weights]  # those of another output get no slope
+        slopes = tape.gradient(loss, values, unconnected_gradients="zero")
         optimiser.apply(slopes)
         return loss
 

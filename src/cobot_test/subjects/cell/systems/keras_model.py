@@ -34,7 +34,7 @@ def load(path: Path | str) -> Any:
     try:
         return keras.models.load_model(path, compile=False, safe_mode=True)
     except Exception as error:  # noqa: BLE001 - Keras raises many kinds for a bad file
-        why = " ".join(str(error).split())[:200]
+        why = " ".join(str(error).split()).split(". ")[0][:200]
         raise InputError(
             f"{path} cannot be loaded by Keras: {why.rstrip('.')}. Save it with "
             "model.save('name.keras'), without Lambda or custom layers, or convert it to TFLite."
