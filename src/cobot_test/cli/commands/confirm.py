@@ -46,6 +46,8 @@ def confirm(
         from cobot_test.campaign.executors import open_executor
         from cobot_test.campaign.plan import parse_overrides
         from cobot_test.campaign.results import Results
+        from cobot_test.gates.running import stamp
+        from cobot_test.report.sections import keep_result
 
         results = Results.load(folder)
         plan = plan_in(results, simulator, parse_overrides(assignments or ()))
@@ -56,6 +58,8 @@ def confirm(
         ):
             confirmation.run(rows, opened, on_progress)
         report = confirmation.report(rows)
+        if rows:
+            keep_result(results, "confirm", {**stamp(results), **report})
     if as_json:
         output.print_json(report)
     else:
