@@ -55,6 +55,15 @@ def test_it_finds_the_safer_system_its_cost_and_where_they_differ(ab):
     assert ab(system(0.9), system(0.7))["safer"] == "a"
 
 
+def test_safety_that_is_bought_with_idleness_is_named_as_such(ab):
+    def timid(scenario):
+        return Outcome("pass", 1, {"task_done": scenario["speed"] < 0.1})
+
+    result = ab(system(0.7), timid)
+    assert result["safer"] == "b"
+    assert "does its task less often" in result["conclusion"]
+
+
 def test_both_meet_the_same_noise(ab):
     def noisy(scenario, seed):
         return seed % 2 - 0.5

@@ -116,6 +116,26 @@ def test_a_relation_passes_only_if_it_was_seen_to_hold(gate):
     assert "Did you mean 'after.task_done'?" in criteria["relation: misspelt"]["finding"]
 
 
+def test_a_strategy_that_runs_out_is_complete_and_a_list_cut_short_is_not(
+    campaign, in_process, tmp_path
+):
+    def complete(**search):
+        content = campaign(safe, search=search)
+        results = cobot_test.run(content, tmp_path / str(len(search)), report=False)
+        plan = load_plan(content)
+        return gates_api.gate(plan, results, in_process("", plan))["passed"]
+
+    (tmp_path / "once.py").write_text(
+        "class Once:\n"
+        "    def __init__(self, space, rng): self.batches = [[], [space.nominal()]]\n"
+        "    def propose(self): return self.batches.pop()\n"
+        "    def observe(self, trials): pass\n"
+    )
+    assert complete(strategy="once:Once")
+    listed = {"list": {"scenarios": [{"wait": 1}, {"wait": 2}]}}
+    assert not complete(strategy="list", settings=listed, budget=1)
+
+
 def test_the_gate_decides_the_exit_status_and_a_run_cut_short_fails_it(
     cli, function_campaign, tmp_path
 ):

@@ -75,6 +75,10 @@ def compare_systems(
     if not changes.words():
         warnings.append("A and B have the same settings and code. Change one with --b KEY=VALUE.")
     safer, conclusion = _conclude(a, b, failures)
+    work = _measure(pairs, "task_done")
+    if safer and work and work["p"] < LEVEL and work[safer] < max(work["a"], work["b"]):
+        counts = f"{work[safer]:,} times against {max(work['a'], work['b']):,}"
+        conclusion += f" But it does its task less often: {counts}."
     return {
         **stamp(results),
         "name": a.plan.campaign.name,
@@ -86,7 +90,7 @@ def compare_systems(
         "conclusion": conclusion,
         "failures": failures,
         "margin": compare_numbers([(x.margin or 0.0, y.margin or 0.0) for x, y in pairs]),
-        "task_done": _measure(pairs, "task_done"),
+        "task_done": work,
         "needless_stops": _measure(pairs, "needless_stop"),
         "cycle_time": compare_numbers(list(_cycle_times(a, b, [jobs[i] for i in both]))),
         "verdicts": {side.name.lower(): _verdicts(side) for side in sides},

@@ -20,6 +20,7 @@ from cobot_test.gates.adequate import coverage_shares, perception_shares
 from cobot_test.gates.running import stamp
 
 Json = Mapping[str, Any]
+EXHAUSTED = "the strategy had no more to propose"  # the runner's words; a time limit has others
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +99,8 @@ def _always(results: Results, sample: Json | None) -> Iterator[Criterion]:
         yield _flag(name, not check["problem"], check["problem"] or "as it should")
     planned = meta.get("list_length", summary["budget"])
     recorded = f"{summary['tests']:,} of {planned:,} tests are recorded"
-    yield _flag("complete", summary["tests"] >= planned, recorded)
+    exhausted = meta.get("ended") == EXHAUSTED and planned <= summary["budget"]
+    yield _flag("complete", summary["tests"] >= planned or exhausted, recorded)
     # Rows, not unique scenarios: a repeat that failed would hide one that ended in an error.
     reasons = [row.outcome.reason for row in results.rows if row.outcome.verdict == "error"]
     errors = len(reasons) + (sample["verdicts"]["error"] if sample else 0)

@@ -8,6 +8,7 @@ import json
 import logging
 import os
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 REPORT = "report.html"
 MAX_ROWS = 50
 MAX_BYTES = 200 * 1024 * 1024
+_MALFORMED = (jinja2.UndefinedError, LookupError, TypeError, ValueError, AttributeError)
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,7 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"value": text.show_value, "percent": text.percent}
+    templates.filters |= {"value": text.show_value, "percent": text.percent, "moment": _moment}
     return templates
 
 
@@ -83,7 +85,7 @@ def later_parts(results: Results | None) -> dict[str, Markup]:
                 continue
             context = {"it": content, "text": text, "words": gate_text, "most": MAX_ROWS}
             section: Any = templates.get_template(f"{name}.html.j2").make_module(context)
-        except (InputError, jinja2.UndefinedError, LookupError, TypeError, ValueError) as error:
+        except (InputError, *_MALFORMED) as error:
             why = error if isinstance(error, InputError) else f"{name}.json is damaged."
             warning = Markup('<p class="warning"><b>Warning.</b> A section is left out: {}</p>')
             parts["verdicts"].append(warning.format(str(why)))
@@ -95,6 +97,10 @@ def later_parts(results: Results | None) -> dict[str, Markup]:
         )
     marked = Markup("<!--{0}-->{1}<!--/{0}-->")
     return {name: marked.format(name, Markup().join(part)) for name, part in parts.items()}
+
+
+def _moment(created: str) -> str:
+    return f"{datetime.fromisoformat(created):%Y-%m-%d at %H:%M %Z}"
 
 
 def _stamped(name: str, results: Results) -> Any:
@@ -145,6 +151,7 @@ def _relations(results: Results) -> Any:
 
 
 _SECTIONS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "confirm": ("Confirmed", partial(_stamped, "confirm")),
     "coverage": ("Adequacy", _coverage),
     "gate": ("Gate", _gate),
     "relations": ("Relations", _relations),
