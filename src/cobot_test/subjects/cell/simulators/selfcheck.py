@@ -82,7 +82,7 @@ def check_simulator(simulator: Simulator, scene: Scene, tick: float) -> Findings
     checks = [
         Check("the arm follows its commands", lag < 0.02, f"within {lag:.4f} rad"),
         Check("the person is where they were put", astray < 1e-3, f"within {astray:.4f} m"),
-        Check("the camera sees the person", on_person.any(), f"in {on_person.sum()} pixels"),
+        Check("the camera sees the person", bool(on_person.any()), f"in {on_person.sum()} pixels"),
         _share("what moves in the depth image is the arm or the person", on_person | on_arm),
         _share("the clothes in the colour image lie on the person", person[clothes], 0.8),
         Check(
