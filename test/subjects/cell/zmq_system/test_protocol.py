@@ -5,6 +5,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from cobot_test.subjects.cell.settings import CellSettings
+from cobot_test.subjects.cell.subject import installation_of
 from cobot_test.subjects.cell.systems.zmq import protocol
 from cobot_test.subjects.cell.systems.zmq.protocol import ReplyError
 
@@ -14,6 +16,19 @@ def obey(content, role="guard"):
     if isinstance(content, dict):
         content = json.dumps({"episode": "e", **content}).encode()
     return protocol.command_of(protocol.read_reply([content], "e"), 1.5, role, 2)
+
+
+def test_a_reset_is_plain_json_with_the_cells_figures():
+    installation = installation_of(CellSettings(contact={"robot_mass": 9.85, "clamping": False}), 7)
+    reset = json.loads(protocol.reset_request(installation, "e", "guard", "pfl")[0])
+    # Of ISO/TS 15066: 280 N on a hand of 0.6 kg and 75 N/mm; and Sp at rest.
+    hand = {"quasi_static": None, "transient": pytest.approx(1.3595, abs=1e-4)}
+    assert (reset["contact_limits"]["hand"], reset["zone"][0]) == (hand, pytest.approx(0.348))
+    assert (reset["seed"], reset["robot"]["joints"][2]["position"]) == (7, [-0.425, 0, 0])
+    camera = reset["camera"]
+    ray = np.array(camera["rotation"]) @ np.linalg.solve(camera["matrix"], (63.5, -0.5, 1))
+    top_of_image = (1.3, 3.4 * np.tan(np.radians(65 / 2)), 0)
+    assert camera["position"] + 3.4 * ray == pytest.approx(top_of_image)
 
 
 @pytest.mark.parametrize(

@@ -63,10 +63,15 @@ def reset_request(installation: Installation, episode: str, role: str, mode: str
             **_pick(robot, "position", "rpy", "tool"),
             "joints": [
                 _pick(joint, "name", "position", "rpy", "axis", "max_speed")
+                | _bounds(lower=joint.lower, upper=joint.upper)
                 for joint in robot.joints
             ],
         },
         "zone": installation.zone.coefficients,
+        "contact_limits": {
+            region: _bounds(**limits._asdict())
+            for region, limits in installation.contact_limits.items()
+        },
     }
     return [_encode(header)]
 
@@ -141,6 +146,11 @@ def reported(reply: Reply) -> str:
 
 def _pick(source: object, *names: str) -> dict[str, Any]:
     return {name: getattr(source, name) for name in names}
+
+
+def _bounds(**given: float) -> dict[str, float | None]:
+    """JSON has no infinity."""
+    return {name: bound if np.isfinite(bound) else None for name, bound in given.items()}
 
 
 def _encode(header: dict[str, Any]) -> bytes:
