@@ -15,7 +15,7 @@ from cobot_test.core.features import Feature, Space
 SPANS = {"a": (0.0, 10.0), "b": (0.0, 1.0)}
 CENTRES = np.array([[1, 0.1], [9, 0.1], [1, 0.9], [9, 0.9]])
 ON_REQUEST = pytest.mark.skipif(
-    "COBOT_TEST_UMAP" not in os.environ, reason="UMAP compiles slowly; set COBOT_TEST_UMAP=1"
+    "COBOT_TEST_SLOW" not in os.environ, reason="UMAP compiles slowly; set COBOT_TEST_SLOW=1"
 )
 
 

@@ -1,5 +1,5 @@
 import math
-from importlib.util import find_spec
+import os
 
 import numpy as np
 import pytest
@@ -217,9 +217,8 @@ def test_the_shipped_network_steers_like_its_teacher_on_unseen_roads():
     assert training.steering_error(SHIPPED_MODEL, frames, angles) < 0.1 * angles.std()
 
 
+@pytest.mark.skipif("COBOT_TEST_SLOW" not in os.environ, reason="slow; set COBOT_TEST_SLOW=1")
 def test_training_gives_a_network_that_beats_guessing(tmp_path, monkeypatch):
-    if find_spec("tensorflow") is None:
-        pytest.skip("TensorFlow, the 'train' extra, is not installed")
     monkeypatch.setattr(training, "HELD_OUT", 120)
     _, angles = training.render_examples(120, 60, np.random.default_rng(0))
     assert training.train(tmp_path / "model.tflite", 0, 1024, 3, 60) < 0.5 * angles.std()
