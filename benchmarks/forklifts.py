@@ -53,15 +53,21 @@ def faults(spec, graph, seeds):
     def caught(runs):
         return [any(fails(subject, run) for run in runs) for subject in subjects]
 
-    print("| Criterion | Tests | Faults caught | Worst seed | Random: caught | Worst seed |")
+    print("| Criterion | Tests | Steps | Caught | At worst | Random: steps | Caught | At worst |")
     columns = {}
     for name in LISTABLE:
         made = [suite(graph, seed, criterion=name).runs for seed in range(seeds)]
         rng = np.random.default_rng(list(name.encode()))
-        own = np.array([caught(runs) for runs in made])
-        drawn = np.array([caught([random_run(graph, rng) for _ in runs]) for runs in made])
-        columns[name] = own, drawn
-        cells = [f"{t.sum(axis=1).mean():.1f} | {t.sum(axis=1).min()}" for t in (own, drawn)]
+        drawn = [[random_run(graph, rng) for _ in runs] for runs in made]
+        columns[name] = [np.array(list(map(caught, suites))) for suites in (made, drawn)]
+        cells = []
+        for suites, table in zip((made, drawn), columns[name], strict=True):
+            steps = np.mean([sum(map(len, runs)) for runs in suites])
+            cells += [
+                f"{steps:.0f}",
+                f"{table.sum(axis=1).mean():.1f}",
+                f"{table.sum(axis=1).min()}",
+            ]
         print(f"| {name} | {np.mean([len(runs) for runs in made]):.1f} | {' | '.join(cells)} |")
     print(f"\nOf {seeds} suites, generated / random:\n| Fault | {' | '.join(columns)} |")
     for index, controller in enumerate(FAULTY):

@@ -8,6 +8,7 @@ features:
   glare: {min: 0, max: 1}
   reflectivity: {min: 0.2, max: 1}
   radio_loss: {min: 0, max: 0.25}
+  jitter: {min: 0, max: 1}        # varies the order of turns that no test has planned
 
 subject:
   kind: forklifts

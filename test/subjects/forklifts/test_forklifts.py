@@ -8,10 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from snakes import nets
+from typer.testing import CliRunner
 
 import cobot_test
 from cobot_test import InputError, Scenario
 from cobot_test.campaign.plan import load_plan
+from cobot_test.cli.app import app
 from cobot_test.core.origin import Origin
 from cobot_test.forklifts import ReferenceController
 from cobot_test.petri import Net, explore, forklift_net, generate
@@ -60,7 +62,8 @@ def test_the_reference_does_exactly_what_each_test_plans(suite):
 def test_the_reference_keeps_to_the_net_on_any_missions_at_any_pace(starts, targets, data):
     spec = spec_of(list(zip(starts, targets, strict=False)), segments=6)
     paces = {f"pace_{r + 1}": data.draw(st.floats(0.2, 5)) for r in range(len(targets))}
-    outcome = spec.build(Origin.beside()).run(Scenario(paces), 0)
+    scenario = Scenario({**paces, "jitter": data.draw(st.floats(0, 1))})
+    outcome = spec.build(Origin.beside()).run(scenario, 0)
     assert outcome.verdict == "pass"
     assert outcome.measures["alarm"] or outcome.measures["finished"] == len(targets)
 
@@ -85,6 +88,24 @@ def test_the_event_pair_suite_catches_a_faulty_controller(suite, fault, mechanis
     assert mechanism in MECHANISMS
 
 
+def test_faults_at_a_target_show_when_the_missions_lead_past_one():
+    missions = "2:3,1:5,5:1"
+    tests = [Scenario({}, steps) for steps in generate(explore(rules_of(missions).net))]
+    for fault in ("CallsAtItsTarget", "NeedsRoomToFinish"):
+        assert any(subject(fault, missions).run(test, 0).verdict == "fail" for test in tests)
+
+
+def test_the_careful_example_keeps_to_the_net_and_survives_most_lost_messages(suite):
+    careful = subject(Origin.beside(HERE.parents[2] / "examples/forklifts").load("careful:Careful"))
+
+    def failures(forklifts, **features):
+        runs = (forklifts.run(test.replace(features), seed) for seed, test in enumerate(suite[:40]))
+        return sum(outcome.verdict != "pass" for outcome in runs)
+
+    assert failures(careful) == 0
+    assert failures(careful, radio_loss=0.2) < 4 < failures(subject(), radio_loss=0.2)
+
+
 @pytest.mark.parametrize(
     ("features", "mechanism"),
     [
@@ -107,6 +128,16 @@ def test_noise_follows_the_seed_and_nothing_else():
     outcomes = [forklifts.run(scenario, seed) for seed in range(12)]
     assert [forklifts.run(scenario, seed) for seed in reversed(range(12))] == outcomes[::-1]
     assert {outcome.verdict for outcome in outcomes} == {"pass", "fail"}
+
+
+def test_pace_and_jitter_decide_the_order_of_unplanned_turns():
+    def traces(**features):
+        outcomes = (subject().run(Scenario(features), seed) for seed in range(10))
+        return {tuple(json.loads(outcome.log)["trace"]) for outcome in outcomes}
+
+    [even], [hasty] = traces(), traces(pace_3=5)
+    assert (list(even[:3]), hasty[0]) == (STARTS, "start(robot=3)")
+    assert len(traces(jitter=1)) > 5
 
 
 def scripted(*actions):
@@ -207,7 +238,7 @@ def test_a_bad_setting_is_named(overrides, message):
         load_plan("forklifts", overrides).new_strategy()
 
 
-def test_a_campaign_resumes_explains_replays_and_is_measured(cli, tmp_path, monkeypatch):
+def test_a_campaign_resumes_explains_replays_and_is_measured(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(HERE / "faulty_forklifts.py", tmp_path)
     overrides = {
@@ -227,10 +258,18 @@ def test_a_campaign_resumes_explains_replays_and_is_measured(cli, tmp_path, monk
     assert 'alt="Shrunk"' in page
     assert "data:image/gif" in page
 
-    again = json.loads(cli("replay", "out", cause["example"], "--gif", "a.gif", "--json").stdout)
+    again = json.loads(
+        CliRunner().invoke(app, f"replay out {cause['example']} --gif a.gif --json").stdout
+    )
     assert again["matches"]
     with Image.open(tmp_path / "a.gif") as gif:
         assert gif.n_frames == again["measures"]["turns"] + 1
     # The suite has every state, but tests that failed did not get to all of theirs.
-    measured = cli("petri", "coverage", "out", "--require", "states", "--json", status=1)
+    measured = CliRunner().invoke(
+        app, ["petri", "coverage", "out", "--require", "states", "--json"]
+    )
+    assert measured.exit_code == 1
     assert 200 < json.loads(measured.stdout)["criteria"]["states"]["covered"] < 261
+    shutil.copytree("out", "strangers")
+    refused = CliRunner().invoke(app, ["petri", "coverage", "strangers"])
+    assert "was not run by you" in str(refused.exception)

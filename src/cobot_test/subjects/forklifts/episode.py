@@ -39,7 +39,7 @@ class Episode:
         self.floor, self.monitor = floor, monitor
         self._conditions, self._paces, self._rng = conditions, paces, random.Random(seed)
         self._controllers: dict[int, Controller] = {}
-        self._ready = {robot: 1 / pace for robot, pace in paces.items()}
+        self._ready = {robot: self._pause(robot) for robot in paces}
         self._clock = 0.0
         self.turns: list[Turn] = []
         self.departure: int | None = None
@@ -68,8 +68,14 @@ class Episode:
     def _next(self, robots: Collection[int]) -> int:
         robot = min(robots, key=lambda robot: (self._ready.get(robot, self._clock), robot))
         self._clock = max(self._clock, self._ready.get(robot, 0.0))
-        self._ready[robot] = self._clock + 1 / self._paces.get(robot, DEFAULT_PACE)
+        self._ready[robot] = self._clock + self._pause(robot)
         return robot
+
+    def _pause(self, robot: int) -> float:
+        jitter = self._conditions.jitter
+        return (1 - jitter + jitter * self._rng.expovariate(1)) / self._paces.get(
+            robot, DEFAULT_PACE
+        )
 
     def _give_turn(self, robot: int, expected: Step | None, max_waits: int) -> None:
         if expected and robot == NOBODY:
@@ -113,7 +119,7 @@ class Episode:
         if not isinstance(heading, Real) or heading not in (-1, 0, 1):
             found = repr(heading)[:80]
             raise ControllerError(f"robot {robot} gave the heading {found}, not -1, 0 or 1")
-        return int(heading)
+        return round(float(heading))
 
     def _negotiate(self, offer: Turn) -> Turn:
         """The robot ahead answers an offer to switch at once. They switch only if both want to."""

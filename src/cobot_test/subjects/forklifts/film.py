@@ -74,7 +74,7 @@ class Film:
         # Each turn has a beginning and an end, so that a single reading shows as a line.
         moments = [end - back for end in range(1, len(self._places)) for back in (1, 0)]
         robots = {f"robot {r}": [self._places[m].get(r) for m in moments] for r in self._places[0]}
-        levels = {
+        levels: dict[str, list[float | None]] = {
             "level": [turn.level for turn in self._turns for _ in range(2)],
             "threshold": [THRESHOLD] * len(moments),
         }

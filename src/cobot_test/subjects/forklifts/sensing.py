@@ -24,13 +24,17 @@ DEFAULT_PACE = 1.0
 
 
 class Conditions(Settings):
-    """`noise` is the level's standard deviation, and `radio_loss` a probability per message."""
+    """`noise` is the level's standard deviation, and `radio_loss` a probability per message.
+
+    `jitter` is the share of the time between a robot's unplanned turns that is left to chance.
+    """
 
     dust: Share = 0.0
     glare: Share = 0.0
     reflectivity: Share = 0.8
     noise: Share = 0.0
     radio_loss: Share = 0.0
+    jitter: Share = 0.0
 
     @classmethod
     def of(cls, features: Mapping[str, Value]) -> "Conditions":
