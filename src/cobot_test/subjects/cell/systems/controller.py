@@ -81,12 +81,17 @@ class SpeedAndSeparation(MonitoredStop):
 
     def reset(self, installation: Installation) -> None:
         super().reset(installation)
-        zone = self._zone
-        # Slowing is one reaction behind the person all the way, and not only at the last.
-        self._buffer = self._settings.buffer + zone.human_speed * zone.reaction_time
+        self._last_frame = self._longest_wait = 0.0
         self._full = max(self._settings.top_speed, 1e-3)
         self._given: deque[tuple[float, float]] = deque()
         self._allowed = self._speed = self._speed_before = 0.0
+
+    def decide(self, sensors: Sensors, detections: Detections | None) -> GuardCommand:
+        wait = min(round(sensors.stamp - self._last_frame, 6), self._settings.stale_after)
+        if wait > self._longest_wait:
+            self._longest_wait, self._inputs = wait, None
+        self._last_frame = sensors.stamp
+        return super().decide(sensors, detections)
 
     def _assess(self, arm: Array, speed: float, people: Array) -> float:
         self._speed = speed
@@ -95,7 +100,9 @@ class SpeedAndSeparation(MonitoredStop):
 
     def _room(self, arm: Array, people: Array) -> tuple[float, float]:
         """The distance left before a stop, and the speed that is allowed."""
-        room = separation(arm, people) - self._buffer
+        # Slowing lags the person all the way: by a reaction, and by the wait for the next frame.
+        lag = self._zone.human_speed * (self._zone.reaction_time + self._longest_wait)
+        room = separation(arm, people) - self._settings.buffer - lag
         return room - self._zone.size(0.0), self._zone.speed_within(room)
 
     def _scale(self, now: float) -> float:
