@@ -37,7 +37,9 @@ if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   # With COBOT_TEST_REQUIRE_ROS, a test that cannot import ROS fails instead of skipping.
   ament_add_pytest_test(ros test/ros TIMEOUT 3000 ENV COBOT_TEST_REQUIRE_ROS=1)
+  include(cmake/cobot_test_add_suite.cmake)
+  cobot_test_add_suite(lighting examples/suite/lighting.suite.yaml)
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)
-ament_package()
+ament_package(CONFIG_EXTRAS cmake/cobot_test_add_suite.cmake)
