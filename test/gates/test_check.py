@@ -168,8 +168,9 @@ def test_junit_holds_any_text_and_never_an_earlier_pass(found, tmp_path):
     with pytest.raises(InputError, match="unknown key"):
         cobot_test.check(found.folder, overrides={"subject.typo": 1}, junit=junit)
     assert JUnitXml.fromfile(str(junit)).errors == 1
-    with pytest.raises(InputError, match="no JUnit file"):
-        cobot_test.check(found.folder, junit=found.folder / "campaign.db")
+    for other in (found.folder / "campaign.db", found.folder):
+        with pytest.raises(InputError, match="no JUnit file"):
+            cobot_test.check(found.folder, junit=other)
 
 
 def test_a_suite_holds_each_cause_moves_with_its_code_and_grows(

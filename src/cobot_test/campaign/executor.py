@@ -54,7 +54,7 @@ class Executor(Protocol):
 def ruled_out(job: Job, constraints: Constraints) -> Done | None:
     """The result of a job that the constraints keep from running, or None."""
     refusal = None if job.preflight else constraints.refusal(job.scenario)
-    return refusal and Done(job, refusal)
+    return None if refusal is None else Done(job, refusal)
 
 
 def execute(subject: Subject, job: Job) -> Done:

@@ -72,8 +72,8 @@ def coverage_shares(plan: Plan, results: Results, executor: Executor) -> dict[st
     for name, match in sorted(strengths.items(), key=lambda item: item[1] is not None):
         try:
             if name not in found and (match or not found):
-                settings = {"t": int(match[1]), "frames": 0} if match else {"frames": frames}
-                content = of_campaign(results, executor=executor, write=False, **settings)
+                t, replayed = (int(match[1]), 0) if match else (None, frames)
+                content = of_campaign(results, executor=executor, write=False, t=t, frames=replayed)
                 found, notes = found | content["measures"], notes + content["notes"]
                 with suppress(InputError):
                     if read_coverage(results) is None:

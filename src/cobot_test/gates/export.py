@@ -32,6 +32,8 @@ def export_suite(
     """With `campaign`, the suite names that file; otherwise it holds a copy of the folder's."""
     if campaign is not None and overrides:
         raise InputError(f"--set would be lost, as the suite follows {campaign}. Edit that file.")
+    if os.path.isdir(path):  # noqa: PTH112 - is_dir may raise
+        raise InputError(f"--out: {path} is a folder. Name a file, as {path / 'stop.suite.yaml'}.")
     suite = suite_of_folder(folder, campaign, overrides, small=True)
     if not suite.cases:
         raise InputError(

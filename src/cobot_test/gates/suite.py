@@ -55,7 +55,8 @@ def suite_of_folder(
     plan = results.plan(overrides) if campaign is None else load_plan(campaign, overrides)
     summary, seed = results.summary, results.summary["seed"]
     saved = [row for row in rows if row.outcome.verdict in (Verdict.FAIL, Verdict.ERROR)]
-    cases, about = [], {}
+    cases: list[Case] = []
+    about: dict[int, str] = {}
     for number, cause in enumerate(summary["causes"], 1):
         words = ", ".join(filter(None, (cause["description"], f"when {cause['rule']}")))
         about |= dict.fromkeys(cause["tests"], words)

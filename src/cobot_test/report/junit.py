@@ -26,10 +26,8 @@ _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 @contextmanager
 def reporting_errors(path: Path | None, command: str) -> Iterator[None]:
     """Until the block has written its own, the file holds an error and no earlier run's pass."""
-    if path is not None and path.is_file() and path.stat().st_size:
-        with path.open("rb") as file:
-            if b"<testsuite" not in file.read(4096):
-                raise InputError(f"--junit: {path} is no JUnit file. Move it, or name another.")
+    if path is not None and not _may_replace(path):
+        raise InputError(f"--junit: {path} is no JUnit file. Move it, or name another.")
 
     def write(message: str) -> None:
         if path is not None:
@@ -67,6 +65,19 @@ def write_gate(path: Path, gate: Json) -> None:
     _write(path, gate["name"], cases)
 
 
+def _may_replace(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return not path.exists()
+        with path.open("rb") as file:
+            head = file.read(4096)
+    except OSError as error:
+        raise InputError(
+            f"--junit: {path} cannot be used: {error.strerror}. Name another."
+        ) from None
+    return not head.strip() or b"<testsuite" in head
+
+
 def _case(group: str, name: str, status: str, message: str, details: str = "") -> TestCase:
     case = TestCase(_text(name), _text(group), 0.0)
     if status in _RESULTS:
@@ -84,7 +95,7 @@ def _write(path: Path, name: str, cases: Iterable[TestCase]) -> None:
     document.add_testsuite(suite)
     document.update_statistics()
     document.write(file, pretty=True)
-    replace_file(path, file.getvalue())
+    replace_file(path.resolve(), file.getvalue())
 
 
 def _text(text: str) -> str:

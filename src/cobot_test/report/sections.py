@@ -151,7 +151,7 @@ def _relations(results: Results) -> Any:
 
 
 _SECTIONS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "confirm": ("Confirmed", partial(_stamped, "confirm")),
+    "confirm": ("Confirm", partial(_stamped, "confirm")),
     "coverage": ("Adequacy", _coverage),
     "gate": ("Gate", _gate),
     "relations": ("Relations", _relations),
