@@ -13,7 +13,7 @@ import pytest
 
 from cobot_test import InputError
 from cobot_test.analysis.dataset import Dataset
-from cobot_test.campaign.plan import load_plan, shipped_campaigns
+from cobot_test.campaign.plan import load_plan, make_plan, shipped_campaigns
 
 CASES = int(os.environ.get("FUZZ_CASES", 100))
 
@@ -104,10 +104,11 @@ def test_every_setting_of_a_shipped_campaign(name):
             if isinstance(value, dict):
                 yield from keys(value, f"{above}{key}.")
 
-    campaign = load_plan(name, {"search.strategy": "random"}).resolved()
+    plan = load_plan(name, {"search.strategy": "random"})
+    campaign = plan.resolved()
     cases = [{key: value} for key in keys(campaign) for value in VALUES]
     chosen = random.Random(0).sample(cases, min(CASES, len(cases)))
-    survive([{}, *chosen], lambda overrides: use(load_plan(campaign, overrides)))
+    survive([{}, *chosen], lambda case: use(make_plan(campaign, plan.origin, plan.source, case)))
 
 
 @pytest.mark.parametrize(
