@@ -20,12 +20,7 @@ from cobot_test.core.settings import fold
 
 _KEY_BYTES = 32
 # The settings that name a program, each with the words that are put before it.
-_PROGRAMS = {
-    "command": (),
-    "launch": ("ros2", "launch"),
-    "python": (),
-    "executable": (),
-}
+_PROGRAMS = {"command": (), "launch": ("ros2", "launch")}
 
 log = logging.getLogger(__name__)
 
