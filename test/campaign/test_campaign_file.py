@@ -54,6 +54,7 @@ def load(tmp_path, content, **overrides):
         ("kind: cell", "kind: cel", 7, "Did you mean 'cell'"),
         ("kind: cell", "kind: cell\n  tick: 0.03", 8, "does not divide"),
         ("kind: cell", "kind: cell\n  oracle: {still_speed: 1}", 8, "could never fail"),
+        ("kind: cell", "kind: cell\n  camera: {rate: 1e-320}", 8, "or equal to 0.01"),
         ("version: 1", "version: 2", 1, "Upgrade"),
         ("  budget", "\tbudget", 12, "spaces in place of tabs"),
         ("name: example", "name: !!python/name:os.system", 2, "not supported"),

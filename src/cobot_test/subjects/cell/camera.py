@@ -22,7 +22,7 @@ class Camera(Settings):
     fov: Annotated[Positive, Field(lt=170)] = 65.0
     width: Pixels = 128
     height: Pixels = 96
-    rate: Annotated[Positive, Field(le=200)] = 20.0
+    rate: Annotated[Positive, Field(ge=0.01, le=200)] = 20.0
 
     def model_post_init(self, context: object) -> None:
         if self.position == self.look_at:
