@@ -5,5 +5,9 @@ gazebo: .venv/installed  ## Install Gazebo, unless there is one, and Mesa for it
 	@! command -v dpkg-query >/dev/null || .ci/apt-install $(MESA)
 	$(BIN)/cobot-test install gazebo
 
-test-gazebo: gazebo .venv/installed-dev  ## The contract suite and short campaigns on real Gazebo
-	$(BIN)/pytest -n 2 --dist loadfile test/gazebo
+test-gazebo: gazebo .venv/installed-pytest  ## The contract suite and short campaigns on real Gazebo
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile test/gazebo
+
+.venv/installed-pytest: .venv/installed
+	$(PIP) hypothesis pytest pytest-xdist
+	@touch $@

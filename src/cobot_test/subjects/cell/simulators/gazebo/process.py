@@ -20,7 +20,7 @@ SERVER = Path(__file__).with_name("server.py")
 SETTINGS = "subject.simulators.gazebo"
 # Gazebo logs these and runs on without the part, so a start that has said one is given up.
 _NO_PLUGIN = r"Error while loading the library|Failed to load (system )?plugin"
-_NO_OPENGL = r"rendering window|render-engine|\bEGL|libE?GL\b"
+_NO_OPENGL = r"OpenGL|rendering window|render-engine|libE?GL\.so"
 
 
 class Process:

@@ -21,6 +21,7 @@ from gz.msgs.visual_pb2 import Visual
 from gz.transport import Node
 
 Message = dict[str, Any]
+PATIENCE = 3_600_000  # ms; it is our parent's timeout that ends a stall
 
 
 class Server:
@@ -75,7 +76,7 @@ class Server:
 
     def _call(self, service: str, message: Any) -> None:
         arrived, reply = self._node.request(
-            f"/world/cell/{service}", message, type(message), Boolean, 10_000
+            f"/world/cell/{service}", message, type(message), Boolean, PATIENCE
         )
         if not (arrived and reply.data):
             raise RuntimeError(f"the service {service} refused a request")

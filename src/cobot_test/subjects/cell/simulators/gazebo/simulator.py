@@ -38,8 +38,6 @@ class GazeboSimulator:
     `timeout` (s of wall time) bounds each tick, and `start_timeout` the start.
     """
 
-    repeatable = True
-
     def __init__(
         self,
         scene: Scene,

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import mujoco
@@ -32,6 +33,7 @@ class OpenGlCamera:
         textures: Mapping[str, Texture],
         person: PersonMesh | None,
     ) -> None:
+        scene = _without_shared_faces(scene) if shadows else scene
         self._scene, self._figure = scene, None
         spec = build_spec(scene)
         blocks = [g for g in spec.geoms if g.type == mujoco.mjtGeom.mjGEOM_BOX]
@@ -111,6 +113,15 @@ def open_context() -> Any:
             f"the OpenGL camera could not be opened: {describe(error)}. {MESA}"
         ) from None
     return window
+
+
+def _without_shared_faces(scene: Scene) -> Scene:
+    """Grows each fixture by its own hair. Shadows would light two faces in one plane twice."""
+    grown = (
+        replace(block, size=tuple(np.add(block.size, 4e-5 * (number % 16))))
+        for number, block in enumerate(scene.fixtures)
+    )
+    return replace(scene, fixtures=tuple(grown))
 
 
 def _set_up_view(spec: mujoco.MjSpec, scene: Scene, shadows: bool) -> None:
