@@ -171,7 +171,7 @@ def _relations(plan: Plan, summary: Json) -> Iterator[Criterion]:
                 label, status, f"it {problem.rstrip('.')}", len(result["violations"]), 0
             )
         else:
-            yield Criterion(label, "met", f"it holds in {result['pairs']:,} pairs", 0, 0)
+            yield Criterion(label, "met", f"it holds in every pair of {result['pairs']:,}", 0, 0)
 
 
 def _share(
