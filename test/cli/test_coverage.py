@@ -87,6 +87,7 @@ def test_a_campaign_on_the_cell_gets_every_measure(tmp_path, monkeypatch, capsys
         with pytest.raises(cobot_test.InputError, match="pip install"):
             of_campaign(results, attack="fgsm", **small)
     assert len(found["measures"]) == 6 + 12
+    assert not any("stand in" in note for note in found["notes"])
     assert found["network"]["inputs"] == found["perception"]["frames"] == 8
     # Keras and LiteRT see the same person, and the attack hides part of them.
     attack = found["attacks"]["fgsm"]

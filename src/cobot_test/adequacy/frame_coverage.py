@@ -12,14 +12,20 @@ from numpy.typing import NDArray
 from cobot_test.adequacy import perception
 from cobot_test.adequacy.activations import Values
 from cobot_test.adequacy.coverage_settings import CoverageSettings
-from cobot_test.adequacy.frames import Frames, campaign_frames, cell_of, training_frames
+from cobot_test.adequacy.frames import (
+    Frames,
+    campaign_frames,
+    cell_of,
+    clothing_of,
+    training_frames,
+)
 from cobot_test.adequacy.inputs import Feed, Source, from_frames, open_inputs
 from cobot_test.adequacy.model_coverage import Data, load_model, measure_model
 from cobot_test.adequacy.robustness import Goal
 from cobot_test.adequacy.share import Part
 from cobot_test.campaign.executor import Executor
 from cobot_test.campaign.folder import changed_files
-from cobot_test.campaign.plan import Plan
+from cobot_test.campaign.plan import Plan, load_plan
 from cobot_test.campaign.pool import ProcessPool
 from cobot_test.campaign.results import Results
 from cobot_test.core.errors import InputError
@@ -29,6 +35,7 @@ from cobot_test.subjects.cell.labels import person_cells
 from cobot_test.subjects.cell.signals import Colour
 from cobot_test.subjects.cell.systems.network import Network
 from cobot_test.subjects.cell.systems.specs import ReferenceSpec
+from cobot_test.subjects.cell.systems.training import WORK_CLOTHES
 
 OUT_OF_DOMAIN = 1000  # frames
 MAX_GAIN, MAX_NOISE = 2.0, 0.1
@@ -87,9 +94,8 @@ def measure_frames(
         return part
     system = cell_of(plan).system
     if training is None or outside is None:
-        # Seed 0 gives the shipped model's own training frames.
-        rendered = training_frames(plan, settings.training_frames).frames
-        if training is None and (network is None or getattr(system, "model", None)):
+        rendered = training_frames(plan, settings.training_frames, flag="--training-frames").frames
+        if training is None and (network is None or not _is_as_shipped(plan)):
             part.notes.append(
                 "Frames rendered in ordinary light stand in for the model's training data. "
                 "Give the real ones with --training."
@@ -133,6 +139,14 @@ def _open_network(
     axes = (-1, 1, 1) if encoder.channels_first else (-1,)
     black, span = np.reshape(encoder.offset, axes), np.reshape(encoder.gain, axes)
     return model, Feed(None, black, span, lambda colour: encoder(colour)[0]), network
+
+
+def _is_as_shipped(plan: Plan) -> bool:
+    """Whether the rendered frames are those that the network was trained on."""
+    cell = cell_of(plan)
+    scenes = cell.layouts(plan.campaign.space, 0)
+    same = scenes == [cell_of(load_plan()).scene] and clothing_of(plan) == WORK_CLOTHES
+    return same and getattr(cell.system, "model", None) is None
 
 
 def _gives_grid(network: Network) -> bool:
