@@ -1,6 +1,8 @@
 # `make run` and `make test` set up all that they need in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start Python hundreds of times, and would compile every module each time.
+unexport PYTHONDONTWRITEBYTECODE
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: run test lint benchmark

@@ -9,6 +9,7 @@ With --no-causes it only runs the campaigns.
 import argparse
 import json
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -98,6 +99,7 @@ def main():
     plan = load_plan("pick_and_place")
     with closing(plan.campaign.subject.build(plan.origin)) as subject:
 
+        @cache
         def run(scenario):
             # One seed for all episodes, so that pooled runs agree on a scenario's outcome.
             return execute(subject, Job(0, scenario, scenario.seed(0))).outcome

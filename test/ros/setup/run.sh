@@ -3,6 +3,7 @@
 # An official ROS is used if one is sourced; otherwise wheels of Jazzy are installed.
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
+unset PYTHONDONTWRITEBYTECODE  # every node would compile every module again
 setup=test/ros/setup
 python=${PYTHON:-python3}
 venv=${ROS_VENV:-$PWD/.venv-ros}
