@@ -161,5 +161,5 @@ if __name__ == "__main__":
     try:
         serve(Connection(int(sys.argv[1])))
     except BaseException:  # noqa: BLE001 - Gazebo's threads can hang an ordinary exit
-        sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        sys.excepthook(*sys.exc_info())
     os._exit(1)
