@@ -1,5 +1,6 @@
 """The SBFT competition's diversity score, for any subject that names failure features."""
 
+import logging
 import math
 import warnings
 from collections.abc import Mapping
@@ -23,6 +24,8 @@ NEIGHBOURS = 15  # UMAP's own default; with no more failures than this it has no
 MAX_FITTED = 4000  # further failures join the cluster of the nearest of these
 MISSING = -0.25  # where a feature that a failure lacks lies, with its range as 0..1
 INSTALL = "In the project's folder, run: pip install '.[umap]'"
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +148,7 @@ def _embed(points: Floats, embedding: Embedding, seed: int) -> Floats:
         return centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T
     from sklearn.metrics import pairwise_distances
 
+    log.info("Starting UMAP, which may compile for a minute; 'compare --embedding pca' is quick.")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that a seed means one thread, and that it has no inverse
         from umap import UMAP

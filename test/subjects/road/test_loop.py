@@ -59,7 +59,7 @@ def test_both_drivers_keep_wholly_within_their_lane_on_gentle_roads(driver):
 def test_the_map_driver_skids_on_ice_in_a_bend_that_it_takes_when_dry():
     bend = {"curve_1": 0.0, "curve_2": 0.03, "length_2": 40}
     assert judge(scenario=Scenario(bend)).verdict == "pass"
-    assert judge(scenario=Scenario({**bend, "grip": 0.25})).mechanism == "skidded"
+    assert judge(scenario=Scenario({**bend, "grip": 0.25})).mechanism == "skidded_left"
 
 
 def test_the_camera_driver_needs_its_picture_and_forgets_each_test():
@@ -204,6 +204,18 @@ def test_a_road_that_cannot_exist_is_not_simulated(scenario, reason):
 def test_a_wrong_setting_is_refused_with_its_remedy(overrides, message):
     with pytest.raises(InputError, match=message):
         load_plan("lane_keeping", overrides)
+
+
+def test_the_slowing_for_a_bend_is_from_the_speed_reached_to_what_grip_allows():
+    scenario = Scenario({"length_1": 30, "curve_2": -0.05, "curve_3": 0.02, "grip": 0.5})
+    assert RoadSpec(kind="road", driver="map").derived(scenario) == pytest.approx(
+        {
+            "sharpest_left": 0.02,
+            "sharpest_right": 0.05,
+            "slowing_left": 0,
+            "slowing_right": math.sqrt(2 * 3.5 * 40) - math.sqrt(0.5 * 9.81 / 0.05),
+        }
+    )
 
 
 def test_a_model_for_another_job_is_refused():

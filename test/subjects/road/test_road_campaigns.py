@@ -68,7 +68,7 @@ def wet(tmp_path_factory):
 def test_a_campaign_gets_causes_pictures_and_a_replay(tmp_path, cli):
     results = run(tmp_path / "out", "lane_keeping", 12, {**WET, "causes.budget": 12}, report=True)
     cause = results.summary["causes"][0]
-    assert cause["mechanism"] == "skidded"
+    assert cause["mechanism"].startswith("skidded")
     page = (results.folder / "report.html").read_text()
     assert re.search(r'<img alt="Test \d+" src="data:image/png', page)
     assert f'<img alt="Animation of test {cause["example"]}"' in page
@@ -114,7 +114,7 @@ def test_exported_tests_run_again_to_the_same_outcomes(tmp_path, wet):
         tmp_path / "again", "lane_keeping", 24, {**WET, **listed, "causes.budget": 15}, True
     )
     assert outcomes(again) == outcomes(wet)
-    [cause] = again.summary["causes"]
+    cause = again.summary["causes"][0]
     worst = again.row(again.summary["worst"]["id"]).scenario.payload
     assert len(cause["payload"]["road_points"]) < len(worst["road_points"])
 

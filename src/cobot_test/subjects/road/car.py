@@ -7,6 +7,7 @@ from numba import njit
 
 from cobot_test.subjects.road.geometry import Array
 from cobot_test.subjects.road.signals import (
+    GRAVITY,
     MAX_ACCELERATION,
     MAX_STEERING,
     WHEELBASE,
@@ -15,7 +16,6 @@ from cobot_test.subjects.road.signals import (
     Course,
 )
 
-GRAVITY = 9.81
 TO_FRONT = 1.25  # from the centre of mass, which is taken as the middle of the footprint
 TO_REAR = WHEELBASE - TO_FRONT
 GYRATION = 1.3  # radius about the vertical

@@ -18,7 +18,9 @@ BEND_BEHIND, BEND_AHEAD = 12.0, 2.0
 STRAIGHT = 0.01  # 1/m
 
 MECHANISMS = {
-    "skidded": "the tyres lose their grip",
+    "skidded_left": "the tyres lose their grip in a left bend",
+    "skidded_right": "the tyres lose their grip in a right bend",
+    "skidded": "the tyres lose their grip on a nearly straight lane",
     "ran_wide_left": "the car runs wide in a left bend, off the road",
     "ran_wide_right": "the car runs wide in a right bend, into the oncoming lane",
     "cut_left": "the car cuts a left bend, into the oncoming lane",
@@ -31,13 +33,13 @@ MECHANISMS = {
 
 def name_mechanism(road: Road, moments: Sequence["Moment"], failure: "Moment") -> str:
     """How the car came to leave its lane."""
-    if any(m.car.sliding for m in moments if 0 <= failure.time - m.time <= SLIDE_SECONDS):
-        return "skidded"
+    slid = any(m.car.sliding for m in moments if 0 <= failure.time - m.time <= SLIDE_SECONDS)
     stretch = failure.station + np.linspace(-BEND_BEHIND, BEND_AHEAD, 15)
     bend = float(np.interp(stretch, road.stations, road.curvatures).mean())
     if abs(bend) < STRAIGHT:
-        return "strayed"
-    return f"{'cut' if bend * failure.offset > 0 else 'ran_wide'}_{'left' if bend > 0 else 'right'}"
+        return "skidded" if slid else "strayed"
+    how = "skidded" if slid else "cut" if bend * failure.offset > 0 else "ran_wide"
+    return f"{how}_{'left' if bend > 0 else 'right'}"
 
 
 def direction_coverage(headings: Array) -> float:

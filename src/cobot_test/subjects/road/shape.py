@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import fold
 from cobot_test.subjects.road.geometry import DECIMALS, Array, Road
+from cobot_test.subjects.road.signals import GRAVITY, MAX_ACCELERATION
 from cobot_test.subjects.road.validity import MAX_POINTS
 
 MAX_SECTIONS = 50
@@ -75,21 +75,27 @@ def points_of(scenario: Scenario, map_size: float) -> Array:
 
 
 def sections_along(road: Road) -> list[tuple[float, float]]:
-    """Any road as sections of about the straight ends' length."""
-    count = max(round(road.length / STRAIGHT_END), 1)
+    """Any road as sections of about the usual length."""
+    count = max(round(road.length / DEFAULT_LENGTH), 1)
     return [(float(p.mean()), road.length / count) for p in np.array_split(road.curvatures, count)]
 
 
-def describe_shape(sections: Sections) -> dict[str, float]:
-    """What a rule can say about a road, wherever along it the bend in question lies."""
-    curves = [0.0, *(curve for curve, _ in sections), 0.0]
-    changes = [after - before for before, after in pairwise(curves)]
-    return {
-        "sharpest_left": max(curves),
-        "sharpest_right": 0.0 - min(curves),
-        "swing_to_left": max(changes),
-        "swing_to_right": 0.0 - min(changes),
-    }
+def describe_shape(sections: Sections, speed_limit: float, grip: float) -> dict[str, float]:
+    """What a rule can say about a road, wherever along it the bend in question lies.
+
+    Road engineers judge a bend by how much slower it must be taken than what precedes it. Here a
+    car speeds up from rest as far as the limit and each bend's grip allow, and the slowing is the
+    loss of speed from one section to the next.
+    """
+    found = dict.fromkeys(("sharpest_left", "sharpest_right", "slowing_left", "slowing_right"), 0.0)
+    speed = 0.0
+    for curve, length in ((0.0, STRAIGHT_END), *sections):
+        side = "left" if curve > 0 else "right"
+        allowed = min(math.sqrt(grip * GRAVITY / max(abs(curve), 1e-9)), speed_limit)
+        found[f"sharpest_{side}"] = max(found[f"sharpest_{side}"], abs(curve))
+        found[f"slowing_{side}"] = max(found[f"slowing_{side}"], speed - allowed)
+        speed = min(math.sqrt(speed**2 + 2 * MAX_ACCELERATION * length), allowed)
+    return found
 
 
 def fewer_points(points: Array) -> Iterator[Array]:

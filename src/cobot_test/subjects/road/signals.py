@@ -10,6 +10,7 @@ from cobot_test.subjects.road.geometry import Array
 
 Frame = NDArray[np.uint8]  # RGB, (height, width, 3)
 
+GRAVITY = 9.81
 CAR_LENGTH = 4.6
 CAR_WIDTH = 1.85
 WHEELBASE = 2.7

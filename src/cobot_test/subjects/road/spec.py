@@ -28,8 +28,8 @@ GENTLE = 0.01  # 1/m
 QUANTITIES = {
     "sharpest_left": ("the sharpest left bend", "1/m"),
     "sharpest_right": ("the sharpest right bend", "1/m"),
-    "swing_to_left": ("the largest swing to the left", "1/m"),
-    "swing_to_right": ("the largest swing to the right", "1/m"),
+    "slowing_left": ("the slowing for a left bend", "m/s"),
+    "slowing_right": ("the slowing for a right bend", "m/s"),
     "speed_limit": ("the speed limit", "m/s"),
     "grip": ("the grip", ""),
     "light": ("the light", ""),
@@ -90,9 +90,13 @@ class RoadSpec(SubjectSpec, RoadSettings):
 
     def derived(self, scenario: Scenario) -> Mapping[str, float]:
         if scenario.payload is None:
-            return shape.describe_shape(shape.sections_of(scenario.features))
-        road = self.road_of(scenario)
-        return {} if isinstance(road, str) else shape.describe_shape(shape.sections_along(road))
+            sections = shape.sections_of(scenario.features)
+        elif isinstance(road := self.road_of(scenario), Road):
+            sections = shape.sections_along(road)
+        else:
+            return {}
+        conditions = self.conditions_of(scenario)
+        return shape.describe_shape(sections, conditions["speed_limit"], conditions["grip"])
 
     def simpler(self, scenario: Scenario) -> Iterator[Scenario]:
         for points in shape.fewer_points(shape.points_of(scenario, self.map_size)):
