@@ -148,7 +148,7 @@ def _embed(points: Floats, embedding: Embedding, seed: int) -> Floats:
         return centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T
     from sklearn.metrics import pairwise_distances
 
-    log.info("Starting UMAP, which may compile for a minute; 'compare --embedding pca' is quick.")
+    log.info("Starting UMAP, which first compiles for a while; 'compare --embedding pca' is quick.")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that a seed means one thread, and that it has no inverse
         from umap import UMAP

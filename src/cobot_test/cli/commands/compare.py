@@ -1,7 +1,8 @@
 """``cobot-test compare``."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -9,6 +10,11 @@ from cobot_test.cli import options, output
 from cobot_test.cli.comparison import Paper, print_comparison, split_names
 
 QUESTION = "Explain"
+
+
+class Embedding(StrEnum):
+    UMAP = "umap"
+    PCA = "pca"
 
 
 def compare(
@@ -23,7 +29,7 @@ def compare(
     ] = None,
     seed: Annotated[int, Option(min=0, help="The seed of LIME, of UMAP and of sampling.")] = 0,
     embedding: Annotated[
-        Literal["umap", "pca"] | None,
+        Embedding | None,
         Option(
             case_sensitive=False,
             help="How the diversity score reduces failures to a plane.",
@@ -38,7 +44,9 @@ def compare(
         from cobot_test.analysis.runs import load_runs
 
         dataset = load_runs(sources, split_names(features))
-        found = comparison.compare(dataset, paper=paper, seed=seed, embedding=embedding)
+        found = comparison.compare(
+            dataset, paper=paper, seed=seed, embedding=embedding and embedding.value
+        )
     if as_json:
         output.print_json(found.to_json())
     else:

@@ -53,7 +53,7 @@ class MapDriver:
         reach = REACH + speed * self._briefing.tick
         self._station = locate(self._lane, stations, pose[0], pose[1], self._station, reach)[0]
         curvature = pursue(self._lane, stations, self._station, pose, speed)
-        wanted = self._speeds[min(stations.searchsorted(self._station), len(stations) - 1)]
+        wanted = self._speeds[min(int(stations.searchsorted(self._station)), len(stations) - 1)]
         steering = math.atan(self._briefing.wheelbase * curvature)
         spare = max(1 - abs(curvature) * speed**2 / CORNERING, 0.0)
         throttle = LEAST_THROTTLE + MAX_ACCELERATION * spare

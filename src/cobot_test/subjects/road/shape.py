@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -62,7 +61,7 @@ def read_points(content: Any) -> Array:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and -1e300 < value < 1e300
+    return isinstance(value, int | float) and not isinstance(value, bool) and -1e300 < value < 1e300
 
 
 def points_of(scenario: Scenario, map_size: float) -> Array:
@@ -75,9 +74,10 @@ def points_of(scenario: Scenario, map_size: float) -> Array:
 
 
 def sections_along(road: Road) -> list[tuple[float, float]]:
-    """Any road as sections of about the usual length."""
+    """Any road as sections of about the usual length, each as sharp as its sharpest place."""
     count = max(round(road.length / DEFAULT_LENGTH), 1)
-    return [(float(p.mean()), road.length / count) for p in np.array_split(road.curvatures, count)]
+    parts = np.array_split(road.curvatures, count)
+    return [(float(part[np.abs(part).argmax()]), road.length / count) for part in parts]
 
 
 def describe_shape(sections: Sections, speed_limit: float, grip: float) -> dict[str, float]:

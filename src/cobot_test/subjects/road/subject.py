@@ -35,7 +35,7 @@ class LaneKeeping:
         self._spec = spec
         self._simulator = simulator
         self._driver = driver
-        self._frame_size = getattr(driver, "frame_size", spec.frame_size)
+        self._frame_size: tuple[int, int] = getattr(driver, "frame_size", spec.frame_size)
 
     def check(self, scenario: Scenario) -> str | None:
         return self._spec.rule_out(scenario)

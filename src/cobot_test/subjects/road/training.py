@@ -28,7 +28,8 @@ BATCH = 64
 
 def render_examples(count: int, min_radius: float, rng: np.random.Generator) -> tuple[Frame, Array]:
     """Frames from random roads, each with the angle that pure pursuit would steer."""
-    frames, angles = [], []
+    frames: list[Frame] = []
+    angles = []
     while len(frames) < count:
         sections = zip(rng.uniform(-1, 1, 6) / min_radius, rng.uniform(10, 30, 6), strict=True)
         road = build_road(lay_out(list(sections), DEFAULT_MAP_SIZE))
