@@ -11,10 +11,10 @@ pytest.register_assert_rewrite("simulator_contract")
 def brisk_campaign(tmp_path):
     """Writes a campaign in which both set off soon and move fast, since each tick is drawn."""
 
-    def write(budget, perception, light=(0.4, 1.0), **subject):
+    def write(budget, perception, light=None, **subject):
         content = {
             "features": {
-                **{f"light_{c}": {"min": light[0], "max": light[1]} for c in "rgb"},
+                **{f"light_{c}": light or {"min": 0.4, "max": 1.0} for c in "rgb"},
                 "human_speed": {"min": 0.5, "max": 1.0},
                 "robot_speed": {"min": 0.25, "max": 0.5},
                 "human_wait": {"min": 0, "max": 3},
