@@ -84,7 +84,8 @@ class Confirmation:
             self._preflight = [asdict(c) for c in run_preflight(self._plan.campaign, executor)]
             self._write()
         known = (self._outcomes.get(row.scenario.key) for row in rows)
-        counts = Counter(str(o.verdict) for o in known if o is not None)
+        counts = Counter(fail=0)
+        counts.update(str(outcome.verdict) for outcome in known if outcome is not None)
         new = [row for row in rows if row.scenario.key not in self._outcomes]
         on_progress(Progress(counts.total(), len(rows), dict(counts)))
         for done in executor.run(Job(r.id, r.scenario, r.scenario.seed(seed)) for r in new):
