@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from typer import Argument, Option
 
@@ -40,13 +40,12 @@ def compare(
 ) -> None:
     """Compare strategies over their runs: failure counts, significance and diversity."""
     with output.working():
-        from cobot_test.analysis import comparison
+        from cobot_test.analysis import comparison, score
         from cobot_test.analysis.runs import load_runs
 
         dataset = load_runs(sources, split_names(features))
-        found = comparison.compare(
-            dataset, paper=paper, seed=seed, embedding=embedding and embedding.value
-        )
+        plane = cast("score.Embedding | None", embedding and embedding.value)
+        found = comparison.compare(dataset, paper=paper, seed=seed, embedding=plane)
     if as_json:
         output.print_json(found.to_json())
     else:
