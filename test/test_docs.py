@@ -1,0 +1,110 @@
+"""The docs' links lead somewhere, their commands and campaigns parse, and the how-tos run."""
+
+import importlib
+import re
+import shlex
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+import typer
+
+from cobot_test.campaign.config import Campaign
+from cobot_test.campaign.yaml_file import parse_yaml
+from cobot_test.cli.app import app
+from cobot_test.core.origin import Origin
+from cobot_test.subjects.cell.systems.specs import SHIPPED_MODEL
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, languages):
+    return re.findall(
+        rf"^```(?:{languages})\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE
+    )
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh|console")).replace("\\\n", " ").splitlines()
+    ours = (re.fullmatch(r"(?:\$ )?cobot-test (.*)", line) for line in lines)
+    return [shlex.split(found[1], comments=True) for found in ours if found]
+
+
+def parse(words):
+    command = typer.main.get_command(app)
+    while hasattr(command, "commands"):
+        context = command.make_context("cobot-test", [], resilient_parsing=True)
+        _, command, words = command.resolve_command(context, words)
+    command.make_context("cobot-test", words)
+
+
+@each_page
+def test_links_lead_to_a_file_and_a_heading(page):
+    for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+        name, _, anchor = target.partition("#")
+        path = page.parent / name if name else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text())
+    assert set(listed) == {page.name for page in PAGES[1:]}
+
+
+@each_page
+def test_commands_have_the_flags_that_the_page_gives_them(page):
+    for words in commands(page):
+        parse(words)
+
+
+@each_page
+def test_pieces_of_campaign_files_are_valid(page):
+    for text in blocks(page, "yaml"):
+        piece = parse_yaml(text, page.name).data
+        if not piece or not piece.keys() <= Campaign.model_fields.keys() - {"constraints"}:
+            continue  # a part of a section, or one that needs the page's own features
+        whole = {"features": {"human_wait": {"min": 0, "max": 9}}, **piece}
+        whole["subject"] = {"kind": "cell", **piece.get("subject", {})}
+        if "relations" not in piece:
+            Campaign.model_validate(whole, context={"origin": Origin.beside()})
+
+
+def test_the_reference_names_the_public_api_and_every_command():
+    text, named = (ROOT / "docs/api.md").read_text(), defaultdict(set)
+    for module, names in re.findall(r"^\| `(cobot_test[\w.]*)` \|([^|]*)\|", text, re.MULTILINE):
+        named[module] |= set(re.findall(r"`(\w+)`", names))
+    assert len(named) == 7
+    assert named == {module: set(importlib.import_module(module).__all__) for module in named}
+    assert typer.main.get_command(app).commands.keys() <= set(re.findall(r"`([a-z]+)[ `]", text))
+    sources = [*PAGES, *(ROOT / "examples").rglob("*.py")]
+    for path in sources:
+        assert set(re.findall(r"^from (cobot_test\S*)", path.read_text(), re.MULTILINE)) <= {*named}
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/setup.md", "docs/your-cell.md", "docs/ci.md"])
+def test_the_how_to_s_commands_run(name, cli, tmp_path):
+    """Searches are cut short. Those that need ROS or Gazebo run in those suites."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "test").mkdir()
+    shutil.copy(ROOT / "examples/suite/lighting.suite.yaml", tmp_path / "test/stop.suite.yaml")
+    for model in ("my.tflite", "better.tflite"):
+        shutil.copy(SHIPPED_MODEL, tmp_path / model)
+    old = (ROOT / "examples/tutorial/campaign.yaml").read_text()
+    new = old.replace("perception: colour", "perception: cnn")
+    for file, text in {"old.yaml": old, "new.yaml": new, "campaign.yaml": new}.items():
+        (tmp_path / file).write_text(text)
+    for words in commands(ROOT / name):
+        if words[0] in ("run", "ab"):
+            words += ["--budget=2", "--workers=1", *["--no-report"] * (words[0] == "run")]
+        if not any("examples/ros/" in word for word in words):
+            cli(*words)
