@@ -62,7 +62,11 @@ def held_run(folder, *arguments):
         wait_for(lambda path=path: not alive(int(path.name[5:])))
 
 
-@pytest.mark.parametrize("strategy", [n for n in STRATEGIES.built_in if n not in ("list", "petri")])
+# These need a subject or a file of their own, and are tested with it.
+SPECIAL = {"list", "petri", "competition", "angles", "shapes", "vae"}
+
+
+@pytest.mark.parametrize("strategy", sorted(STRATEGIES.built_in.keys() - SPECIAL))
 def test_neither_workers_nor_a_kill_change_a_row(strategy, function_campaign, tmp_path):
     path = function_campaign(SUBJECT, FEATURES)
     options = {"strategy": strategy, "budget": 90, "report": False}

@@ -1,8 +1,10 @@
 """A worker process: builds one subject, then runs the jobs that the pool sends."""
 
 import sys
+from collections.abc import Callable
 from contextlib import closing
 from multiprocessing.connection import Connection
+from typing import TypeVar
 
 import cloudpickle
 
@@ -11,10 +13,16 @@ from cobot_test.core.errors import CannotRunError, CobotTestError, describe
 from cobot_test.core.origin import Origin
 from cobot_test.subjects.subject import Subject, SubjectSpec
 
+Built = TypeVar("Built")
+
 
 def build_subject(spec: SubjectSpec, origin: Origin) -> Subject:
+    return started(lambda: spec.build(origin))
+
+
+def started(build: Callable[[], Built]) -> Built:
     try:
-        return spec.build(origin)
+        return build()
     except CobotTestError:
         raise
     except (Exception, SystemExit) as error:

@@ -1,12 +1,12 @@
 """What the nodes that follow the bridge's tick share: episodes, and messages joined by stamp."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
-from cobot_test.core.errors import CannotRunError, CobotTestError, describe
+from cobot_test.core.errors import CobotTestError
 from cobot_test.report import messages
 from cobot_test.report import own_messages as own
 from cobot_test.ros import graph
@@ -14,23 +14,10 @@ from cobot_test.ros.link import Link, header, nanoseconds
 from cobot_test.subjects.cell.signals import Sensors
 from cobot_test.subjects.cell.subject import describe_fault
 
-Built = TypeVar("Built")
-
 STATUS_TYPE = "diagnostic_msgs/msg/DiagnosticArray"
 READY, FAULT, NOTHING_NEW = b"\0", b"\2", b"\3"  # DiagnosticStatus's OK, ERROR and STALE
 JOINT_TOPICS = {messages.JOINTS: "sensor_msgs/msg/JointState"}
 IMAGE_TOPICS = dict.fromkeys((messages.COLOUR, messages.DEPTH), "sensor_msgs/msg/Image")
-
-
-def started(build: Callable[[], Built]) -> Built:
-    try:
-        return build()
-    except CobotTestError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise CannotRunError(
-            f"the subject could not be started: {describe(error)}. Mend that and run again."
-        ) from error
 
 
 class Member:

@@ -6,11 +6,11 @@ from contextlib import closing
 
 from cobot_test.campaign.executor import Job, execute, timed_out
 from cobot_test.campaign.plan import Plan
+from cobot_test.campaign.worker import started
 from cobot_test.report import own_messages as own
 from cobot_test.ros import graph
 from cobot_test.ros.graph import Run
 from cobot_test.ros.link import Link, header
-from cobot_test.ros.member import started
 from cobot_test.ros.outlet import Outlet
 from cobot_test.ros.spec import RosSpec
 from cobot_test.ros.stack import Stack

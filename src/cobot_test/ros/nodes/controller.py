@@ -1,12 +1,13 @@
 """The e-stop controller: from detections and joint states to a speed scale."""
 
 from cobot_test.campaign.plan import Plan
+from cobot_test.campaign.worker import started
 from cobot_test.report import own_messages as own
 from cobot_test.ros import graph
 from cobot_test.ros.graph import Run
 from cobot_test.ros.halves import controller_half
 from cobot_test.ros.link import Link
-from cobot_test.ros.member import IMAGE_TOPICS, JOINT_TOPICS, NOTHING_NEW, Member, started
+from cobot_test.ros.member import IMAGE_TOPICS, JOINT_TOPICS, NOTHING_NEW, Member
 from cobot_test.ros.supervisor import cell_of
 from cobot_test.subjects.cell.commands import checked_command
 from cobot_test.subjects.cell.signals import GuardCommand

@@ -1,11 +1,12 @@
 """The perception node: from camera frames to detections."""
 
 from cobot_test.campaign.plan import Plan
+from cobot_test.campaign.worker import started
 from cobot_test.report import own_messages as own
 from cobot_test.ros.graph import Run
 from cobot_test.ros.halves import detect, perception_half
 from cobot_test.ros.link import Link, header
-from cobot_test.ros.member import IMAGE_TOPICS, JOINT_TOPICS, Member, started
+from cobot_test.ros.member import IMAGE_TOPICS, JOINT_TOPICS, Member
 from cobot_test.ros.supervisor import cell_of
 from cobot_test.subjects.cell.subject import installation_of
 from cobot_test.subjects.cell.systems.specs import ReferenceSpec
