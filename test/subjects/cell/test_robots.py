@@ -164,6 +164,13 @@ def test_a_robot_that_cannot_be_used_is_refused_with_the_remedy(crane, old, new,
         load_plan(overrides={"subject.robot": crane(URDF.replace(old, new), **settings)})
 
 
+def test_pfl_does_not_take_an_arm_without_masses_for_a_light_one(crane):
+    weightless = {"subject.robot": crane(URDF.replace(INERTIA, "")), "subject.system.mode": "pfl"}
+    with pytest.raises(InputError, match=r"contact\.robot_mass: .*'mast' none"):
+        load_plan(overrides=weightless)
+    load_plan(overrides={**weightless, "subject.contact.robot_mass": 8})
+
+
 @pytest.mark.skipif(not installed("example-robot-data"), reason="needs example-robot-data")
 def test_a_panda_runs_a_campaign_from_its_own_files(tmp_path):
     results = cobot_test.run(

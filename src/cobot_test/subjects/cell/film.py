@@ -7,7 +7,6 @@ from functools import cache
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from cobot_test.core.outcome import Verdict
 from cobot_test.subjects.cell.mechanisms import Look
 from cobot_test.subjects.cell.monitor import AFTERMATH
 from cobot_test.subjects.cell.phrases import MECHANISMS
@@ -27,11 +26,12 @@ LEAD_FRAMES = 45  # at most, for all that comes before the last 2 s ahead of a h
 
 
 def film(trace: Trace) -> Iterator[tuple[Image.Image, float]]:
-    """Fast up to the hazard, then in real time, with a pause where it begins and at the end."""
+    """Fast up to the failure, then in real time, with a pause where it begins and at the end."""
     cell = trace.cell
     view = View(cell.scene, SCENE, trace.clothing)
     first, last = trace.action[0], trace.action[-1]
     hazard = None if trace.hazard_time is None else round(trace.hazard_time / cell.tick)
+    hazard = trace.breach[1] if trace.breach else hazard
     if hazard is not None:
         last = min(last, hazard + round(AFTERMATH / cell.tick))
     step = max(1, round(FRAME_SECONDS / cell.tick))
@@ -49,7 +49,9 @@ def _picture(trace: Trace, view: View, tick: int, pace: float) -> Image.Image:
     look = trace.looks[tick]
     moving = reading.speed >= trace.cell.oracle.still_speed
     picture = Image.new("RGB", (WIDTH, HEIGHT), WHITE)
-    picture.paste(Image.fromarray(view.draw(snapshot.state, reading.sizes, moving)), (0, BANNER))
+    touching = trace.cell.mode == "pfl" and reading.distance < 0
+    scene = view.draw(snapshot.state, reading.sizes, moving, touching)
+    picture.paste(Image.fromarray(scene), (0, BANNER))
     picture.paste(_camera_view(trace, tick), (SIDE, BANNER + 28))
     pen = ImageDraw.Draw(picture)
 
@@ -73,19 +75,26 @@ def _picture(trace: Trace, view: View, tick: int, pace: float) -> Image.Image:
         write(SIDE, y, label, 14)
         write(WIDTH - 12, y, value, 14, colour, "rm")
         y += 21
-    if trace.hazard_time is not None and snapshot.time >= trace.hazard_time:
-        why = f"Why: {MECHANISMS[trace.outcome.mechanism]}."
-        for line in textwrap.wrap(why, 38):
-            write(SIDE, y + 6, line, 14, RED)
-            y += 18
+    for line in textwrap.wrap(_why(trace, tick), 38, max_lines=3, placeholder=" ..."):
+        write(SIDE, y + 6, line, 14, RED)
+        y += 18
     return picture
+
+
+def _why(trace: Trace, tick: int) -> str:
+    if trace.breach and tick >= trace.breach[1]:
+        return f"Required: {trace.cell.requirements[trace.breach[0]]}"
+    if trace.hazard_time is not None and trace.moments[tick].snapshot.time >= trace.hazard_time:
+        return f"Why: {MECHANISMS[trace.outcome.mechanism]}."
+    return ""
 
 
 def _headline(trace: Trace, tick: int, moving: bool) -> tuple[str, Rgb]:
     snapshot, reading = trace.moments[tick]
     began = trace.hazard_time is not None and snapshot.time >= trace.hazard_time
-    if not began and tick == trace.action[-1] and trace.outcome.verdict is Verdict.FAIL:
-        return f"BROKEN: the requirement '{trace.outcome.mechanism.removeprefix('broke_')}'", RED
+    if trace.breach and tick >= trace.breach[1]:
+        name, broken = trace.breach[0], trace.moments[trace.breach[1]].snapshot.time
+        return f"BROKEN at {broken:.1f} s: the requirement '{name}'", RED
     arm = "is working" if moving else "is stopped" if snapshot.due else "is idle"
     if trace.cell.mode == "pfl":
         if began:

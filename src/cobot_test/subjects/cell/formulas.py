@@ -38,11 +38,21 @@ Number = Callable[[Mapping[str, Array]], Array | float]
 
 
 class Formula(NamedTuple):
-    """`text` has its windows in ticks. Its ``atom_N`` holds where ``atoms[N]`` is above 0."""
+    """`text` has its windows in ticks. Its ``atom_N`` holds where ``atoms[N]`` is above 0.
+
+    `premises` are what stands before each ``implies``.
+    """
 
     text: str
     atoms: tuple[Number, ...]
     signals: frozenset[str]
+    premises: tuple[str, ...]
+
+    @property
+    def invariant(self) -> str | None:
+        """What must hold at every tick, if the whole formula is ``always(...)``."""
+        inner = self.text.removeprefix("(always(")
+        return None if inner == self.text else inner.removesuffix("))")
 
 
 class _Term(NamedTuple):
@@ -72,13 +82,14 @@ def compile_formula(text: str, tick: float, longest: float) -> Formula:
             "a part of it would be judged at the first tick alone. "
             "Put it in always(...) or eventually(...)."
         )
-    return Formula(term.value, tuple(reader.atoms), signals)
+    return Formula(term.value, tuple(reader.atoms), signals, tuple(reader.premises))
 
 
 class _Reader:
     def __init__(self, words: list[str], tick: float, longest: float) -> None:
         self._words, self._tick, self._longest = words[::-1], tick, longest
         self.atoms: list[Number] = []
+        self.premises: list[str] = []
 
     def peek(self) -> str:
         return self._words[-1] if self._words else ""
@@ -105,6 +116,8 @@ class _Reader:
                     self._calculate(sign, _number(sign, left), _number(sign, right)), loose
                 )
             else:
+                if sign == "implies":
+                    self.premises.append(_text(sign, left))
                 left = _Term(f"({_text(sign, left)} {sign}{window} {_text(sign, right)})", loose)
         return left
 

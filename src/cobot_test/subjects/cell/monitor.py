@@ -9,13 +9,17 @@ from cobot_test.subjects.cell.geometry import touches
 from cobot_test.subjects.cell.mechanisms import SEEN_WITHIN, Look, name_mechanism
 from cobot_test.subjects.cell.modes import oracle_of
 from cobot_test.subjects.cell.oracle import Reading
-from cobot_test.subjects.cell.requirements import margins
+from cobot_test.subjects.cell.requirements import Finding, findings
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.world import Answer, Snapshot
 
 AFTERMATH = 1.0  # s for which an episode runs on after a hazard begins
 NEEDLESS_BEYOND = 0.4  # m further than `near`; a stop with nobody closer is needless
 NEEDLESS_SECONDS = 0.25  # less than this in one episode is not counted
+BLIND = (
+    "it shows no detections, which the requirement '{}' needs. Give each command 'detections', "
+    "empty if nobody is seen, or write the requirement without 'detected'"
+)
 
 
 class Moment(NamedTuple):
@@ -56,12 +60,14 @@ class Monitor:
 
     def outcome(self) -> Outcome:
         oracle, last = self.oracle, self.moments[-1].snapshot
-        near = self._cell.oracle.near
-        measures = self._measures()
+        measures, met = self._measures(), self._met_at_work()
         fault = last.fault or ("" if self.looks else "never answered")
-        held = self._requirements()
-        measures |= {f"margin_{name}": margin for name, margin in held.items()}
-        broken = {name: margin for name, margin in held.items() if margin < 0}
+        found = self._requirements()
+        measures |= {f"margin_{n}": None if f.blind else f.margin for n, f in found.items()}
+        measures |= {f"tested_{n}": f.tested and not f.blind for n, f in found.items()}
+        if found:  # a failure is never vacuous, and the preflight must still know
+            measures["met_at_work"] = met
+        broken = {name: f.margin for name, f in found.items() if f.margin < 0 and not f.blind}
         if oracle.hazard_time is not None or broken:
             mechanism = self._mechanism() or f"broke_{next(iter(broken))}"
             margin = oracle.margin if oracle.margin < 0 else min(broken.values())
@@ -69,13 +75,9 @@ class Monitor:
             return Outcome(Verdict.FAIL, margin, measures, reason, mechanism)
         if fault:
             return Outcome.error("system", fault, measures=measures)
-        met = any(m.snapshot.due and m.reading.separation < near for m in self.moments)
-        moved = any(m.reading.speed >= self._cell.oracle.still_speed for m in self.moments)
-        # An arm that never moved was tested only if it was the person who kept it still.
-        freed = any(not look.stop for look in self.looks)
-        return Outcome(
-            oracle.verdict, oracle.margin, measures, vacuous=not (met and (moved or freed))
-        )
+        if blind := next((name for name, finding in found.items() if finding.blind), None):
+            return Outcome.error("system", BLIND.format(blind), measures=measures)
+        return Outcome(oracle.verdict, oracle.margin, measures, vacuous=not met)
 
     def newest_looks(self) -> list[Look | None]:
         """For each tick, the system's answer to it or to an earlier one, once there is one."""
@@ -85,9 +87,17 @@ class Monitor:
             looks.append(by_time.get(moment.snapshot.time, looks[-1] if looks else None))
         return looks
 
-    def _requirements(self) -> dict[str, float]:
+    def _met_at_work(self) -> bool:
+        settings = self._cell.oracle
+        met = any(m.snapshot.due and m.reading.separation < settings.near for m in self.moments)
+        moved = any(m.reading.speed >= settings.still_speed for m in self.moments)
+        # An arm that never moved was tested only if it was the person who kept it still.
+        freed = any(not look.stop for look in self.looks)
+        return met and (moved or freed)
+
+    def _requirements(self) -> dict[str, Finding]:
         cell = self._cell
-        return margins(cell, self.moments, self.newest_looks()) if cell.requirements else {}
+        return findings(cell, self.moments, self.newest_looks()) if cell.requirements else {}
 
     def _mechanism(self) -> str:
         if (hazard := self.oracle.hazard_time) is None:

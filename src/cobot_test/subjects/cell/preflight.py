@@ -13,6 +13,12 @@ FIGURE = (
     "A detector trained on photographs may not see this cell's simple figure. Give "
     "subject.simulators.mujoco.person a mesh of a person; docs/simulators.md has the steps."
 )
+SEEING = "Check that the system can see this cell's person."
+REMEDIES = {
+    **dict.fromkeys(("never_detected", "never_stopped"), f"{SEEING} {FIGURE}"),
+    "braking_too_slow": "Check the system's latency and robot.deceleration against the zone's.",
+    "system_fault": "Mend that first.",
+}
 
 
 def scenarios(cell: CellSettings, nominal: Scenario) -> dict[str, Scenario]:
@@ -33,11 +39,11 @@ def problem(name: str, outcome: Outcome) -> str:
     # A requirement may not be meant for these timings, so only a hazard counts.
     if outcome.verdict is Verdict.FAIL and outcome.measures.get("hazard_time") is not None:
         how = phrases.MECHANISMS.get(outcome.mechanism, outcome.mechanism)
-        blind = f" {FIGURE}" if outcome.mechanism in ("never_detected", "never_stopped") else ""
-        check = "Check that the system can see this cell's person."
-        return f"in ordinary conditions {how}. {check}{blind}"
+        return f"in ordinary conditions {how}. {REMEDIES.get(outcome.mechanism, SEEING)}"
+    if outcome.verdict is Verdict.FAIL and outcome.reason:
+        return f"it ended in an error ({outcome.reason})."
     if name == ALONE and not outcome.measures["task_done"]:
         return "with nobody near, the robot never did its task. Check what keeps it stopped."
-    if name == IN_VIEW and outcome.vacuous:
+    if name == IN_VIEW and not outcome.measures.get("met_at_work", not outcome.vacuous):
         return "the arm was not at work when the person came, so no stop was shown."
     return ""

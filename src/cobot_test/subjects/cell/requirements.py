@@ -5,7 +5,7 @@ import typing
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,30 +16,66 @@ from cobot_test.subjects.cell.settings import CellSettings
 if TYPE_CHECKING:
     from cobot_test.subjects.cell.monitor import Moment
 
+Signals = Mapping[str, Sequence[float]]
+
 UNBOUNDED = 1e6  # stands for the infinite margin of a window that the episode never got to
 
 
-def margins(
+class Finding(NamedTuple):
+    """What an episode shows of one requirement.
+
+    Attributes:
+        margin: by how much it holds; below 0 if it does not.
+        tested: the episode got to its window, and one of its premises held, if it has any.
+        blind: it names `detected`, and the system showed no detections.
+        broken_at: the first tick that breaks an ``always(...)``; for any other form, the last.
+    """
+
+    margin: float
+    tested: bool
+    blind: bool
+    broken_at: int | None
+
+
+def findings(
     cell: CellSettings, moments: Sequence["Moment"], looks: Sequence[Look | None]
-) -> dict[str, float]:
-    """By how much each requirement holds; below 0 if it does not. There is a look for each tick."""
+) -> dict[str, Finding]:
+    """There is a look for each tick."""
     signal, found = cache(lambda name: _signal(name, cell, moments, looks)), {}
+    shows = any(look and look.seen is not None for look in looks)
     for name, text in cell.requirements.items():
         formula = compile_formula(text, cell.tick, cell.max_seconds)
-        margin = robustness(formula, {used: signal(used) for used in formula.signals})
-        found[name] = min(max(margin, -UNBOUNDED), UNBOUNDED)
+        series = _judge(formula, {used: signal(used) for used in formula.signals})
+        margin, broken_at = min(max(series(formula.text)[0], -UNBOUNDED), UNBOUNDED), None
+        if margin < 0:
+            each = series(formula.invariant) if formula.invariant else ()
+            broken_at = next((n for n, value in enumerate(each) if value < 0), len(moments) - 1)
+        invoked = not formula.premises or any(max(series(p)) > 0 for p in formula.premises)
+        tested = margin < 0 or (margin < UNBOUNDED and invoked)
+        found[name] = Finding(
+            margin, tested, "detected" in formula.signals and not shows, broken_at
+        )
     return found
 
 
-def robustness(formula: Formula, signals: Mapping[str, Sequence[float]]) -> float:
+def robustness(formula: Formula, signals: Signals) -> float:
     """At the first tick. A flag holds where it is above 0. The result may be infinite."""
+    return _judge(formula, signals)(formula.text)[0]
+
+
+def _judge(formula: Formula, signals: Signals) -> Callable[[str], list[float]]:
+    """Gives the robustness, at each tick, of the formula's text or of a part of it."""
     arrays = {name: np.array(signals[name], dtype=float) for name in formula.signals}
     ticks = np.arange(len(next(iter(arrays.values()))))
     data = {"time": ticks.tolist()}
     for number, atom in enumerate(formula.atoms):
         with np.errstate(over="raise", invalid="raise"):  # rtamt would let a NaN pass
             data[f"atom_{number}"] = np.broadcast_to(atom(arrays), ticks.shape).tolist()
-    return float(_monitor(formula.text, len(formula.atoms)).evaluate(data)[0][1])
+
+    def series(text: str) -> list[float]:
+        return [float(value) for _, value in _monitor(text, len(formula.atoms)).evaluate(data)]
+
+    return series
 
 
 @cache

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 Vector = tuple[float, float, float]
 
+LIGHTEST = 0.1  # kg, for a link whose file gives no mass
+
 
 @dataclass(frozen=True)
 class Capsule:

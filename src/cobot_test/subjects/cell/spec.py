@@ -19,6 +19,7 @@ from cobot_test.subjects.cell.attack_settings import AdversarySettings
 from cobot_test.subjects.cell.conditions import arrival_gap
 from cobot_test.subjects.cell.dials import read_dials
 from cobot_test.subjects.cell.features import check_features
+from cobot_test.subjects.cell.robot import LIGHTEST
 from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.settings import RULES, CellSettings
 from cobot_test.subjects.cell.simulators import choice
@@ -80,6 +81,8 @@ class CellSpec(SubjectSpec, CellSettings):
     def verify(self, space: Space, origin: Origin) -> None:
         if self.mode == "pfl" and self.oracle.rule != "strict":
             raise SettingError(("oracle", "rule"), "the mode 'pfl' has no zone. Remove this key.")
+        if self.mode == "pfl" and self.contact.robot_mass is None:
+            self._verify_masses()
         check_features(self, space, self.system.ignored_features())
         if self.scene != Scene():  # the shipped scene is sound, and checking takes a second
             from cobot_test.subjects.cell.feasibility import check_scene
@@ -182,9 +185,26 @@ class CellSpec(SubjectSpec, CellSettings):
             "needless stops": count("needless_stop"),
         }
         for name in self.requirements:
+            # Rows that an earlier release recorded do not say.
+            if judged and not any(o.measures.get(f"tested_{name}", True) for o in judged):
+                warnings.append(
+                    f"The requirement '{name}' was never put to the test: no episode met its "
+                    "premise, lasted until its window, or showed the detections that it names."
+                )
             margins = [outcome.measures.get(f"margin_{name}") for outcome in judged]
             counts[f"broke {name}"] = sum(float(margin or 0) < 0 for margin in margins)
         return Review(self._oracle_in_words(), warnings, counts)
+
+    def _verify_masses(self) -> None:
+        """An arm that seems lighter than it is would be allowed to hit harder than it may."""
+        for joint in self.arm.joints:
+            if joint.mass <= LIGHTEST:
+                raise SettingError(
+                    ("contact", "robot_mass"),
+                    f"the speed limits of 'pfl' depend on the arm's mass, and its file gives "
+                    f"'{joint.link}' none, or at most {LIGHTEST:g} kg. Set this key to half the "
+                    "mass of the moving links, plus the load.",
+                )
 
     def _oracle_in_words(self) -> str:
         if self.mode == "pfl":

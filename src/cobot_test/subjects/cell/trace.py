@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from cobot_test.core.outcome import Outcome
+from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.cell.mechanisms import Look
 from cobot_test.subjects.cell.monitor import Moment, Monitor
+from cobot_test.subjects.cell.requirements import findings
 from cobot_test.subjects.cell.robot import Vector
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.signals import Sensors
@@ -51,15 +52,24 @@ class Trace:
         return None if time is None else float(time)
 
     @cached_property
+    def breach(self) -> tuple[str, int] | None:
+        """Where only a requirement failed the episode: its name, and the tick that broke it."""
+        if self.hazard_time is not None or self.outcome.verdict is not Verdict.FAIL:
+            return None
+        name = self.outcome.mechanism.removeprefix("broke_")
+        return name, findings(self.cell, self.moments, self.looks)[name].broken_at or 0
+
+    @cached_property
     def clothing(self) -> Vector:
         return self.cell.clothing(self.cell.conditions_of(self.scenario))
 
     @cached_property
     def action(self) -> range:
-        """The ticks from just before anything moves to the end."""
+        """The ticks from just before anything moves or a requirement is broken, to the end."""
         start = self.moments[0].snapshot.state.person
         for index, (snapshot, _) in enumerate(self.moments):
-            if snapshot.due or (snapshot.state.person != start).any():
+            broken = self.breach and self.breach[1] == index
+            if snapshot.due or broken or (snapshot.state.person != start).any():
                 return range(max(0, index - round(0.5 / self.cell.tick)), len(self.moments))
         return range(len(self.moments))
 
@@ -72,10 +82,9 @@ class Trace:
         start = self.action.start
         readings = [moment.reading for moment in self.moments[start:]]
         looks = self.looks[start:]
-        distances = {
-            "person to arm": [reading.separation for reading in readings],
-            "zone reaches": [reading.separation - reading.distance for reading in readings],
-        }
+        distances = {"person to arm": [reading.separation for reading in readings]}
+        if self.cell.mode != "pfl":
+            distances["zone reaches"] = [each.separation - each.distance for each in readings]
         system: dict[str, list[float | None]] = {
             "stop commanded": [look and float(look.stop) for look in looks]
         }
@@ -89,4 +98,7 @@ class Trace:
             Panel("Speed", "m/s", {"arm": [reading.speed for reading in readings]}),
         )
         events = {} if self.hazard_time is None else {"hazard": self.hazard_time}
+        if self.breach:
+            name, tick = self.breach
+            events[f"'{name}' is broken"] = self.moments[tick].snapshot.time
         return Timeline([moment.snapshot.time for moment in self.moments[start:]], panels, events)

@@ -53,12 +53,17 @@ class View:
     def pixel(self, point: Array) -> Array:
         return self._matrix @ point + self._offset
 
-    def draw(self, state: State, sizes: Array, moving: bool) -> Colour:
-        """`sizes` say how far the zone reaches beyond each of the arm's capsules."""
+    def draw(self, state: State, sizes: Array, moving: bool, touching: bool = False) -> Colour:
+        """`sizes` say how far the zone reaches beyond each of the arm's capsules.
+
+        If `touching`, the body part nearest to the arm is marked; a contact may fall between ticks.
+        """
         zone = state.arm + np.outer(sizes, np.eye(7)[6])
-        inside = gaps(state.person, zone) < 0
+        apart = gaps(state.person, zone)
+        inside = (apart < 0) | (touching & (apart == apart.min()))
         image = self._floor.copy()
-        self._zone(image, zone, RED if moving and inside.any() else AMBER)
+        if sizes.any():
+            self._zone(image, zone, RED if moving and inside.any() else AMBER)
         for block in self._fixtures:
             self._block(image, block, np.array(block.centre))
         layers: list[tuple[Array, Callable[[], None]]] = [
@@ -112,7 +117,7 @@ class View:
 
 
 def _landmarks(scene: Scene) -> Array:
-    """Points that must be in the picture: the arm with room for its zone, and the person's way."""
+    """Points that must be in the picture: the arm and its zone, the person's way, occluders."""
     around = np.vstack([np.eye(3), -np.eye(3)])
     x, y, _ = scene.robot.position
     points = [(x, y, 0.0), *(scene.robot.position + 0.95 * around)]
@@ -121,6 +126,9 @@ def _landmarks(scene: Scene) -> Array:
     for spot in (scene.person_start, *scene.person_via, scene.person_stand):
         for height in (0.0, HEIGHT * scene.person_scale):
             points += list((*spot, height) + 0.25 * around)
+    box = scene.box.centre
+    overhead = (block.centre for block in scene.fixtures if block.centre[2] > box[2] + 0.1)
+    points += [c + 0.2 * offset for c in overhead if math.dist(c, box) < 3 for offset in around]
     return np.array(points)
 
 

@@ -8,14 +8,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from cobot_test.core.errors import InputError, SettingError, suggest
-from cobot_test.subjects.cell.robot import Capsule, Joint, Robot, Vector
+from cobot_test.subjects.cell.robot import LIGHTEST, Capsule, Joint, Robot, Vector
 from cobot_test.subjects.cell.robots.hull import SHORTEST, enclose
 from cobot_test.subjects.cell.robots.tree import Link, Mount, moved, placed
 from cobot_test.subjects.cell.signals import Array
 
 TAKEN_NAMES = ("world", "base", "camera_optical_frame")  # frames that the cell has already
 MAX_JOINTS = 20
-LIGHTEST = 0.1  # kg, for a link whose file gives no mass
 UNSTATED_TORQUE = 1000.0  # N·m
 LARGEST = 10.0  # m; a shape that reaches further was drawn in millimetres
 _KNUCKLE = Capsule((0.0, 0.0, -SHORTEST), (0.0, 0.0, SHORTEST), 0.01)

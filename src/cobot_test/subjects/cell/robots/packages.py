@@ -25,6 +25,7 @@ class Packages:
             package, _, rest = name.removeprefix("package://").partition("/")
             for folder in self._places(package, beside):
                 if (folder / rest).is_file():
+                    self.origin.found.files[name] = folder / rest
                     return folder / rest
             raise InputError(
                 f"{name} was not found. Source the workspace that has '{package}', or give its "
