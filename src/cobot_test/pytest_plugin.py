@@ -86,10 +86,10 @@ class SuiteItem(pytest.Item):
         return "\n".join(f"{check.name}: {check.problem}" for check in checks if check.problem)
 
     def _check(self) -> str:
-        from cobot_test.gates.check import PASSING, check_cases
+        from cobot_test.gates.check import PASSING, check_case
         from cobot_test.report.gate_text import features, run_finding
 
-        [case] = check_cases(self._file.suite.plan.campaign, [self._case], self._file.executor)
+        case = check_case(self._file.suite.plan.campaign, self._case, self._file.executor)
         if case["status"] == "excused":
             pytest.skip(run_finding(case["runs"][0]))
         lines = [

@@ -235,3 +235,18 @@ def test_a_bad_suite_is_refused_at_its_line(function_campaign, tmp_path, text, m
     (tmp_path / "bad.suite.yaml").write_text(textwrap.dedent(text))
     with pytest.raises(InputError, match=message):
         load_suite(tmp_path / "bad.suite.yaml")
+
+
+def test_a_bad_override_leaves_no_earlier_pass(cli, tmp_path):
+    (tmp_path / "check.xml").write_text("<testsuites/>")
+    cli("check", "out", "--junit", "check.xml", "--set", "nonsense", status=2)
+    assert JUnitXml.fromfile(str(tmp_path / "check.xml")).errors == 1
+
+
+def test_a_failure_that_only_a_relation_met_is_checked(campaign, in_process, tmp_path):
+    (tmp_path / "full.py").write_text("def evaluate(s): return -1 if s['speed'] == 1 else 1")
+    relations = {"speed does not matter": {"change": {"speed": 1}}}
+    results = cobot_test.run(campaign("full:evaluate", 5, relations=relations), "out", report=False)
+    assert not results.failures
+    assert cobot_test.check("out")["counts"]["fail"] == results.table.wait.nunique()
+    assert export_suite(results.folder, tmp_path / "a.suite.yaml", None, {})["added"] == 3

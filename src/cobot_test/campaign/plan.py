@@ -175,11 +175,14 @@ def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
     return overrides
 
 
-def shipped_campaigns() -> dict[str, Path]:
+def shipped_folder() -> Path:
     package = Path(__file__).resolve().parents[1]
     installed = package / "scenarios"
-    folder = installed if installed.is_dir() else package.parents[1] / "scenarios"
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    return (installed if installed.is_dir() else package.parents[1] / "scenarios").resolve()
+
+
+def shipped_campaigns() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped_folder().glob("*.yaml"))}
 
 
 def find_campaign(name: str | os.PathLike[str]) -> Path:

@@ -11,15 +11,22 @@ from cobot_test.campaign.results import Results
 
 # Settings that say what counts as a failure, or end an episode before one can happen.
 _JUDGING = ("kind", "oracle.", "zone.", "contact.", "requirements.", "max_seconds", "system.mode")
+# Settings that say who comes and how, or who attacks. A system is not made safer by them.
+_THREAT = ("person.", "conditions.human_", "conditions.attack", "adversary.", "box.mass")
+_OF_SIMULATING = ("subject.simulator", "subject.timeout")
 _SHOWN = 60  # characters of a value
 
 
 @dataclass(frozen=True)
 class Changes:
-    """Each of `settings` is a dotted key, its old value and its new one."""
+    """Each of `settings` is a dotted key, its old value and its new one.
+
+    `features` are the names of the campaign's.
+    """
 
     settings: Sequence[tuple[str, Any, Any]] = ()
     files: Sequence[str] = ()
+    features: Sequence[str] = ()
 
     def words(self) -> list[str]:
         return [
@@ -28,10 +35,26 @@ class Changes:
         ]
 
     def warnings(self) -> list[str]:
-        keys = [k for k, _, _ in self.settings if k.removeprefix("subject.").startswith(_JUDGING)]
-        if not keys:
-            return []
-        return [f"What counts as a failure differs too, not only the system: {', '.join(keys)}."]
+        keys = {key: key.removeprefix("subject.") for key, _, _ in self.settings}
+        dials = tuple(f"{short.removeprefix('conditions.')}." for short in keys.values())
+        found = {
+            "What counts as a failure differs too, not only the system": [
+                key for key, short in keys.items() if short.startswith(_JUDGING)
+            ],
+            "What the system is tested with differs too": [
+                key for key, short in keys.items() if short.startswith(_THREAT)
+            ],
+            "These are features, so each scenario's own value takes the setting's place": [
+                name for name in self.features if f"{name}.".startswith(dials)
+            ],
+        }
+        return [f"{words}: {', '.join(names)}." for words, names in found.items() if names]
+
+    def beyond_the_simulator(self) -> list[str]:
+        """A warning for ``confirm``, which is to tell simulators apart and nothing else."""
+        others = [s for s in self.settings if not s[0].startswith(_OF_SIMULATING)]
+        words = "; ".join(Changes(others).words())
+        return [f"Not only the simulator differs: {words}."] if words else []
 
 
 def changes_since(results: Results, plan: Plan) -> Changes:
@@ -39,13 +62,20 @@ def changes_since(results: Results, plan: Plan) -> Changes:
     settings = _differences(
         "subject", stored["campaign"]["subject"], present.model_dump(mode="json")
     )
-    return Changes(list(settings), _edited(stored["hashes"], present.fingerprint(plan.origin)))
+    files = _edited(stored["hashes"], present.fingerprint(plan.origin))
+    return Changes(list(settings), files, _driving(plan))
 
 
 def changes_between(a: Plan, b: Plan) -> Changes:
     old, new = (plan.campaign.subject.model_dump(mode="json") for plan in (a, b))
     first, second = (plan.campaign.subject.fingerprint(plan.origin) for plan in (a, b))
-    return Changes(list(_differences("subject", old, new)), _edited(first, second))
+    return Changes(list(_differences("subject", old, new)), _edited(first, second), _driving(b))
+
+
+def _driving(plan: Plan) -> list[str]:
+    """The features that stand for a setting of the subject."""
+    defaults = plan.campaign.subject.defaults()
+    return [name for name in plan.campaign.features if name in defaults]
 
 
 def _edited(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:

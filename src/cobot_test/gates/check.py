@@ -26,10 +26,14 @@ def check_suite(
     """What ``check --json`` prints."""
     campaign = suite.plan.campaign
     preflight = run_preflight(campaign, executor)
-    cases = check_cases(campaign, suite.cases, executor, on_progress)
+    ran = _run_cases(campaign, suite.cases, executor, on_progress)
+    cases = [_judge(campaign, case, finished) for case, finished in ran]
     counts = Counter(case["status"] for case in cases)
     warnings = [f"Preflight '{c.name}' failed: {c.problem}" for c in preflight if c.problem]
     warnings += suite.changes.warnings()
+    outcomes = [done.outcome for _, finished in ran for done in finished.values()]
+    if any(outcome.wall_clock for outcome in outcomes):  # such as answers later than declared
+        warnings += campaign.subject.review(outcomes).warnings
     if not cases:
         warnings.append("The campaign saved no failure, so there was none to run again.")
     return {
@@ -45,20 +49,19 @@ def check_suite(
     }
 
 
-def check_cases(
-    campaign: Campaign,
-    cases: Sequence[Case],
-    executor: Executor,
-    on_progress: OnProgress | None = None,
-) -> list[dict[str, Any]]:
+def check_case(campaign: Campaign, case: Case, executor: Executor) -> dict[str, Any]:
+    [(_, finished)] = _run_cases(campaign, [case], executor, None)
+    return _judge(campaign, case, finished)
+
+
+def _run_cases(
+    campaign: Campaign, cases: Sequence[Case], executor: Executor, on_progress: OnProgress | None
+) -> list[tuple[Case, dict[str, Done]]]:
     planned = [(case, _variants(campaign, case)) for case in cases]
     seeded = [(scenario, case.seed) for case, variants in planned for scenario in variants.values()]
     jobs = [Job(id_, scenario, seed) for id_, (scenario, seed) in enumerate(seeded)]
     finished = iter(run_jobs(executor, jobs, on_progress))
-    return [
-        _judge(campaign, case, {label: next(finished) for label in variants})
-        for case, variants in planned
-    ]
+    return [(case, {label: next(finished) for label in variants}) for case, variants in planned]
 
 
 def _variants(campaign: Campaign, case: Case) -> dict[str, Scenario]:

@@ -13,14 +13,15 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from cobot_test.campaign.config import Campaign
-from cobot_test.campaign.plan import Plan, find_campaign, shipped_campaigns
+from cobot_test.campaign.plan import Plan, find_campaign, shipped_campaigns, shipped_folder
 from cobot_test.campaign.yaml_file import MAX_BYTES, parse_yaml, read_yaml
 from cobot_test.core.errors import InputError
 from cobot_test.core.files import replace_file
 from cobot_test.core.scenario_list import read_text
 from cobot_test.core.settings import fold
+from cobot_test.gates.changes import changes_since
 from cobot_test.gates.suite import Case, Suite, fit, suite_of_folder
-from cobot_test.gates.suite_file import FORMAT_VERSION, suite_of_document
+from cobot_test.gates.suite_file import FORMAT_VERSION, SHIPPED, suite_of_document
 
 HEAD = "# Failures that must stay fixed. Run them with 'cobot-test check', pytest or colcon test.\n"
 _KEPT = ("name", "features", "constraints", "subject", "check")
@@ -43,12 +44,13 @@ def export_suite(
     yaml.width, yaml.preserve_quotes = MAX_BYTES, True
     yaml.indent(mapping=2, sequence=4, offset=2)
     known: Sequence[Case] = ()
-    cases, text = suite.cases, io.StringIO()
+    cases, changes, text = suite.cases, suite.changes, io.StringIO()
     if path.exists():
         if campaign is not None or overrides:
             raise InputError(f"{path} has its campaign. Edit it there, or choose another --out.")
         present = suite_of_document(path, read_yaml(path))
         known, cases = present.cases, [_fit_into(path, present, case) for case in cases]
+        changes = changes_since(suite.results, present.plan) if suite.results else changes
         content = yaml.load(read_text(path))  # keeps the user's comments
     else:
         text.write(HEAD)
@@ -68,7 +70,14 @@ def export_suite(
         suite_of_document(path, parse_yaml(text.getvalue(), str(path)))  # it must be readable
         replace_file(path, text.getvalue())
     shrunk = bool(suite.results and suite.results.summary["causes"])
-    return {"suite": str(path), "added": len(new), "cases": len(names), "shrunk": shrunk}
+    return {
+        "suite": str(path),
+        "added": len(new),
+        "cases": len(names),
+        "shrunk": shrunk,
+        "changed": changes.words(),
+        "warnings": changes.warnings(),
+    }
 
 
 def _fit_into(path: Path, suite: Suite, case: Case) -> Case:
@@ -97,9 +106,12 @@ def _system(plan: Plan, campaign: str | None, path: Path) -> dict[str, Any]:
     origin = plan.origin
     plan.campaign.subject.fingerprint(origin)
     used = [*origin.found.files.values(), *map(origin.locate, list(origin.found.references))]
-    folders = [f for f in origin.folders if any(p and p.is_relative_to(f) for p in used)] or [home]
-    content["subject"] = _relative(content["subject"], folders[0])
+    own = [file for file in used if file and not file.is_relative_to(shipped_folder())]
+    folders = [f for f in origin.folders if any(file.is_relative_to(f) for file in own)] or [home]
+    content["subject"] = _portable(content["subject"], folders[0])
     paths = [os.path.relpath(folder, home) for folder in folders]
+    if shipped_folder() in origin.folders and any(file and file not in own for file in used):
+        paths.insert(0, SHIPPED)
     return {**({} if paths == ["."] else {"paths": _inline(paths)}), "campaign": content}
 
 
@@ -135,10 +147,15 @@ def _without_defaults(value: Any, dumped: Any) -> Any:
     }
 
 
-def _relative(value: Any, folder: Path) -> Any:
-    """``--set`` stores a file by its full path, which no other machine has."""
+def _portable(value: Any, folder: Path) -> Any:
+    """``--set`` stores a file by its full path, which no other machine has. Points get one line."""
     if isinstance(value, dict):
-        return {key: _relative(item, folder) for key, item in value.items()}
+        return {key: _portable(item, folder) for key, item in value.items()}
+    if isinstance(value, list):
+        items = [_portable(item, folder) for item in value]
+        return (
+            list(map(_inline, items)) if any(isinstance(i, dict) for i in items) else _inline(items)
+        )
     if isinstance(value, str) and value.startswith("/") and os.path.isfile(value):  # noqa: PTH113
         return os.path.relpath(value, folder)
     return value

@@ -1,6 +1,6 @@
 """A suite: saved failures, and the system to run them against."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -67,6 +67,7 @@ def suite_of_folder(
     for row in _examples(results) if small else saved:
         words = about.get(row.id) or row.outcome.mechanism or row.outcome.reason
         cases.append(Case(f"test-{row.id}", row.scenario, row.scenario.seed(seed), words))
+    cases += _follow_ups(results, small)
     fitted = []
     for case in {case.scenario: case for case in cases}.values():
         try:
@@ -93,6 +94,21 @@ def fit(case: Case, plan: Plan) -> Case:
 
 def _is_number_for(feature: Feature, value: Value) -> bool:
     return feature.model_copy(update={"min": -1e300, "max": 1e300}).holds(value)
+
+
+def _follow_ups(results: Results, small: bool) -> Iterator[Case]:
+    """The failures that violated a relation. They are no rows of the campaign."""
+    for number, relation in enumerate(results.summary["relations"], 1):
+        failed = [pair for pair in relation["violations"] if pair["after"]["verdict"] == "fail"]
+        failed.sort(key=lambda pair: pair["after"]["margin"])
+        for pair in failed[: EXAMPLES_PER_MECHANISM if small else None]:
+            source = results.row(pair["test"]).scenario
+            yield Case(
+                f"test-{pair['test']}-relation-{number}",
+                source.replace(pair["change"]),
+                source.seed(results.summary["seed"]),
+                f"it violated the relation '{relation['name']}'",
+            )
 
 
 def _examples(results: Results) -> list[Row]:

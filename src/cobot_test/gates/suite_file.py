@@ -15,6 +15,7 @@ from cobot_test.campaign.plan import (
     load_plan,
     make_plan,
     shipped_campaigns,
+    shipped_folder,
 )
 from cobot_test.campaign.trust import announce
 from cobot_test.campaign.yaml_file import Document, read_yaml
@@ -26,6 +27,7 @@ from cobot_test.core.settings import BadKeyError, Settings, Whole, first_problem
 from cobot_test.gates.suite import Case, Suite, fit, suite_of_folder
 
 FORMAT_VERSION = 1
+SHIPPED = "package://cobot_test"  # in `paths`: the shipped campaigns' folder, on any machine
 
 
 class CaseEntry(Settings):
@@ -146,6 +148,7 @@ def _own_plan(
         raise InputError(f"{place}: campaign: there is no file '{named}'. Correct the path.")
     lines = {key[1:]: line for key, line in document.lines.items() if key[0] == "campaign"}
     source = Source(str(path), replace(document, lines=lines))
-    origin = Origin.beside(*(path.parent / folder for folder in content.paths))
+    folders = (shipped_folder() if f == SHIPPED else path.parent / f for f in content.paths)
+    origin = Origin.beside(*folders)
     announce(content.campaign, origin.folders, overrides)
     return make_plan(content.campaign, origin, source, overrides)

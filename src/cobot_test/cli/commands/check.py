@@ -38,8 +38,10 @@ def check(
     with output.working(), show_progress() as on_progress:
         from cobot_test import gates_api
         from cobot_test.campaign.plan import parse_overrides
+        from cobot_test.report.junit import reporting_errors
 
-        overrides = parse_overrides(assignments or ())
+        with reporting_errors(junit and junit.expanduser(), "check"):
+            overrides = parse_overrides(assignments or ())
         if neighbours is not None:
             overrides["check.neighbours"] = neighbours
         result = gates_api.check(

@@ -9,7 +9,7 @@ from typer import Option
 from cobot_test.cli import options, output
 from cobot_test.cli.progress import show_progress
 from cobot_test.core.errors import InputError
-from cobot_test.report import text
+from cobot_test.report import gate_text, text
 
 QUESTION = "Explain"
 SHOWN = 20  # tests of each kind; --json gives all
@@ -46,6 +46,7 @@ def confirm(
         from cobot_test.campaign.executors import open_executor
         from cobot_test.campaign.plan import parse_overrides
         from cobot_test.campaign.results import Results
+        from cobot_test.gates.changes import changes_since
         from cobot_test.gates.running import stamp
         from cobot_test.report.sections import keep_result
 
@@ -59,6 +60,7 @@ def confirm(
             confirmation.run(rows, opened, on_progress)
         report = confirmation.report(rows)
         if rows:
+            report["warnings"] += changes_since(results, plan).beyond_the_simulator()
             keep_result(results, "confirm", {**stamp(results), **report})
     if as_json:
         output.print_json(report)
@@ -82,15 +84,10 @@ def _print(report: Mapping[str, Any]) -> None:
         if tests := [test for test in report["tests"] if test["result"] == result]:
             output.say(f"{heading}:")
         for test in tests[:SHOWN]:
-            output.say(f"  test {test['id']}: {_show(test['recorded'])} -> {_show(test['again'])}")
+            before, after = (gate_text.outcome(test[key]) for key in ("recorded", "again"))
+            output.say(f"  test {test['id']}: {before} -> {after}")
         if len(tests) > SHOWN:
             output.say(f"  and {len(tests) - SHOWN} more; --json gives all")
     if report["file"]:
         output.say(f"Outcomes: {report['file']}")
     output.say(text.DISCLAIMER, "dim")
-
-
-def _show(outcome: Mapping[str, Any]) -> str:
-    margin = "" if outcome["margin"] is None else f"margin {text.show_value(outcome['margin'])}"
-    words = (outcome["verdict"], margin, outcome["mechanism"], outcome["reason"])
-    return ", ".join(filter(None, words))

@@ -38,6 +38,10 @@ def suite(
     if as_json:
         output.print_json(result)
         return
+    for warning in result["warnings"]:
+        output.say(f"Warning: {warning}", "bold yellow")
+    if result["changed"]:
+        output.say(f"From the folder's campaign to the suite's: {'; '.join(result['changed'])}")
     output.say(
         f"{out}: {counted(result['cases'], 'case')}, of which {result['added']} new.", "bold"
     )
