@@ -1,6 +1,7 @@
 """How far each neuron's preferred inputs shift from one domain to another."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,7 @@ class Shift:
     inputs: tuple[int, int]
 
 
-def hellinger(p: Floats, q: Floats) -> float:
+def hellinger(p: NDArray[Any], q: NDArray[Any]) -> float:
     """Between two distributions, given as weights on the same support."""
     gap = np.sqrt(p / p.sum()) - np.sqrt(q / q.sum())
     return min(1.0, float(np.sqrt((gap**2).sum() / 2)))

@@ -154,4 +154,4 @@ def _start(images: Images, seed: int) -> Images:
 
 def _unit(slopes: Images) -> Images:
     norms = np.abs(slopes).sum(axis=tuple(range(1, slopes.ndim)), keepdims=True)
-    return slopes / np.where(norms > 0, norms, 1)
+    return np.asarray(slopes / np.where(norms > 0, norms, 1), dtype=slopes.dtype)

@@ -96,7 +96,7 @@ class _Checker:
                 return self._all([operand], "condition")
             case ast.UnaryOp(sign, operand) if type(sign) in ARITHMETIC:
                 return self._all([operand], "number")
-            case ast.BinOp(left, op, right) if type(op) in ARITHMETIC:
+            case ast.BinOp(left, operator, right) if type(operator) in ARITHMETIC:
                 return self._all([left, right], "number")
             case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
                 _, fewest, most = FUNCTIONS[name]

@@ -44,7 +44,7 @@ class Line:
         if self._socket not in ready:
             if not ready and not self._server.ended():
                 return None
-            if not self._socket.poll(1000 * GLANCE):  # its last words may still be on their way
+            if not self._socket.poll(round(1000 * GLANCE)):  # its last words may be on their way
                 raise LineError(self._server.ended(patience=1.0) or "closed the connection")
         self.waiting = False
         return self._socket.recv_multipart()

@@ -35,7 +35,7 @@ def read_mjcf(path: Path, packages: Packages) -> list[Link]:
             anchor[:3, 3] = model.jnt_pos[joint]
             zero = mount.motion(-float(model.qpos0[model.jnt_qposadr[joint]]))
             links.append(Link(f"{mount.name}_link", parent, pose @ anchor @ zero, mount))
-            parent, pose = links[-1].name, np.linalg.inv(anchor)
+            parent, pose = links[-1].name, 2 * np.eye(4) - anchor  # its inverse
         link = Link(names[body], parent, pose, mass=float(model.body_mass[body]))
         geoms = np.flatnonzero(model.geom_bodyid == body)
         solid = [g for g in geoms if model.geom_contype[g] or model.geom_conaffinity[g]]

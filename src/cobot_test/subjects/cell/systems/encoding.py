@@ -36,7 +36,7 @@ class Encoder:
         self.channels_first = _is_channels_first(port, declared)
         self.size = _size(port.shape[2:] if self.channels_first else port.shape[1:3], declared)
         black, white = declared.range or _default_range(port)
-        mean, std = np.float32(declared.mean), np.float32(declared.std)
+        mean, std = np.array(declared.mean, np.float32), np.array(declared.std, np.float32)
         self.gain, self.offset = (white - black) / std, (black - mean) / std
         levels = np.arange(256, dtype=np.float32)[:, None, None] * np.float32(1 / 255)
         self._table = _stored(levels * self.gain + self.offset, port)

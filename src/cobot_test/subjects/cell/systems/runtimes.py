@@ -26,8 +26,11 @@ class Port(NamedTuple):
 
 
 class Runtime(Protocol):
-    inputs: Sequence[Port]
-    output_names: Sequence[str]
+    @property
+    def inputs(self) -> Sequence[Port]: ...
+
+    @property
+    def output_names(self) -> Sequence[str]: ...
 
     def __call__(self, batch: NDArray[Any]) -> Sequence[NDArray[Any]]:
         """Every output, as new arrays of real values."""

@@ -96,9 +96,9 @@ class ReferenceSpec(SystemSpec):
         if self.perception == "cnn":
             with _about("model"):
                 hashes["model"] = hash_file(self.model_path(origin))
-                for name in weight_files(self.model_path(origin)):
-                    weights = origin.find(str(Path(self.model or "").parent / name))
-                    hashes[f"weights {name}"] = hash_file(weights)
+                for file in weight_files(self.model_path(origin)):
+                    weights = origin.find(str(Path(self.model or "").parent / file))
+                    hashes[f"weights {file}"] = hash_file(weights)
         if self.drift.limit is not None:
             hashes["training profile"] = hash_file(self._profile_path(origin))
         for key, name in (("perception", self.perception), ("controller", self.controller)):

@@ -64,7 +64,7 @@ def render_examples(
     for _ in range(count):
         person = body(_random_stance(scene, rng), grip_point(scene), scene.person_scale)
         red, green, blue = rng.uniform(*ORDINARY_LIGHT, 3)
-        dress = clothing[rng.integers(len(clothing))]
+        dress = clothing[int(rng.integers(len(clothing)))]
         simulator.reset(Setup((red, green, blue), dress, rng.choice(postures), person))
         boxes = (np.array(scene.box.centre), None, person[-1, 3:6].copy())
         _, frame = simulator.step(Actuation(None, person, boxes[rng.integers(3)]), True)
