@@ -6,6 +6,7 @@ import cobot_test
 from cobot_test import Outcome, Scenario, gates_api
 from cobot_test.campaign.executor import Done
 from cobot_test.campaign.plan import load_plan
+from cobot_test.gates.ab import compare_systems
 from cobot_test.gates.changes import changes_between
 from cobot_test.gates.check import check_suite
 from cobot_test.gates.export import export_suite
@@ -116,3 +117,24 @@ def test_check_says_when_slow_answers_flatter_a_pass():
     result = check_suite(load_suite(SUITE, overrides={"subject.system": system}), Slow())
     [warning] = result["warnings"]
     assert "latency of 0.1 s (at worst 0.4 s)" in warning
+
+
+def test_a_system_is_not_safer_for_being_judged_more_leniently():
+    class ByOracle:
+        def __init__(self, plan):
+            self.margin = 1 if plan.campaign.subject.oracle.rule == "stopping" else -1
+
+        def run(self, jobs):
+            outcome = Outcome.from_margin(self.margin, measures={"task_done": True})
+            return [Done(job, outcome, 0.0) for job in jobs]
+
+        def close(self):
+            pass
+
+    plans = tuple(
+        load_plan(overrides={"subject.oracle.rule": rule, "search.budget": 8})
+        for rule in ("strict", "stopping")
+    )
+    result = compare_systems(plans, ByOracle)
+    assert (result["failures"]["only_a"], result["safer"]) == (8, None)
+    assert "another definition of failure" in result["conclusion"]

@@ -79,6 +79,13 @@ def causes_budget(campaign: Mapping[str, Any]) -> int:
     return min(campaign["search"]["budget"], MAX_DEFAULT_EXPERIMENTS) if budget is None else budget
 
 
+def check_version(found: int, read: int) -> int:
+    if found != read:
+        remedy = "Upgrade cobot-test." if found > read else f"Use {read}."
+        raise ValueError(f"found {found}, and this release reads {read}. {remedy}")
+    return found
+
+
 class Campaign(Settings):
     version: Whole = FILE_VERSION
     name: str = Field("campaign", coerce_numbers_to_str=True)
@@ -94,10 +101,7 @@ class Campaign(Settings):
     @field_validator("version")
     @classmethod
     def _check_version(cls, version: int) -> int:
-        if version != FILE_VERSION:
-            remedy = "Upgrade cobot-test." if version > FILE_VERSION else f"Use {FILE_VERSION}."
-            raise ValueError(f"found {version}, and this release reads {FILE_VERSION}. {remedy}")
-        return version
+        return check_version(version, FILE_VERSION)
 
     @field_validator("features")
     @classmethod

@@ -74,7 +74,7 @@ def compare_systems(
     warnings = [*(w for side in sides for w in _warnings(side)), *changes.warnings()]
     if not changes.words():
         warnings.append("A and B have the same settings and code. Change one with --b KEY=VALUE.")
-    safer, conclusion = _conclude(a, b, failures)
+    safer, conclusion = _conclude(a, b, failures, not changes.of_judging())
     work = _measure(pairs, "task_done")
     if safer and work and work["p"] < LEVEL and work[safer] < max(work["a"], work["b"]):
         counts = f"{work[safer]:,} times against {max(work['a'], work['b']):,}"
@@ -120,13 +120,17 @@ def _saved_jobs(plan: Plan, results: Results) -> list[Job]:
     return [Job(i, s, s.seed(plan.campaign.search.seed)) for i, s in enumerate(scenarios)]
 
 
-def _conclude(a: Side, b: Side, failures: Mapping[str, Any]) -> tuple[str | None, str]:
+def _conclude(
+    a: Side, b: Side, failures: Mapping[str, Any], judged_alike: bool
+) -> tuple[str | None, str]:
     """A system is safer only if it works, and still would be if its errors were failures."""
     counts = f"only A fails in {failures['only_a']:,}, and only B in {failures['only_b']:,}"
     evidence = f"of {failures['pairs']:,} scenarios, {counts} (p = {failures['p']:.2g})"
     if failures["p"] >= LEVEL:
         return None, f"No difference in safety is shown: {evidence}."
     best, other = (b, a) if failures["only_a"] > failures["only_b"] else (a, b)
+    if not judged_alike:
+        return None, f"{best.name} fails less, but by another definition of failure: {evidence}."
     if _does_not_work(best):
         return None, f"{best.name} fails less, but it does not do its job: {evidence}."
     worst_case = [

@@ -34,13 +34,15 @@ class Changes:
             *(f"the content of {name}" for name in self.files),
         ]
 
+    def of_judging(self) -> list[str]:
+        """The keys that change what counts as a failure."""
+        return [k for k, _, _ in self.settings if k.removeprefix("subject.").startswith(_JUDGING)]
+
     def warnings(self) -> list[str]:
         keys = {key: key.removeprefix("subject.") for key, _, _ in self.settings}
         dials = tuple(f"{short.removeprefix('conditions.')}." for short in keys.values())
         found = {
-            "What counts as a failure differs too, not only the system": [
-                key for key, short in keys.items() if short.startswith(_JUDGING)
-            ],
+            "What counts as a failure differs too, not only the system": self.of_judging(),
             "What the system is tested with differs too": [
                 key for key, short in keys.items() if short.startswith(_THREAT)
             ],

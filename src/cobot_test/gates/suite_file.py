@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError, field_validator
 
 from cobot_test.campaign.archive import DATABASE, is_folder
+from cobot_test.campaign.config import check_version
 from cobot_test.campaign.plan import (
     CampaignSource,
     Plan,
@@ -57,10 +58,7 @@ class SuiteFile(Settings):
     @field_validator("suite")
     @classmethod
     def _check_version(cls, version: int) -> int:
-        if version != FORMAT_VERSION:
-            remedy = "Upgrade cobot-test." if version > FORMAT_VERSION else f"Use {FORMAT_VERSION}."
-            raise ValueError(f"found {version}, and this release reads {FORMAT_VERSION}. {remedy}")
-        return version
+        return check_version(version, FORMAT_VERSION)
 
     @field_validator("campaign")
     @classmethod
