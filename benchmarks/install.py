@@ -52,7 +52,10 @@ def require(holds: object, problem: str) -> None:
 
 def install(python: str, source: str, installer: str, scratch: Path) -> Path:
     clone, venv = scratch / "clone", scratch / "venv"
-    call("git", "clone", "--quiet", "--depth=1", CHECKOUT.as_uri(), clone, cwd=scratch)
+    call("git", "clone", "--quiet", CHECKOUT, clone, cwd=scratch)
+    # pip clones without blobs, and from a shallow local source git 2.39 then forks without end.
+    shallow = call("git", "rev-parse", "--is-shallow-repository", cwd=clone).strip() == "true"
+    require(source != "git" or not shallow, "the checkout is shallow. Run git fetch --unshallow.")
     if installer == "uv":
         call("uv", "venv", "--python", python, venv, cwd=scratch)
         add = ["uv", "pip", "install", "--python", venv / "bin" / "python"]
