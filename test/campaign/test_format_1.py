@@ -48,6 +48,12 @@ def test_the_stored_settings_and_the_file_still_mean_the_same(project, name):
     assert_holds(load_plan(project / f"{name}.yaml").resolved(), results.meta["campaign"])
 
 
+@pytest.mark.parametrize("name", ["function", "cell"])
+def test_the_hashes_still_fit_so_that_a_resume_is_not_refused(project, name):
+    results = cobot_test.load(project / name)
+    assert results.plan().fingerprint() == results.meta["hashes"]
+
+
 def test_stored_causes_are_reported_without_a_simulation(project):
     (project / "gap.py").unlink()
     analysis = cobot_test.analyze(project / "function")

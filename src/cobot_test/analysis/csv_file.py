@@ -1,6 +1,5 @@
 """A CSV file as cells of text, however it was saved."""
 
-import codecs
 import csv
 import io
 import re
@@ -14,6 +13,7 @@ import pandas as pd
 
 from cobot_test.core.cells import from_cell
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import read_limited
 
 MAX_BYTES = 100_000_000
 MAX_VALUES = 10_000_000
@@ -98,18 +98,10 @@ def _end_of_tests(rows: list[list[str]]) -> int:
 
 
 def _decode(path: Path) -> str:
+    too_large = f"is larger than {MAX_BYTES // 10**6} MB. Leave out columns, or split it."
+    data, encoding = read_limited(path, MAX_BYTES, too_large)
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(
-            f"{path} is larger than {MAX_BYTES // 10**6} MB. Leave out columns, or split it."
-        )
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text = data.decode(encoding)
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")  # what spreadsheets on Windows write
     if "\0" in text:

@@ -1,6 +1,5 @@
 """Reads YAML into plain data, keeping the line of every key."""
 
-import codecs
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from cobot_test.campaign.yaml_slips import find_slip
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import read_limited
 from cobot_test.core.settings import fold
 
 MAX_BYTES = 256 * 1024
@@ -40,16 +40,10 @@ class Document:
 
 
 def read_yaml(path: Path) -> Document:
+    too_large = f"is over the limit of {MAX_BYTES // 1024} KB. Is it a campaign?"
+    raw, encoding = read_limited(path, MAX_BYTES, too_large)
     try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
-    if len(raw) > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES // 1024} KB. Is it a campaign?")
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
+        text = raw.decode(encoding)
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: this is not UTF-8. Save the file as UTF-8.") from None

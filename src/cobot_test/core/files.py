@@ -1,5 +1,6 @@
-"""Writing a file so that a reader sees the old one or the new one, never a part."""
+"""Reading a file up to a limit, and writing one so that no reader sees a part of it."""
 
+import codecs
 import os
 import re
 import secrets
@@ -11,6 +12,19 @@ from cobot_test.core.errors import InputError
 
 PARTIAL_SUFFIX = ".partial"
 _OUR_PARTIAL = re.compile(rf"\.cobot-test-[0-9a-f]{{16}}\{PARTIAL_SUFFIX}")
+
+
+def read_limited(path: Path, limit: int, too_large: str) -> tuple[bytes, str]:
+    """A text file's bytes, and the encoding that its byte order mark names, or else UTF-8."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    if len(raw) > limit:
+        raise InputError(f"{path} {too_large}")
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return raw, "utf-16" if wide else "utf-8-sig"
 
 
 def replace_file(path: Path, content: str | bytes) -> None:

@@ -1,6 +1,5 @@
 """Files that list scenarios: JSON, or a CSV with a column per feature."""
 
-import codecs
 import csv
 import io
 import json
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import replace_file
+from cobot_test.core.files import read_limited, replace_file
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import fold
 
@@ -67,16 +66,10 @@ def parse_entry(content: Any) -> Entry:
 
 
 def read_text(path: Path) -> str:
+    too_large = f"is over the limit of {MAX_BYTES >> 20} MB. Split it."
+    raw, encoding = read_limited(path, MAX_BYTES, too_large)
     try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
-    if len(raw) > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB. Split it.")
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return raw.decode("utf-16" if wide else "utf-8-sig")
+        return raw.decode(encoding)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
 

@@ -111,6 +111,7 @@ class CellSpec(SubjectSpec, CellSettings):
             return draw_preview(cell, cell.conditions_of(scenario), simulator)
 
     def fingerprint(self, origin: Origin) -> dict[str, str]:
+        # Stored folders resume only while this holds: give a new field of a scene ``repr=False``.
         hashes = {"scene": hashlib.sha256(repr(self.scene).encode()).hexdigest()}
         hashes |= self.adversary.fingerprint(self.system, origin)
         return hashes | choice.fingerprint(self, origin) | self.system.fingerprint(origin)
