@@ -2,13 +2,12 @@
 
 import importlib
 import re
-import shlex
 import shutil
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
 import typer
+from doc_pages import ROOT, blocks, commands, cut_short
 
 from cobot_test.campaign.config import Campaign
 from cobot_test.campaign.yaml_file import parse_yaml
@@ -16,25 +15,12 @@ from cobot_test.cli.app import app
 from cobot_test.core.origin import Origin
 from cobot_test.subjects.cell.systems.specs import SHIPPED_MODEL
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def blocks(page, languages):
-    return re.findall(
-        rf"^```(?:{languages})\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE
-    )
-
-
 def prose(page):
     return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh|console")).replace("\\\n", " ").splitlines()
-    ours = (re.fullmatch(r"(?:\$ )?cobot-test (.*)", line) for line in lines)
-    return [shlex.split(found[1], comments=True) for found in ours if found]
 
 
 def parse(words):
@@ -103,8 +89,6 @@ def test_the_how_to_s_commands_run(name, cli, tmp_path):
     new = old.replace("perception: colour", "perception: cnn")
     for file, text in {"old.yaml": old, "new.yaml": new, "campaign.yaml": new}.items():
         (tmp_path / file).write_text(text)
-    for words in commands(ROOT / name):
-        if words[0] in ("run", "ab"):
-            words += ["--budget=2", "--workers=1", *["--no-report"] * (words[0] == "run")]
+    for words in commands(name):
         if not any("examples/ros/" in word for word in words):
-            cli(*words)
+            cli(*cut_short(words))

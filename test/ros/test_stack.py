@@ -1,11 +1,13 @@
 """A user's stack as the system under test, in the worker's own process."""
 
 import json
+import shutil
 import sys
 from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
+from doc_pages import ROOT, commands, cut_short
 
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError
@@ -239,3 +241,12 @@ def test_a_failure_s_bag_can_be_fed_to_a_stack(examples, tmp_path):
     patient = {f"subject.system.{key}": value for key, value in PATIENT.items()}
     plan = load_plan(examples / "guard.yaml", patient)
     assert feed_bag(tmp_path / "bag", plan.campaign.subject, plan.origin, MEETING).in_time
+
+
+def test_the_how_to_s_commands_run(cli, rows, tmp_path):
+    """Real time has a test of its own, which allows for a busy machine."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for words in commands("docs/ros-stack.md"):
+        if "subject.system.pacing=realtime" not in words:
+            cli(*cut_short(words, budget=1))
+    assert all(rows(tmp_path / "results" / name)[0]["margin"] for name in ("guard", "driver"))
