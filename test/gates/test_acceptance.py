@@ -78,6 +78,17 @@ def test_a_failure_that_only_the_sample_meets_still_counts(gate):
     assert (results.failures, unmet) == ([], {"failures": "missed"})
 
 
+def test_check_runs_the_failures_that_only_the_sample_met(gate, campaign):
+    def rare(scenario):
+        return 0.995 - scenario["speed"]
+
+    _, criteria, results = gate(rare, 5, max_failure_probability=0.5, sample=1000)
+    (results.folder / "risk.json").unlink()  # as a later `risk` would replace it
+    checked = cobot_test.check(results.folder, campaign=campaign(rare))
+    assert checked["counts"]["fail"] == len(checked["cases"]) == criteria["failures"]["value"] > 0
+    assert cobot_test.check(results.folder, campaign=campaign(safe))["passed"]
+
+
 def test_task_completion_is_that_in_operation(gate):
     unmet, criteria, _ = gate(safe, 5, min_task_completion=0.8, sample=1000)
     assert unmet == {"task_completion": "missed"}

@@ -1,9 +1,12 @@
 """The gates on the cell, where a robot can stand still and a perception can be scored."""
 
 from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
 
 import cobot_test
-from cobot_test import Outcome, Scenario, gates_api
+from cobot_test import Outcome, Scenario, api, gates_api
 from cobot_test.campaign.executor import Done
 from cobot_test.campaign.plan import load_plan
 from cobot_test.gates.ab import compare_systems
@@ -12,6 +15,8 @@ from cobot_test.gates.check import check_suite
 from cobot_test.gates.export import export_suite
 from cobot_test.gates.neighbours import neighbours
 from cobot_test.gates.suite_file import load_suite
+from cobot_test.report.gate_text import case_finding
+from cobot_test.subjects.cell.systems import pacing
 
 SUITE = Path(__file__).parents[2] / "examples/suite/lighting.suite.yaml"
 
@@ -107,16 +112,74 @@ def test_a_change_that_is_no_change_to_the_system_is_named():
     assert "latency" in changes(system={"latency": 0.05}).beyond_the_simulator()[0]
 
 
-def test_check_says_when_slow_answers_flatter_a_pass():
-    class Slow:
-        def run(self, jobs):
-            measures = {"task_done": True, "exposed": True, "slow_response": 0.4}
-            return [Done(job, Outcome("pass", 1, measures, wall_clock=True), 0.0) for job in jobs]
+REMOTE = {"kind": "zmq", "address": "tcp://127.0.0.1:5599", "latency": 0.1}
 
-    system = {"kind": "zmq", "address": "tcp://127.0.0.1:5599", "latency": 0.1}
-    result = check_suite(load_suite(SUITE, overrides={"subject.system": system}), Slow())
+
+class Late:
+    """Stands for workers on which this share of the answers came late."""
+
+    def __init__(self, share, margin=1):
+        measures = {"task_done": True, "exposed": True, "slow_response": 0.4, "slow_share": share}
+        self.outcome = Outcome.from_margin(margin, measures=measures, wall_clock=True)
+
+    def run(self, jobs):
+        return [Done(job, self.outcome, 0.0) for job in jobs]
+
+    def close(self):
+        pass
+
+
+def test_lockstep_counts_the_answers_that_took_longer_than_declared(monkeypatch):
+    class Ponderer:
+        now = 0.0
+
+        def step(self, seconds):
+            self.now += seconds
+
+    system = Ponderer()
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: system.now))
+    episode = pacing.Lockstep(pacing.PacedSpec(kind="zmq", latency=0.25), system)
+    for seconds in (0.125, 0.5, 0.25, 1.0, 0.0):
+        episode.step(seconds)
+    assert episode.mark(Outcome("pass", 1)).measures == {"slow_response": 1.0, "slow_share": 0.4}
+
+
+@pytest.mark.parametrize(
+    ("share", "allowed", "passed"), [(0.1, False, True), (0.9, False, False), (0.9, True, True)]
+)
+def test_check_fails_a_system_that_is_slower_than_declared_as_a_rule(share, allowed, passed):
+    suite = load_suite(SUITE, overrides={"subject.system": {**REMOTE, "allow_slow": allowed}})
+    result = check_suite(suite, Late(share))
+    assert result["passed"] == passed
+    assert ("90% of the system's answers" in case_finding(result["cases"][0])) != passed
     [warning] = result["warnings"]
     assert "latency of 0.1 s (at worst 0.4 s)" in warning
+
+
+def test_a_gate_does_not_trust_a_system_that_is_slower_than_declared(monkeypatch, tmp_path):
+    monkeypatch.setattr(api, "open_executor", lambda *unused: Late(0.9))
+    overrides = {"subject.system": REMOTE, "search.strategy": "random", "search.budget": 3}
+    results = cobot_test.run(out=tmp_path, overrides=overrides, report=False)
+    plan = load_plan(overrides={**overrides, "acceptance.min_task_completion": 0})
+    criteria = gates_api.gate(plan, results, Late(0.9))["criteria"]
+    assert [(c["name"], c["value"]) for c in criteria if c["status"] != "met"] == [("trusted", 6)]
+
+
+def test_a_system_is_not_safer_for_declaring_a_latency_that_it_does_not_keep():
+    plan = load_plan(overrides={"subject.system": REMOTE, "search.budget": 8})
+    for share, safer in ((0.1, "b"), (0.9, None)):
+        sides = iter((Late(0.1, margin=-1), Late(share)))
+        assert compare_systems((plan, plan), lambda plan, s=sides: next(s))["safer"] == safer
+
+
+def test_a_gate_fails_on_a_requirement_that_nothing_put_to_the_test(in_process):
+    requirements = {"slow": "always(speed < 9)", "late": "always(elapsed > 5 implies speed < 9)"}
+    overrides = {"subject.max_seconds": 0.2, "subject.requirements": requirements}
+    overrides |= {"search.strategy": "random", "search.budget": 1}
+    plan = load_plan(overrides=overrides)
+    results = cobot_test.run(out="out", overrides=overrides, report=False)
+    criteria = {c["name"]: c["status"] for c in gates_api.gate(plan, results, None)["criteria"]}
+    assert (criteria["requirement: slow"], criteria["requirement: late"]) == ("met", "unmeasured")
 
 
 def test_a_system_is_not_safer_for_being_judged_more_leniently():

@@ -248,5 +248,5 @@ def test_a_failure_that_only_a_relation_met_is_checked(campaign, in_process, tmp
     relations = {"speed does not matter": {"change": {"speed": 1}}}
     results = cobot_test.run(campaign("full:evaluate", 5, relations=relations), "out", report=False)
     assert not results.failures
-    assert cobot_test.check("out")["counts"]["fail"] == results.table.wait.nunique()
+    assert cobot_test.check("out")["counts"]["fail"] == 5  # each with its own test's seed
     assert export_suite(results.folder, tmp_path / "a.suite.yaml", None, {})["added"] == 3

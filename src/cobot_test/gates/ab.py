@@ -123,7 +123,7 @@ def _saved_jobs(plan: Plan, results: Results) -> list[Job]:
 def _conclude(
     a: Side, b: Side, failures: Mapping[str, Any], judged_alike: bool
 ) -> tuple[str | None, str]:
-    """A system is safer only if it works, and still would be if its errors were failures."""
+    """A system is safer only if it works, and still would be if all that is in doubt had failed."""
     counts = f"only A fails in {failures['only_a']:,}, and only B in {failures['only_b']:,}"
     evidence = f"of {failures['pairs']:,} scenarios, {counts} (p = {failures['p']:.2g})"
     if failures["p"] >= LEVEL:
@@ -133,14 +133,16 @@ def _conclude(
         return None, f"{best.name} fails less, but by another definition of failure: {evidence}."
     if _does_not_work(best):
         return None, f"{best.name} fails less, but it does not do its job: {evidence}."
+    doubt = best.plan.campaign.subject.doubt
     worst_case = [
-        (_failed(ours) or ours.verdict is Verdict.ERROR, _failed(theirs))
+        (_failed(ours) or ours.verdict is Verdict.ERROR or bool(doubt(ours)), _failed(theirs))
         for ours, theirs in zip(best.outcomes, other.outcomes, strict=True)
         if Verdict.INVALID not in (ours.verdict, theirs.verdict)
     ]
     lost, won = (compare_flags(worst_case)[key] for key in ("only_a", "only_b"))
     if lost >= won or mcnemar(lost, won) >= LEVEL:
-        return None, f"{best.name} fails less, but its errors could hide as much: {evidence}."
+        unsure = "doubtful passes" if any(map(doubt, best.outcomes)) else "errors"
+        return None, f"{best.name} fails less, but its {unsure} could hide as much: {evidence}."
     return best.name.lower(), f"{best.name} is safer: {evidence}."
 
 

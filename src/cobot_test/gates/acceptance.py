@@ -14,10 +14,11 @@ from cobot_test.campaign.executor import Executor
 from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.results import Results
 from cobot_test.campaign.runner import OnProgress
-from cobot_test.campaign.summary import relation_problem, tested
+from cobot_test.campaign.summary import relation_problem, tested, unique_rows
 from cobot_test.core.errors import CannotRunError
 from cobot_test.gates.adequate import coverage_shares, perception_shares
 from cobot_test.gates.running import stamp
+from cobot_test.subjects.subject import SubjectSpec
 
 Json = Mapping[str, Any]
 EXHAUSTED = "the strategy had no more to propose"  # the runner's words; a time limit has others
@@ -60,6 +61,7 @@ def judge(
         ]
     for name, (share, words) in coverage_shares(plan, results, executor).items():
         criteria.append(_share(f"coverage {name}", share, words, wanted.min_coverage[name]))
+    criteria += _by_subject(plan.campaign.subject, results, sample)
     criteria += _relations(plan, results.summary)
     return {
         **stamp(results),
@@ -111,6 +113,18 @@ def _always(results: Results, sample: Json | None) -> Iterator[Criterion]:
     yield Criterion("tested", "met" if telling else "missed", words, telling, 1)
     if flags := _flags(results, "task_done"):
         yield _flag("works", any(flags), f"the task was done in {sum(flags):,} of {len(flags):,}")
+
+
+def _by_subject(subject: SubjectSpec, results: Results, sample: Json | None) -> Iterator[Criterion]:
+    """Passes that the subject doubts, and requirements that nothing put to the test."""
+    doubts = [doubt for row in results.rows if (doubt := subject.doubt(row.outcome))]
+    if doubted := len(doubts) + (sample["doubted"] if sample else 0):
+        why = f"; the first: {doubts[0]}" if doubts else ", in the sample; see its warnings"
+        yield Criterion("trusted", "missed", f"{doubted:,} passes are in doubt{why}", doubted, 0)
+    review = subject.review([row.outcome for row in unique_rows(results.rows)])
+    for name, count in (review.tested or {}).items():
+        words = f"{count:,} of {results.summary['unique']:,} scenarios put it to the test"
+        yield Criterion(f"requirement: {name}", "met" if count else "unmeasured", words, count, 1)
 
 
 def _failures(most: int | str, summary: Json, sample: Json | None) -> Iterator[Criterion]:

@@ -78,20 +78,22 @@ def _judge(campaign: Campaign, case: Case, finished: dict[str, Done]) -> dict[st
         for label, done in finished.items()
         if done.outcome.verdict is not Verdict.INVALID or done.job.scenario == case.scenario
     }
-    runs = [
-        {
-            "variant": label,
-            "status": _status(done.outcome),
-            **brief(done.outcome),
-            "features": dict(done.job.scenario.features),
-            "seconds": done.seconds,
-        }
-        for label, done in kept.items()
-    ]
-    if all(_idle(done.outcome) for done in kept.values()):
+    runs = [_run(label, done, campaign.subject.doubt(done.outcome)) for label, done in kept.items()]
+    if runs[0]["status"] == "pass" and all(_idle(done.outcome) for done in kept.values()):
         runs[0]["status"] = "excused" if campaign.check.allow_idle else "idle"
     status = min((run["status"] for run in runs), key=WORST_FIRST.index)
     return {"name": case.name, "about": case.about, "status": status, "runs": runs}
+
+
+def _run(label: str, done: Done, doubt: str) -> dict[str, Any]:
+    return {
+        "variant": label,
+        "status": _status(done.outcome),
+        **brief(done.outcome),
+        **({"status": "error", "reason": f"but {doubt}"} if doubt else {}),
+        "features": dict(done.job.scenario.features),
+        "seconds": done.seconds,
+    }
 
 
 def _status(outcome: Outcome) -> str:

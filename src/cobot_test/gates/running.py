@@ -1,5 +1,7 @@
 """Running a known list of jobs, and stamping what is kept of them."""
 
+import json
+import os
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -9,9 +11,11 @@ from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.campaign.results import Results
 from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.campaign.summary import digest
+from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome, Verdict
 
 FORMAT_VERSION = 1
+MAX_BYTES = 200 * 1024 * 1024
 
 
 def run_jobs(
@@ -35,6 +39,20 @@ def stamp(results: Results | None) -> dict[str, Any]:
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "digest": results and digest(results.rows),
     }
+
+
+def read_stamped(name: str, results: Results) -> Any:
+    """A folder's ``NAME.json``; None if it is about tests that the folder no longer holds."""
+    path = results.folder / f"{name}.json"
+    if not os.path.isfile(path):  # noqa: PTH113 - the folder may lie in a zip file
+        return None
+    try:
+        content = json.loads(path.read_bytes()) if path.stat().st_size <= MAX_BYTES else None
+    except (OSError, ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict) or content.get("format") != FORMAT_VERSION:
+        raise InputError(f"{path} is damaged or from a later release. Delete it, or upgrade.")
+    return content if content["digest"] == digest(results.rows) else None
 
 
 def brief(outcome: Outcome) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A suite: saved failures, and the system to run them against."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from cobot_test.core.features import Feature
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.gates.changes import Changes, changes_since
+from cobot_test.gates.running import read_stamped
 
 EXAMPLES_PER_MECHANISM = 3  # where no causes have been sought
 
@@ -68,8 +70,12 @@ def suite_of_folder(
         words = about.get(row.id) or row.outcome.mechanism or row.outcome.reason
         cases.append(Case(f"test-{row.id}", row.scenario, row.scenario.seed(seed), words))
     cases += _follow_ups(results, small)
+    try:
+        cases += _sampled(results, small)
+    except (LookupError, TypeError):
+        raise InputError(f"{folder}: risk.json or gate.json is damaged. Delete it.") from None
     fitted = []
-    for case in {case.scenario: case for case in cases}.values():
+    for case in {(case.scenario, case.seed): case for case in cases}.values():
         try:
             fitted.append(fit(case, plan))
         except InputError as error:
@@ -86,14 +92,15 @@ def fit(case: Case, plan: Plan) -> Case:
     for name, value in case.scenario.features.items():
         if name not in space:
             raise InputError(f"the campaign has no feature '{name}'. {suggest(name, space)}")
-        if not (space[name].holds(value) or _is_number_for(space[name], value)):
+        if not _takes(space[name], value):
             raise InputError(f"{name} is {repr(value)[:80]}. Use a value like {space[name].span}.")
         values[name] = space[name].canonical(value)
     return replace(case, scenario=Scenario(values, case.scenario.payload))
 
 
-def _is_number_for(feature: Feature, value: Value) -> bool:
-    return feature.model_copy(update={"min": -1e300, "max": 1e300}).holds(value)
+def _takes(feature: Feature, value: Value) -> bool:
+    unbounded = feature.model_copy(update={"min": -1e300, "max": 1e300})
+    return feature.holds(value) or unbounded.holds(value)
 
 
 def _follow_ups(results: Results, small: bool) -> Iterator[Case]:
@@ -109,6 +116,24 @@ def _follow_ups(results: Results, small: bool) -> Iterator[Case]:
                 source.seed(results.summary["seed"]),
                 f"it violated the relation '{relation['name']}'",
             )
+
+
+def _sampled(results: Results, small: bool) -> Iterator[Case]:
+    """The failures that `risk` or a gate's sample met, which the search may have missed."""
+    gate, space = read_stamped("gate", results), results.space
+    for name, sample in (
+        ("risk", read_stamped("risk", results)),
+        ("gate", gate and gate["sample"]),
+    ):
+        counts: Counter[str] = Counter()
+        for number, failure in enumerate(sample["failures"] if sample else (), 1):
+            values, mechanism = failure["features"], failure["mechanism"]
+            # With --set, `risk` may have drawn what is no scenario of this campaign.
+            if not all(key in space and _takes(space[key], values[key]) for key in values):
+                continue
+            counts[mechanism] += 1
+            if not small or counts[mechanism] <= EXAMPLES_PER_MECHANISM:
+                yield Case(f"{name}-{number}", Scenario(values), failure["seed"], mechanism)
 
 
 def _examples(results: Results) -> list[Row]:

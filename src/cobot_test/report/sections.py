@@ -19,16 +19,15 @@ from markupsafe import Markup
 from cobot_test.adequacy.retraining import record
 from cobot_test.campaign.folder import can_write, locked
 from cobot_test.campaign.results import Results
-from cobot_test.campaign.summary import digest, relation_problem
+from cobot_test.campaign.summary import relation_problem
 from cobot_test.core.errors import InputError
 from cobot_test.core.files import replace_file
-from cobot_test.gates.running import FORMAT_VERSION
+from cobot_test.gates.running import read_stamped
 from cobot_test.report import gate_text, text
 
 TEMPLATES = Path(__file__).with_name("templates")
 REPORT = "report.html"
 MAX_ROWS = 50
-MAX_BYTES = 200 * 1024 * 1024
 _MALFORMED = (jinja2.UndefinedError, LookupError, TypeError, ValueError, AttributeError)
 
 log = logging.getLogger(__name__)
@@ -103,23 +102,9 @@ def _moment(created: str) -> str:
     return f"{datetime.fromisoformat(created):%Y-%m-%d at %H:%M %Z}"
 
 
-def _stamped(name: str, results: Results) -> Any:
-    """One of our own files; None if it is about tests that the folder no longer holds."""
-    path = results.folder / f"{name}.json"
-    if not os.path.isfile(path):  # noqa: PTH113 - the folder may lie in a zip file
-        return None
-    try:
-        content = json.loads(path.read_bytes()) if path.stat().st_size <= MAX_BYTES else None
-    except (OSError, ValueError, RecursionError):
-        content = None
-    if not isinstance(content, dict) or content.get("format") != FORMAT_VERSION:
-        raise InputError(f"{path} is damaged or from a later release. Delete it, or upgrade.")
-    return content if content["digest"] == digest(results.rows) else None
-
-
 def _gate(results: Results) -> Any:
     """A verdict on other criteria says nothing of the present ones."""
-    gate, campaign = _stamped("gate", results), results.meta["campaign"]
+    gate, campaign = read_stamped("gate", results), results.meta["campaign"]
     current = gate and all(campaign.get(key) == value for key, value in gate["settings"].items())
     return gate if current else None
 
@@ -151,12 +136,12 @@ def _relations(results: Results) -> Any:
 
 
 _SECTIONS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "confirm": ("Confirm", partial(_stamped, "confirm")),
+    "confirm": ("Confirm", partial(read_stamped, "confirm")),
     "coverage": ("Adequacy", _coverage),
     "gate": ("Gate", _gate),
     "relations": ("Relations", _relations),
-    "risk": ("Risk", partial(_stamped, "risk")),
+    "risk": ("Risk", partial(read_stamped, "risk")),
     "retrain": ("Retraining", _retraining),
-    "ab": ("A/B", partial(_stamped, "ab")),
-    "check": ("Check", partial(_stamped, "check")),
+    "ab": ("A/B", partial(read_stamped, "ab")),
+    "check": ("Check", partial(read_stamped, "check")),
 }

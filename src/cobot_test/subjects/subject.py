@@ -49,12 +49,14 @@ class Check:
 class Review:
     """What a subject has to say about a whole campaign, beyond the verdicts.
 
-    `counts` says how many judged scenarios had some property, such as a finished task.
+    `counts` says how many judged scenarios had some property, such as a finished task, and
+    `tested` how many put each of the user's requirements to the test.
     """
 
     oracle: str = ""
     warnings: Sequence[str] = ()
     counts: Mapping[str, int] | None = None
+    tested: Mapping[str, int] | None = None
 
 
 class SubjectSpec(Settings):
@@ -134,6 +136,10 @@ class SubjectSpec(Settings):
 
     def judge_preflight(self, name: str, outcome: Outcome) -> Check:
         return Check(name, outcome.reason)
+
+    def doubt(self, outcome: Outcome) -> str:
+        """If this is a pass on which a gate must not rely: why, and the remedy."""
+        return ""
 
     def review(self, outcomes: Sequence[Outcome]) -> Review:
         """Reviews the outcomes of a campaign's unique scenarios."""

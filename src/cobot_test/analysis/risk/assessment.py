@@ -8,11 +8,13 @@ from typing import Any
 from cobot_test.analysis.risk.estimate import Estimate, estimate
 from cobot_test.campaign.config import Campaign
 from cobot_test.campaign.evaluate import Evaluate, run_preflight
-from cobot_test.campaign.executor import Executor, Job
+from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.subject import Check
+
+KEPT_FAILURES = 100
 
 
 def assess(
@@ -26,14 +28,15 @@ def assess(
     search, subject = campaign.search, campaign.subject
     budget = budget or search.budget
     checks = run_preflight(campaign, executor)
-    evaluate = _evaluator(executor, search.seed, budget, on_progress)
+    failed: list[Done] = []
+    evaluate = _evaluator(executor, search.seed, budget, on_progress, failed)
     possible = campaign.limits.possible if campaign.constraints else None
     result = estimate(campaign.space, evaluate, budget, search.seed, plain, possible)
     outcomes = [sample.outcome for sample in result.samples]
     counts = Counter(outcome.verdict for outcome in outcomes)
     review = subject.review(outcomes)
-    failures = [sample for sample in result.samples if sample.outcome.verdict is Verdict.FAIL]
-    worst = min(failures, key=lambda sample: sample.outcome.margin or 0.0, default=None)
+    failed.sort(key=lambda done: (done.outcome.margin, done.job.id))
+    failures = [_failure(done) for done in failed[:KEPT_FAILURES]]
     return {
         "name": campaign.name,
         "probability": result.probability,
@@ -49,8 +52,20 @@ def assess(
         "constraints": list(campaign.constraints),
         "oracle": review.oracle,
         "preflight": [asdict(check) for check in checks],
+        "doubted": sum(bool(subject.doubt(outcome)) for outcome in outcomes),
         "warnings": _warnings(checks, review.warnings, result),
-        "worst": worst and {"margin": worst.outcome.margin, "features": worst.scenario.features},
+        "worst": failures[0] if failures else None,
+        "failures": failures,
+    }
+
+
+def _failure(done: Done) -> dict[str, Any]:
+    """All that it takes to run it again."""
+    return {
+        "margin": done.outcome.margin,
+        "mechanism": done.outcome.mechanism,
+        "features": dict(done.job.scenario.features),
+        "seed": done.job.seed,
     }
 
 
@@ -64,9 +79,9 @@ def _how_often(measure: str, result: Estimate) -> float | None:
 
 
 def _evaluator(
-    executor: Executor, seed: int, budget: int, on_progress: OnProgress | None
+    executor: Executor, seed: int, budget: int, on_progress: OnProgress | None, failed: list[Done]
 ) -> Evaluate:
-    """Gives every test a seed of its own, even where a scenario repeats.
+    """Gives every test a seed of its own, even where a scenario repeats, and fills `failed`.
 
     A campaign gives one scenario one seed. With few distinct scenarios, the estimate would then
     be of those few draws of the subject's noise, and could miss every failure.
@@ -80,6 +95,8 @@ def _evaluator(
         for done in executor.run(jobs):
             outcomes[done.job.id] = done.outcome
             counts[done.outcome.verdict] += 1
+            if done.outcome.verdict is Verdict.FAIL:
+                failed.append(done)
             if on_progress:
                 on_progress(Progress(counts.total(), budget, {v.value: counts[v] for v in Verdict}))
         return [outcomes[job.id] for job in jobs]

@@ -11,7 +11,7 @@ from pydantic import SerializeAsAny, ValidationError, ValidationInfo, field_vali
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.features import Space
 from cobot_test.core.origin import Origin
-from cobot_test.core.outcome import Outcome
+from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, fold
 from cobot_test.subjects.cell import phrases, preflight
@@ -166,6 +166,10 @@ class CellSpec(SubjectSpec, CellSettings):
     def judge_preflight(self, name: str, outcome: Outcome) -> Check:
         return Check(name, preflight.problem(name, outcome))
 
+    def doubt(self, outcome: Outcome) -> str:
+        passed = outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)
+        return self.system.doubt(outcome) if passed else ""
+
     def review(self, outcomes: Sequence[Outcome]) -> Review:
         judged = [outcome for outcome in outcomes if outcome.verdict.judged]
 
@@ -185,16 +189,16 @@ class CellSpec(SubjectSpec, CellSettings):
             "robot did its task": count("task_done"),
             "needless stops": count("needless_stop"),
         }
+        tested = {name: count(f"tested_{name}") for name in self.requirements}
         for name in self.requirements:
-            # Rows that an earlier release recorded do not say.
-            if judged and not any(o.measures.get(f"tested_{name}", True) for o in judged):
+            if judged and not tested[name]:
                 warnings.append(
                     f"The requirement '{name}' was never put to the test: no episode met its "
                     "premise, lasted until its window, or showed the detections that it names."
                 )
             margins = [outcome.measures.get(f"margin_{name}") for outcome in judged]
             counts[f"broke {name}"] = sum(float(margin or 0) < 0 for margin in margins)
-        return Review(self._oracle_in_words(), warnings, counts)
+        return Review(self._oracle_in_words(), warnings, counts, tested)
 
     def _verify_masses(self) -> None:
         """An arm that seems lighter than it is would be allowed to hit harder than it may."""

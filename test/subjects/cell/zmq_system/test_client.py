@@ -74,7 +74,7 @@ def served(settings):
 
 def timeless(outcome):
     """Without what says that this machine was slow."""
-    measures = {key: value for key, value in outcome.measures.items() if key != "slow_response"}
+    measures = {key: value for key, value in outcome.measures.items() if "slow_" not in key}
     return replace(outcome, measures=measures, wall_clock=False)
 
 

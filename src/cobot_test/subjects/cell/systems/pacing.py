@@ -12,6 +12,9 @@ from cobot_test.core.settings import Positive, Whole, fold
 from cobot_test.subjects.cell.signals import Command, Sensors
 from cobot_test.subjects.cell.systems.system import System, SystemSpec
 
+# The share of an episode's answers that a busy machine may make late, before the system is blamed.
+SLOW_BY_CHANCE = 0.25
+
 
 class FellBehindError(Exception):
     """The simulator has not kept up with the wall clock, so the episode shows nothing."""
@@ -23,11 +26,13 @@ class PacedSpec(SystemSpec):
     Attributes:
         repeats: how often a failure in real time is run again.
         max_lag: the seconds by which a frame in real time may be late.
+        allow_slow: gates trust `latency`, however slowly the system answers on this machine.
     """
 
     pacing: Literal["lockstep", "realtime"] = "lockstep"
     repeats: Annotated[Whole, Field(ge=0, le=100)] = 3
     max_lag: Positive = 0.1
+    allow_slow: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -41,6 +46,16 @@ class PacedSpec(SystemSpec):
 
     def repeatable(self) -> bool:
         return self.pacing == "lockstep"
+
+    def doubt(self, outcome: Outcome) -> str:
+        share = float(outcome.measures.get("slow_share") or 0)
+        if self.allow_slow or share <= SLOW_BY_CHANCE:
+            return ""
+        return (
+            f"{share:.0%} of the system's answers took longer than its declared latency of "
+            f"{self.latency:g} s. Raise subject.system.latency; or, if the real computer is that "
+            "fast, set subject.system.allow_slow"
+        )
 
     def warnings(self, outcomes: Sequence[Outcome]) -> list[str]:
         def column(name: str) -> list[float]:
@@ -68,19 +83,23 @@ class Lockstep:
     def __init__(self, spec: PacedSpec, system: System) -> None:
         self._latency = spec.latency
         self._system = system
-        self._slowest = 0.0
+        self._seconds: list[float] = []
 
     def step(self, sensors: Sensors) -> Command | None:
         began = time.monotonic()
         command = self._system.step(sensors)
-        self._slowest = max(self._slowest, time.monotonic() - began)
+        self._seconds.append(time.monotonic() - began)
         return command
 
     def mark(self, outcome: Outcome) -> Outcome:
         """The time is kept only where it is too long, so that other rows repeat exactly."""
-        slow = self._slowest > self._latency
-        measures = {**outcome.measures, "slow_response": self._slowest if slow else None}
-        return replace(outcome, measures=measures, wall_clock=outcome.wall_clock or slow)
+        slow = [seconds for seconds in self._seconds if seconds > self._latency]
+        measures = {
+            **outcome.measures,
+            "slow_response": max(slow, default=None),
+            "slow_share": len(slow) / len(self._seconds) if slow else None,
+        }
+        return replace(outcome, measures=measures, wall_clock=outcome.wall_clock or bool(slow))
 
 
 class Realtime:

@@ -108,6 +108,10 @@ class SystemSpec(Settings):
         """Features that cannot act on this system in its role, each with the remedy."""
         return {}
 
+    def doubt(self, outcome: Outcome) -> str:
+        """Why the real system might fail where it passed here; empty if nothing suggests that."""
+        return ""
+
     def warnings(self, outcomes: Sequence[Outcome]) -> list[str]:
         """What a reader of these outcomes must know about the system."""
         return []
