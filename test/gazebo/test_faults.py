@@ -1,6 +1,7 @@
 """A Gazebo that dies, stalls or cannot draw, and a campaign that is killed beside it."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -95,6 +96,16 @@ def test_a_campaign_outlives_its_gazebo_and_its_gazebo_does_not_outlive_it(
     assert [row.outcome.verdict.judged for row in after] == [True] * 6
     assert all(row in after for row in before if row.outcome.verdict.judged)
     assert not started()
+
+
+def test_gazebo_has_no_interface_but_loopback():
+    probe = ["unshare", "--map-root-user", "--net", "true"]
+    if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("this kernel gives no network namespace")
+    with closing(GazeboSimulator(SCENE, TICK)) as simulator:
+        process = Path("/proc", str(simulator.process.child.process.pid))
+        assert (process / "ns/net").readlink() != Path("/proc/self/ns/net").readlink()
+        assert f":{10317:04X} " in (process / "net/udp").read_text()  # discovery is in there
 
 
 def test_without_a_driver_to_draw_with_it_names_the_packages(started, monkeypatch, tmp_path):

@@ -17,6 +17,7 @@ from cobot_test.core.processes import Child, describe_exit
 from cobot_test.subjects.cell.simulators.gazebo.installation import INSTALL, MESA, environment_of
 
 SERVER = Path(__file__).with_name("server.py")
+ISOLATE = Path(__file__).with_name("isolate.py")
 SETTINGS = "subject.simulators.gazebo"
 # Gazebo logs these and runs on without the part, so a start that has said one is given up.
 _NO_PLUGIN = r"Error while loading the library|Failed to load (system )?plugin"
@@ -29,9 +30,10 @@ class Process:
     def __init__(self, python: Path) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the process
         ours, theirs = socket.socketpair()
+        server = [str(python), "-P", "-u", str(SERVER), str(theirs.fileno())]
         with theirs:
             self.child = Child(
-                [str(python), "-P", "-u", str(SERVER), str(theirs.fileno())],
+                [str(python), "-I", "-S", str(ISOLATE), *server],
                 pass_fds=[theirs.fileno()],
                 stdout=self._log,
                 stderr=self._log,
