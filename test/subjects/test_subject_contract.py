@@ -1,0 +1,89 @@
+"""The contract that every kind of subject keeps. A new kind needs a campaign in `CAMPAIGNS`."""
+
+import pickle
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cobot_test.campaign.plan import load_plan
+from cobot_test.core.outcome import Outcome
+from cobot_test.subjects.subject import SUBJECTS, Recorder
+
+CAMPAIGNS = {
+    "function": Path(__file__).parents[2] / "examples/function/campaign.yaml",
+    "cell": "pick_and_place",
+    "road": "lane_keeping",
+    "forklifts": "forklifts",
+}
+
+
+@pytest.fixture(scope="module", params=SUBJECTS.built_in)
+def plan(request):
+    plan = load_plan(CAMPAIGNS[request.param])
+    assert plan.campaign.subject.kind == request.param
+    return plan
+
+
+@pytest.fixture(scope="module")
+def subject(plan):
+    with closing(plan.campaign.subject.build(plan.origin)) as built:
+        yield built
+
+
+@pytest.fixture(scope="module")
+def runs(plan, subject):
+    """A few scenarios that can exist, each with its seed and outcome."""
+    drawn = plan.campaign.space.sample(np.random.default_rng(0), 30)
+    possible = [scenario for scenario in drawn if subject.check(scenario) is None][:3]
+    assert len(possible) == 3
+    return [(scenario, seed, subject.run(scenario, seed)) for seed, scenario in enumerate(possible)]
+
+
+def test_outcomes_have_a_verdict_and_survive_the_store(runs):
+    for _, _, outcome in runs:
+        assert outcome.verdict.judged, outcome.reason
+        assert Outcome.from_json(outcome.to_json()) == outcome
+
+
+def test_another_worker_gives_the_same_outcomes_in_another_order(plan, runs):
+    sent = pickle.loads(pickle.dumps(plan.campaign.subject))
+    with closing(sent.build(plan.origin)) as other:
+        for scenario, seed, outcome in reversed(runs):
+            assert other.run(scenario, seed) == outcome
+
+
+def test_a_recording_is_of_the_same_run(subject, runs):
+    if not isinstance(subject, Recorder):
+        pytest.skip("it shows no runs")
+    scenario, seed, outcome = runs[0]
+    again, recording = subject.record(scenario, seed)
+    assert again == outcome
+    timeline = recording.timeline()
+    assert list(timeline.times) == sorted(timeline.times)
+    lengths = {len(values) for panel in timeline.panels for values in panel.signals.values()}
+    assert lengths == {len(timeline.times)}
+    image, seconds = next(recording.frames())
+    assert seconds > 0
+    assert np.ptp(np.asarray(image)) > 0
+
+
+def test_what_the_spec_promises_is_among_the_measures(plan, runs):
+    spec = plan.campaign.subject
+    for scenario, _, outcome in runs:
+        known = {*outcome.measures, *spec.derived(scenario)}
+        assert {*(spec.objectives() or ()), *spec.failure_features()} <= known
+
+
+def test_the_spec_rules_out_nothing_that_the_subject_would_run(plan, subject):
+    for scenario in plan.campaign.space.sample(np.random.default_rng(1), 20):
+        assert plan.campaign.subject.rule_out(scenario) in (None, subject.check(scenario))
+
+
+def test_a_review_takes_errors_and_no_outcomes_at_all(plan, runs):
+    review = plan.campaign.subject.review
+    judged = [outcome for _, _, outcome in runs]
+    unjudged = [Outcome.error("system", "it broke"), Outcome("invalid", reason="no such thing")]
+    assert review(judged + unjudged).counts == review(judged).counts
+    assert not any((review([]).counts or {}).values())
