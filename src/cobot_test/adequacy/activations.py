@@ -71,7 +71,7 @@ def join(parts: Sequence[Activations]) -> Activations:
 def as_floats(batch: NDArray[Any]) -> Values:
     """Bytes become 0..1. Other numbers are left as they are."""
     floats = np.asarray(batch, np.float32)
-    return floats / np.float32(255) if batch.dtype == np.uint8 else floats
+    return np.divide(floats, 255, dtype=np.float32) if batch.dtype == np.uint8 else floats
 
 
 class Probe:

@@ -38,7 +38,7 @@ class _Front:
 
     @property
     def stale(self) -> bool:
-        return self.gains.max() <= STALE * min((self.failures / 20) ** 0.5, 2)
+        return bool(self.gains.max() <= STALE * min((self.failures / 20) ** 0.5, 2))
 
 
 def cover(survey: Survey, rng: np.random.Generator) -> Iterator[Array]:

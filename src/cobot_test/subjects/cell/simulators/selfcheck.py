@@ -87,7 +87,7 @@ def check_simulator(simulator: Simulator, scene: Scene, tick: float) -> Findings
         _share("the clothes in the colour image lie on the person", person[clothes], 0.8),
         Check(
             "red light darkens green and blue, and not red",
-            dimmed[1:].min() > max(2, 4 * abs(dimmed[0])),
+            bool(dimmed[1:].min() > max(2, 4 * abs(dimmed[0]))),
             "by {:.0f}, {:.0f} and {:.0f} levels of R, G and B".format(*dimmed),
         ),
         _share("an episode repeats", _alike(frame, again), 0.999),
