@@ -123,13 +123,26 @@ def boxes(coordinates, units, meaning="boxes", **more):
             [[[0.8, 0.9]], [[[0.5, 0.25, 1, 0.5], [0, 0, 1, 1]]], [[0, 3]]],
             boxes("yxyx", "shares", tensor="out1", scores=0, classes=2, person=0),
         ),
+        ([[[10, 10, 20, 20, 0.8], [-1] * 5]], boxes("xyxy", "pixels")),
+        ([[[10, 10, 20, 20, np.log(4)]]], boxes("xyxy", "pixels", activation="sigmoid")),
+        (
+            [[np.log([[0.5, 4, 0.5]])], [[[10, 10, 20, 20]]]],
+            boxes(
+                "xyxy", "pixels", "class_boxes", tensor=1, scores=0, person=1, activation="softmax"
+            ),
+        ),
     ],
 )
 def test_each_way_of_writing_a_box_marks_the_same_cells(outputs, declared):
     expected = np.zeros((24, 32), np.float32)
     expected[12:, 8:16] = 0.8
     grid = Network(Fixed(*outputs), None, declared)(np.zeros((96, 128, 3), np.uint8))
-    np.testing.assert_array_equal(grid, expected)
+    np.testing.assert_allclose(grid, expected, rtol=1e-6)
+
+
+def test_scores_that_are_logits_do_not_pass_for_an_empty_frame():
+    with pytest.raises(InputError, match="write sigmoid or softmax"):
+        Network(Fixed([[10, 10, 20, 20, -4.6]]), None, boxes("xyxy", "pixels"))
 
 
 def test_labels_and_single_logits_become_probabilities():

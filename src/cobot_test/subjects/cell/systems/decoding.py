@@ -12,6 +12,7 @@ from cobot_test.subjects.cell.systems.model_settings import ModelOutput
 Grid = NDArray[np.float32]
 CELL = 4  # pixels of the frame on a side of one cell, where the model sets no grid
 SLACK = 0.01  # by which rounding or quantisation may take a probability out of 0..1
+PADDING = -1  # the score of an unused row, in outputs of a fixed length
 
 
 class Decoder:
@@ -69,10 +70,8 @@ class Decoder:
         person = self.person(values.shape[2])
         if meaning == "probabilities":
             return np.ascontiguousarray(values[..., person])
-        if values.shape[2] == 1:
-            return (1 + np.tanh(values[..., 0] / 2)) / 2
-        odds = np.exp(values - values.max(axis=2, keepdims=True))
-        return odds[..., person] / odds.sum(axis=2)
+        probabilities = _sigmoid(values) if values.shape[2] == 1 else _softmax(values)
+        return np.ascontiguousarray(probabilities[..., person])
 
     def _is_person(self, labels: NDArray[Any]) -> Grid:
         if self.declared.person is None:
@@ -82,23 +81,50 @@ class Decoder:
         )
 
     def _person_boxes(self, outputs: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], NDArray[Any]]:
-        output = outputs[self.tensor]
-        if output.ndim != 2 and (output.ndim != 3 or len(output) != 1):
-            raise _misfit(output, "rows of boxes")
-        rows = (output if output.ndim == 2 else output[0]).astype(np.float32)
-        rows = rows.T if self.channels_first else rows
+        output, by_class = outputs[self.tensor], self.declared.meaning == "class_boxes"
+        rows = self._rows(output)
         if self._scores is not None:
-            columns = [outputs[i].ravel() for i in (self._scores, self._classes) if i is not None]
+            others = [outputs[i] for i in (self._scores, self._classes) if i is not None]
+            columns = [self._rows(other) if by_class else other.ravel() for other in others]
             if rows.shape[1] != 4 or any(len(column) != len(rows) for column in columns):
                 raise _misfit(output, "rows of 4 coordinates, as many as there are scores")
             rows = np.column_stack([rows, *columns])
-        if self.declared.meaning == "class_boxes":
+        if by_class:
             if rows.shape[1] < 5:
                 raise _misfit(output, "rows of 4 coordinates and a score for each class")
-            return rows[:, :4], rows[:, 4 + self.person(rows.shape[1] - 4)]
+            return rows[:, :4], self._scored(rows[:, 4:], self.person(rows.shape[1] - 4))
         if rows.shape[1] not in (5, 6):
             raise _misfit(output, "rows of 4 coordinates, a score and perhaps a class")
-        return rows[:, :4], rows[:, 4] * (self._is_person(rows[:, 5]) if rows.shape[1] > 5 else 1)
+        scores = self._scored(rows[:, 4:5], 0)
+        return rows[:, :4], scores * (self._is_person(rows[:, 5]) if rows.shape[1] > 5 else 1)
+
+    def _rows(self, output: NDArray[Any]) -> NDArray[np.float32]:
+        if output.ndim != 2 and (output.ndim != 3 or len(output) != 1):
+            raise _misfit(output, "rows of boxes")
+        rows = (output if output.ndim == 2 else output[0]).astype(np.float32)
+        return rows.T if self.channels_first else rows
+
+    def _scored(self, by_class: NDArray[Any], person: int) -> NDArray[Any]:
+        scores = by_class[:, person]
+        if activation := self.declared.activation:
+            return _softmax(by_class)[:, person] if activation == "softmax" else _sigmoid(scores)
+        # Logits on an empty frame are all negative, and would pass for "nobody there".
+        if ((scores < -SLACK) & (scores != PADDING)).any():
+            raise _refusal(
+                "activation",
+                f"the boxes' scores go down to {scores.min():.3g}, so they are no probabilities. "
+                "For logits, write sigmoid or softmax.",
+            )
+        return scores
+
+
+def _sigmoid(logits: NDArray[Any]) -> NDArray[Any]:
+    return (1 + np.tanh(logits / 2)) / 2
+
+
+def _softmax(logits: NDArray[Any]) -> NDArray[Any]:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 def check_probabilities(grid: Grid) -> None:
@@ -145,7 +171,7 @@ def _corners(boxes: NDArray[Any], order: str | None) -> NDArray[Any]:
 def _paint(corners: NDArray[Any], scores: NDArray[Any], shape: tuple[int, int]) -> Grid:
     """Each cell takes the best score of the boxes that reach into it, so none need suppressing."""
     grid = np.zeros(shape, np.float32)
-    likely = np.abs(scores) > 1e-3
+    likely = scores > 1e-3
     cells = (np.clip(corners[likely], 0, 1) * np.tile(shape[::-1], 2)).round(4)
     starts, ends = np.floor(cells[:, :2]).astype(int), np.ceil(cells[:, 2:]).astype(int)
     for (left, top), (right, bottom), score in zip(starts, ends, scores[likely], strict=True):

@@ -60,7 +60,8 @@ class ModelOutput(Settings):
         layout: whether classes, or a box's numbers, come last. `auto` takes the input's layout
             for a grid, and `channels_last` for boxes.
         tensor: which output, by position or name, if there are several.
-        scores, classes: the outputs that hold these, where `boxes` holds only coordinates.
+        scores, classes: the outputs that hold these, where `tensor` holds only coordinates.
+        activation: what turns a box's scores into probabilities, if they are logits.
         coordinates, units: the order of a box's numbers, in the input's pixels or shares of it.
     """
 
@@ -70,6 +71,7 @@ class ModelOutput(Settings):
     tensor: Tensor | None = None
     scores: Tensor | None = None
     classes: Tensor | None = None
+    activation: Literal["sigmoid", "softmax"] | None = None
     coordinates: Literal["xyxy", "yxyx", "xywh", "cxcywh"] | None = None
     units: Literal["pixels", "shares"] | None = None
 
@@ -80,10 +82,12 @@ class ModelOutput(Settings):
         for key, words in choices.items():
             if self.boxed and getattr(self, key) is None:
                 raise BadKeyError((key,), f"boxes need this key. Write {words}.")
-        unused = () if self.meaning == "boxes" else ("scores", "classes")
-        for key in (*unused, *(() if self.boxed else choices)):
+        unused = {"boxes": (), "class_boxes": ("classes",)}
+        for key in unused.get(self.meaning, ("scores", "classes", "activation", *choices)):
             if getattr(self, key) is not None:
                 raise BadKeyError((key,), f"it means nothing for {self.meaning}. Remove it.")
+        if self.activation == "softmax" and self.meaning == "boxes":
+            raise BadKeyError(("activation",), "a box has one score here. Write sigmoid.")
         if self.classes is not None and self.scores is None:
             raise BadKeyError(("scores",), "with 'classes', name the output of the scores too.")
         return self
