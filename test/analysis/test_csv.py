@@ -38,6 +38,7 @@ def read(tmp_path):
         PLAIN.replace("pass", "Passed").replace("false_fail", "FALSE FAIL"),
         PLAIN.replace("1.5,", "speed,wait,verdict\n# second day\n1.5,"),
         PLAIN + "Total,50,\n",
+        "seed,3\nbudget,400,version,1.2\n2024\n" + PLAIN,
         'speed,wait,verdict\n"0,25",3,pass\n"1,5",40,fail\n"-0,125",7,false_fail',
         ",speed,wait,verdict\n0,2.5e-1,3,pass\n1,+1.5,40.0,fail\n2,-.125,7,false_fail\n",
     ],
@@ -88,6 +89,9 @@ def test_numbers_survive_exactly(tmp_path_factory, values, comma):
         ("x;verdict\n1,234;pass\n", ":2: 'x' is '1,234', whose mark"),
         ("x;verdict\n1,5;pass\n2.5;pass\n", ":3: 'x' is '2.5', but rows above"),
         ('x,verdict,note\n1,pass,"oops\n2,fail,\n3,fail,\n', ":2: a quote is opened"),
+        ('x,verdict,note\n1,pass,"oops\n2,fail\n3,fail', ":2: a quote is opened"),
+        ("x,verdict\n1,fail\nx,y,verdict\n3,1,pass\n", ":2: this row looks like a test"),
+        ("1,-0.5\nx,margin\n3,1\n", ":1: this row looks like a test, but .* on line 2"),
         ("x,x,verdict\n1,2,pass\n", "two columns are named 'x'"),
         ("x,verdict,Verdict\n1,pass,fail\n", "both named 'verdict'"),
         ("x,strategy,verdict\n1,ga,pass\n2,,fail\n", ":3: 'strategy' is empty"),
@@ -106,8 +110,21 @@ def test_a_margin_gives_the_verdict_where_there_is_none(read):
     assert "line 6" in dataset.notes[0]
 
 
-def test_a_pass_below_zero_is_pointed_out(read):
-    assert "line 3" in read("x,verdict,margin\n1,pass,1\n2,pass,-1\n").notes[0]
+@pytest.mark.parametrize("verdict", ["pass", "error", "invalid"])
+def test_another_verdict_below_zero_is_pointed_out(read, verdict):
+    assert "line 3" in read(f"x,verdict,margin\n1,pass,1\n2,{verdict},-1\n").notes[0]
+
+
+def test_a_row_that_lacks_a_value_is_pointed_out(read):
+    [note] = read("x,y,margin,seconds\n1,2,0.5,3\n1,-0.5,3\n").notes
+    assert "fewer values than there are columns, the first on line 3" in note
+    assert not read("x,margin,,\n1,2\n").notes
+
+
+def test_closing_rows_of_statistics_are_no_tests(read):
+    dataset = read("id,x,margin\n1,2,0.5\n2,3,-1\nAverage,2.5,-0.25\nMin,2,-1\nStDev,0.7,1\n")
+    assert list(dataset.tests["id"]) == [1, 2]
+    assert len(dataset.notes) == 3
 
 
 def test_numeric_columns_are_features_unless_named_otherwise(read):
@@ -151,6 +168,8 @@ def test_our_own_table_reads_as_its_folder_does(function_campaign, tmp_path, rea
     assert table.features.equals(folder.features)
     assert np.array_equal(table.tests["margin"], folder.tests["margin"])
     assert len(table.failures()) == len(folder.failures()) == results.summary["verdicts"]["fail"]
+    for source in (results.folder, results.folder / "results.csv"):
+        assert len(Dataset.load(source, ["coat"]).failures()) == 4  # two runs in either coat
 
     moved = results.table.rename(columns={"run": "x"}).iloc[:, ::-1]
     assert "columns were moved" in read(moved.to_csv(index=False)).notes[0]

@@ -223,7 +223,7 @@ def _verdicts(
         if stated.isna().any():
             remedy = ". Use one of: fail, false_fail, pass, invalid, error."
             raise sheet.complain(roles["verdict"], stated.isna().idxmax(), remedy)
-        hidden = stated.isin(["pass", "false_fail"]) & (margin < 0)
+        hidden = ~stated.isin(["fail", ""]) & (margin < 0)
         if hidden.any():
             notes.append(
                 f"{sheet.path.name}: {hidden.sum()} rows have a margin below 0 but no 'fail' "

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +19,9 @@ MAX_BYTES = 100_000_000
 MAX_VALUES = 10_000_000
 MAX_TITLE_ROWS = 100
 _DELIMITERS = ",;\t|"
-_TOTALS = frozenset({"total", "totals", "grand total", "sum", "average", "mean"})
+_TOTALS = re.compile(
+    r"(grand )?totals?|sum|count|average|avg|mean|median|min(imum)?|max(imum)?|std|std? ?dev"
+)
 _VERDICT = re.compile(r"(false.?)?fail(ed|ure)?|pass(ed)?|invalid|error", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
@@ -53,12 +55,21 @@ def read_sheet(path: Path, is_header: IsHeader, wanted: str) -> Sheet:
     rows: list[list[str]] = []
     widths: set[int] = set()
     shifted = None  # the first row that a decimal comma may have pushed into an empty last column
+    short: list[int] = []
+    named = max(column for column, name in enumerate(names, 1) if name)
     for line, row in _rows(path, text, delimiter):
+        if line < start and _looks_like_a_test(row):
+            raise InputError(
+                f"{path}:{line}: this row looks like a test, but stands above the column names on "
+                f"line {start}. Keep one table in the file, with its names first."
+            )
         if line <= start or row == names or (row[0].startswith(("#", "```")) and not any(row[1:])):
             continue
         if any(row[len(names) :]):
             raise _too_wide(path, line, row, names, delimiter)
         widths.add(len(row))
+        if len(row) < named:
+            short.append(line)
         if delimiter == "," and len(row) > len(names) and row[len(names) - 1] and not shifted:
             shifted = (line, row) if re.search(r"(^|,)-?\d+,\d+,", ",".join(row)) else None
         if len(rows) * len(names) >= MAX_VALUES:
@@ -75,8 +86,21 @@ def read_sheet(path: Path, is_header: IsHeader, wanted: str) -> Sheet:
     notes = [
         f"{path.name}: line {line} sums up the others and is left out." for line in lines[end:]
     ]
+    if short := [line for line in short if line <= lines[end - 1]]:
+        notes.append(
+            f"{path.name}: {len(short)} rows have fewer values than there are columns, the first "
+            f"on line {short[0]}. Their last columns are taken to be empty. If another value is "
+            "missing, those after it are misread."
+        )
     cells = pd.DataFrame(rows[:end], index=lines[:end], dtype=object)
     return Sheet(path, delimiter, list(map(from_cell, names)), cells, tuple(notes))
+
+
+def _looks_like_a_test(row: list[str]) -> bool:
+    """A title has mostly words, and a setting above the table has a word for each number."""
+    cells = [cell for cell in row if cell]
+    values = sum(bool(_NUMBER.fullmatch(cell) or _VERDICT.fullmatch(cell)) for cell in cells)
+    return len(cells) > 1 and 2 * values > len(cells)
 
 
 def _too_wide(path: Path, line: int, row: list[str], names: list[str], mark: str) -> InputError:
@@ -90,7 +114,7 @@ def _end_of_tests(rows: list[list[str]]) -> int:
     """Where a spreadsheet's closing rows of totals begin. No test has their labels."""
     labels = [next(filter(None, row)).lower().rstrip(":") for row in rows]
     end = len(rows)
-    while end > 1 and labels[end - 1] in _TOTALS and labels.count(labels[end - 1]) == 1:
+    while end > 1 and _TOTALS.fullmatch(labels[end - 1]) and labels.count(labels[end - 1]) == 1:
         if any(map(_VERDICT.fullmatch, rows[end - 1])):
             break
         end -= 1
@@ -126,12 +150,16 @@ def _find_header(
 
 def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that holds anything, with the line on which it starts."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    # The reader closes a quote at the end of the file without a word. No text holds a NUL.
+    source = chain(io.StringIO(text, newline=""), ["\0"])
+    reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for row in reader:
             cells = [cell.strip().strip("\ufeff\u200b").strip() for cell in row]
-            if reader.line_num > line and _swallows_rows(cells, delimiter):
+            if reader.line_num == line and row == ["\0"]:
+                return
+            if reader.line_num > line and ("\0" in row[-1] or _swallows_rows(cells, delimiter)):
                 raise csv.Error("a quote is opened and not closed")
             if any(cells):
                 yield line, cells

@@ -17,6 +17,7 @@ from cobot_test.campaign.results import Results
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Verdict
+from cobot_test.core.scenario import Scenario
 
 # Where repeats of one scenario disagree, the first of these that occurs stands for them all.
 _WORST_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.FALSE_FAIL, Verdict.PASS, Verdict.INVALID)
@@ -63,6 +64,7 @@ class Dataset:
         names = choose_features(features, list(results.space), str(results.folder))
         space = Space({name: results.space[name] for name in names or results.space})
         values = {name: [row.scenario.features[name] for row in rows] for name in space}
+        left_out = sorted(set(results.space) - set(space))
         tests = {
             "id": [row.id for row in rows],
             "verdict": [str(row.outcome.verdict) for row in rows],
@@ -70,7 +72,7 @@ class Dataset:
             "mechanism": [row.outcome.mechanism for row in rows],
             "strategy": campaign["search"]["strategy"],
             "run": str(campaign["search"]["seed"]),
-            "payload": [json.dumps(row.scenario.payload, sort_keys=True) for row in rows],
+            "payload": [_beyond_features(row.scenario, left_out) for row in rows],
         }
         spans = {
             name: (low, high) for name, (low, high) in results.meta.get("failure_features", ())
@@ -161,6 +163,12 @@ class Dataset:
         rank = self.tests["verdict"].map({v.value: i for i, v in enumerate(_WORST_FIRST)})
         order = np.argsort(rank.to_numpy(), kind="stable")
         return np.sort(order[np.unique(groups[order], return_index=True)[1]])
+
+
+def _beyond_features(scenario: Scenario, left_out: Sequence[str]) -> str:
+    """Scenarios that differ only in a feature that was left out are still no repeats."""
+    rest = [scenario.features[name] for name in left_out]
+    return json.dumps([scenario.payload, *rest] if rest else scenario.payload, sort_keys=True)
 
 
 def _number(value: object) -> float:
