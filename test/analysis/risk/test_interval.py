@@ -11,8 +11,9 @@ from cobot_test.analysis.risk.selection import chances, choose
 @pytest.mark.parametrize(("hits", "tests"), [(0, 50), (1, 1000), (20, 1000), (7, 9), (30, 30)])
 def test_equal_weights_give_the_clopper_pearson_interval(hits, tests):
     weights = np.ones(hits), np.ones(tests - hits)
-    limits = lower_limit(*weights, 1.0), upper_limit(*weights, 1.0)
-    assert limits == pytest.approx(binomtest(hits, tests).proportion_ci(), rel=0.05)
+    for heaviest, error in ((1.0, 1e-6), (1 + 1e-9, 0.05)):  # nearly equal ones are resampled
+        limits = lower_limit(*weights, heaviest), upper_limit(*weights, heaviest)
+        assert limits == pytest.approx(binomtest(hits, tests).proportion_ci(), rel=error)
 
 
 @pytest.mark.parametrize("tests", [1, 30, 100_000])

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import betaincinv
 
 from cobot_test.analysis.risk.operating import Floats
 
@@ -15,10 +16,12 @@ def upper_limit(hits: Floats, misses: Floats, heaviest: float) -> float:
     `heaviest` is the most that any test could have weighed. The usual interval, from the sample's
     variance, is far too low when a region that the proposal neglects was never hit. So one such
     hit is added, and the weights are resampled by the Bayesian bootstrap. With equal weights this
-    is the Clopper-Pearson limit.
+    is the Clopper-Pearson limit, which needs no draws.
     """
     if not len(misses):
         return 1.0
+    if (hits == heaviest).all() and (misses == heaviest).all():
+        return float(betaincinv(len(hits) + 1, len(misses), 1 - TAIL))
     rng = np.random.default_rng(0)  # only integrates; the limit is a function of the weights
     unseen = -heaviest * np.log((np.arange(DRAWS) + 0.5) / DRAWS)
     hit = _resampled_sum(hits, rng) + unseen
