@@ -125,6 +125,26 @@ def test_where_everything_fails_the_rule_says_so(planted, features):
     assert "nominal scenario itself fails" in findings.notes[0]
 
 
+def test_where_no_rule_is_found_it_does_not_say_that_everything_fails(planted):
+    def luck(values):
+        return random.Random(str(values)).random() - 0.9
+
+    subject = planted.Planted(planted.unit("x"), {"luck": luck}, {})
+    [cause] = subject.explain(subject.search(budget=60), 30).causes
+    assert cause.conditions == [{}]
+    assert cause.rule == "some scenarios, which no rule sets apart"
+
+
+def test_a_scenario_counts_as_fresh_once_and_known_ones_are_owned_up_to(planted):
+    features = {name: {"min": 1, "max": 4, "type": "int"} for name in "mn"}
+    subject = planted.Planted(features, {"high": lambda values: 3.5 - values["n"]}, {})
+    findings = subject.explain(subject.search(budget=200), evaluate=pytest.fail)
+    [cause] = findings.causes
+    assert (cause.rule, cause.fresh, cause.precision) == ("n is at least 4", 4, 1)
+    [note] = findings.notes
+    assert "4 of those that count as fresh had been run before" in note
+
+
 def test_one_failure_is_enough_for_a_rule(planted):
     subject = planted.SUBJECTS["one_corner"]
     scenario = Scenario(dict(zip("abcdef", (0.9, 0.1, 0.2, 0.95, 0.3, 0.7), strict=True)))

@@ -27,7 +27,7 @@ class Cause:
         margin: the worst margin among them.
         minimal: the features in which a shrunk failure still differs from the nominal scenario.
         precision: the share of `fresh` scenarios that failed by this mechanism; None without any.
-        fresh: new, uniformly random scenarios within the final rule that were judged.
+        fresh: distinct, uniformly random scenarios within the final rule that were judged.
         fresh_failures: how many of those failed, by any mechanism.
         coverage: the share of `tests` for which the rule holds.
         share: the share of all possible scenarios for which the rule holds; with a `payload`, the

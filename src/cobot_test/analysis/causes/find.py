@@ -26,6 +26,8 @@ MAX_PER_ROUND = 60
 MAX_FRESH = 100
 # Shrunk scenarios crowd around nominal values, so they say less about the whole space.
 SHRUNK_WEIGHT = 0.4
+FEWEST_FRESH = 10
+NO_PATTERN = "some scenarios, which no rule sets apart"
 
 
 def find_causes(
@@ -90,13 +92,14 @@ def _inquire(
 
     lab.limit = budget
     groups = [(grouping, group) for grouping in groupings for group in grouping.groups]
-    fresh = _measure(lab, groups, rng)
+    each = min(lab.left // len(groups), MAX_FRESH)
+    fresh, known = _measure(lab, groups, each, rng)
     causes = [
         cause
         for (grouping, group), outcomes in zip(groups, fresh, strict=True)
         if (cause := _conclude(grouping, group, outcomes, phrases, rng))
     ]
-    return causes, _notes(groupings, causes)
+    return causes, _notes(groupings, causes, each, known)
 
 
 def _refine(
@@ -132,13 +135,18 @@ def _refine(
 
 
 def _measure(
-    lab: Lab, groups: Sequence[tuple[Grouping, Group]], rng: np.random.Generator
-) -> list[list[Outcome]]:
-    """Outcomes of scenarios drawn within each final rule. No rule is changed after this."""
-    each = min(lab.left // len(groups), MAX_FRESH)
-    drawn = [sampling.inside(g.quantities, group.rule, each, rng) for g, group in groups]
-    outcomes = iter(lab.evaluate([scenario for batch in drawn for scenario in batch]))
-    return [[o for _ in batch if (o := next(outcomes)).verdict.judged] for batch in drawn]
+    lab: Lab, groups: Sequence[tuple[Grouping, Group]], each: int, rng: np.random.Generator
+) -> tuple[list[list[Outcome]], int]:
+    """Outcomes of distinct scenarios drawn within each final rule, and how many were known.
+
+    No rule is changed after this. Known ones stay in: without them the draw is not uniform.
+    """
+    drawn = [dict.fromkeys(sampling.inside(g.quantities, r.rule, each, rng)) for g, r in groups]
+    scenarios = [scenario for batch in drawn for scenario in batch]
+    known = [scenario for scenario in scenarios if lab.has(scenario)]
+    outcomes = dict(zip(scenarios, lab.evaluate(scenarios), strict=True))
+    judged = [[outcomes[s] for s in batch if outcomes[s].verdict.judged] for batch in drawn]
+    return judged, sum(outcomes[scenario].verdict.judged for scenario in known)
 
 
 def _conclude(
@@ -161,8 +169,11 @@ def _conclude(
     named |= set.intersection(*(set(c.departure) for c in group.cores))
     named |= {name for q in named if quantities[q].guessed for name in quantities[q].inputs}
     ids = [row.id for row in rows]
+    fresh_failures = sum(outcome.verdict is Verdict.FAIL for outcome in fresh)
+    # A rule without conditions may only mean that none was found.
+    stated = all(group.rule) or (evidence.failed().all() and fresh_failures == len(fresh))
     return Cause(
-        rule=rule_in_words(quantities, group.rule),
+        rule=rule_in_words(quantities, group.rule) if stated else NO_PATTERN,
         conditions=describe_rule(quantities, group.rule),
         features=[n for n in quantities.names if n in named and not quantities[n].guessed],
         mechanism=mechanism,
@@ -178,7 +189,7 @@ def _conclude(
         },
         precision=sum(fails_by(o, mechanism) for o in fresh) / len(fresh) if fresh else None,
         fresh=len(fresh),
-        fresh_failures=sum(outcome.verdict is Verdict.FAIL for outcome in fresh),
+        fresh_failures=fresh_failures,
         coverage=float(covered.mean()),
         share=sampling.share_of_space(quantities, group.rule, rng),
     )
@@ -190,16 +201,24 @@ def _errors(lab: Lab) -> list[str]:
     return [f"{count}. The first: {first}" for first in errors[:1]]
 
 
-def _notes(groupings: Sequence[Grouping], causes: Sequence[Cause]) -> list[str]:
+def _notes(
+    groupings: Sequence[Grouping], causes: Sequence[Cause], each: int, known: int
+) -> list[str]:
     notes = []
     if any(not core.departure for g in groupings for group in g.groups for core in group.cores):
         notes.append(
             "The nominal scenario itself fails, so shrinking cannot tell such failures apart; "
             "only their rules do. If it is no ordinary scenario, set each feature's 'nominal'."
         )
-    if any(cause.fresh < 10 for cause in causes):
+    if known:
         notes.append(
-            "Some rules were tried on fewer than 10 fresh scenarios, and causes may be mixed up. "
-            "Give 'cobot-test analyze' a larger --budget."
+            f"The features allow few scenarios, so {known} of those that count as fresh had been "
+            "run before, and the rules were fitted to them."
+        )
+    # Where a rule holds few scenarios, a larger budget finds no more.
+    if any(c.fresh < FEWEST_FRESH for c in causes) and (each < FEWEST_FRESH or not known):
+        notes.append(
+            f"Some rules were tried on fewer than {FEWEST_FRESH} fresh scenarios, and causes may "
+            "be mixed up. Give 'cobot-test analyze' a larger --budget."
         )
     return notes
