@@ -4,12 +4,15 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
+import cobot_test
 from cobot_test.analysis.risk import estimate as estimation
 from cobot_test.analysis.risk.assessment import assess
 from cobot_test.analysis.risk.estimate import estimate
 from cobot_test.campaign.plan import load_plan
 from cobot_test.campaign.pool import ProcessPool
+from cobot_test.cli.app import app
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Outcome, Verdict
@@ -152,3 +155,26 @@ def test_warnings_come_before_a_result_without_failures(cli, tmp_path):
     assert lines[0] == "Warning: Preflight 'alone' failed: it never moved"
     assert "passes are no evidence" in lines[1]
     assert "no failure was found; up to 7.12% of scenarios" in lines[2]  # 1 - 0.025^(1/50) = 7.112%
+
+
+def test_payloads_are_not_drawn_and_no_budget_mends_errors(function_campaign, tmp_path):
+    campaign = function_campaign(
+        """
+        from cobot_test import Scenario
+
+        def evaluate(scenario, payload):
+            return -1 if payload else 1 / (scenario["x"] < 0.5)
+
+        class Loaded:
+            def __init__(self, space, rng): pass
+            def propose(self): return [Scenario({"x": 0.5}, "load")]
+            def observe(self, trials): pass
+        """
+    )
+    out = tmp_path / "out"
+    cobot_test.run(campaign, out, strategy="subject:Loaded", budget=1, workers=1, report=False)
+    printed = CliRunner().invoke(app, ["risk", str(out), "--budget", "20", "--workers", "1"]).stdout
+    assert "no failure was found" in printed
+    assert "says nothing of those tests" in printed
+    assert "ended in an error" in printed
+    assert "larger --budget" not in printed

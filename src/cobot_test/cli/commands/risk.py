@@ -11,6 +11,10 @@ from cobot_test.cli.progress import show_progress
 from cobot_test.report import text
 
 QUESTION = "Measure"
+NO_PAYLOADS = (
+    "The folder's tests have payloads, which cannot be drawn at random. This estimate is of "
+    "scenarios without one, and says nothing of those tests."
+)
 
 
 def risk(
@@ -50,6 +54,8 @@ def risk(
         ):
             result = assess(plan.campaign, opened, plain, on_progress)
         if results:
+            if any(row.scenario.payload is not None for row in results.rows):
+                result["warnings"].append(NO_PAYLOADS)
             keep_risk(results, result, changes_since(results, plan).words())
     if as_json:
         output.print_json(result)
@@ -75,7 +81,8 @@ def _print(result: Mapping[str, Any]) -> None:
     if worst := result["worst"]:
         output.say(f"Worst: margin {text.show_value(worst['margin'])}")
         output.say(f"  {output.show_features(worst['features'])}")
-    if result["high"] > 3 * result["probability"]:
+    # Errors raise the limit at any budget, and have their own warning.
+    if result["high"] > 3 * result["probability"] and not result["verdicts"]["error"]:
         remedy = "A larger --budget" if result["plain"] else "A larger --budget, or --plain,"
         output.say(
             f"The upper limit allows for failures that no test came near. {remedy} lowers it."
