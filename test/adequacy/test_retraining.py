@@ -144,7 +144,8 @@ def test_an_error_is_no_fix_and_an_arm_that_works_less_is_warned_of():
     assert [trial[when]["perception_failures"] for when in ("before", "after")] == [7, 1]
     assert "may be chance" in record.headline("fresh", trial)
     said = " ".join(comparison.warnings({"fresh": trial}))
-    assert all(words in said for words in ("not with the old", "in an error", "down from 2"))
+    assert all(words in said for words in ("not with the old", "down from 2"))
+    assert "0 ended in an error with the old model and 1 with the new" in said
 
 
 def test_fresh_scenarios_are_new_and_possible_and_may_run_out():
@@ -169,6 +170,14 @@ def test_what_cannot_be_done_is_refused_before_the_work(dusk, tmp_path, out, set
     with pytest.raises(InputError, match=message):
         run(dusk, out and tmp_path / out, **settings)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_campaigns_model_is_kept_when_another_is_tuned(dusk, tmp_path):
+    for name in ("ran.tflite", "other.tflite"):
+        (tmp_path / name).write_bytes(SHIPPED_MODEL.read_bytes())
+    other = {"subject.system.model": str(tmp_path / "other.tflite")}
+    with pytest.raises(InputError, match="results rest on"):
+        run(dusk, tmp_path / "ran.tflite", overrides=other)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,18 @@
 import json
+import shutil
 import sys
 from contextlib import closing
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
 import cobot_test
 from cobot_test.adequacy.coverage import of_campaign
+from cobot_test.adequacy.percent import show_share
 from cobot_test.api import run_plan
 from cobot_test.campaign.plan import load_plan
 from cobot_test.campaign.pool import ProcessPool
@@ -42,6 +46,20 @@ def test_pairwise_fills_what_coverage_lists_as_missing(cli, function_campaign, t
         command(f"{out} --attack all")
 
 
+def test_a_zipped_folder_is_measured_and_left_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.make_archive("old", "zip", Path(__file__).parents[1] / "fixtures/format-1", "function")
+    printed = command("old.zip")
+    assert "1_way" in printed
+    assert "coverage.json" not in printed
+    assert [path.name for path in tmp_path.iterdir()] == ["old.zip"]
+
+
+def test_only_all_is_shown_as_100_percent_and_only_none_as_0():
+    shown = [show_share(share) for share in (0, 0.0002, 0.5, 0.9998, 1, None)]
+    assert shown == ["0.0%", "0.1%", "50.0%", "99.9%", "100.0%", "-"]
+
+
 @needs_tensorflow
 def test_a_model_file_is_measured_and_attacked_in_its_own_range(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -62,7 +80,14 @@ def test_a_model_file_is_measured_and_attacked_in_its_own_range(tmp_path, monkey
     assert np.load("out/fgsm.npy").ravel() == pytest.approx(expected, abs=1e-3)
     assert "75.0%   25.0%   25.0%" in command(line)
     assert "past black or white" in command("m.keras --inputs d.npz:floats")
+    mixed = command("m.keras --inputs d.npz:x --training d.npz:floats")
+    assert "Some training inputs reach from 10 to 255" in mixed
+    np.save("blank.npy", [[1, 0], [0, 0], [0, 1], [1, 0]])
+    (tmp_path / "images" / "right").mkdir(parents=True)  # alone, it would pass for class 0
+    Image.fromarray(pixels[3]).save("images/right/0.png")
     for wrong, message in {
+        "m.keras --inputs images --labels folders": "has 2 classes, and these labels tell 1",
+        "m.keras --inputs d.npz:x --labels blank.npy": "row 1 marks no single class",
         f"{line} --save-attacks out": "fgsm.npy exists",
         "m.keras": "Give its test inputs",
         "m.keras --inputs d.npz:floats --attack bim": "Give those ends with --range",

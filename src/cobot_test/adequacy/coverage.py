@@ -4,6 +4,7 @@
 ``result["notes"]`` says why. The `settings` are the command's flags, as in ``top_k=2``.
 """
 
+import logging
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from cobot_test.adequacy.coverage_settings import (
     flag,
 )
 from cobot_test.campaign.executor import Executor
+from cobot_test.campaign.folder import can_write
 from cobot_test.campaign.results import Results
 from cobot_test.core.errors import InputError
 
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from cobot_test.adequacy.inputs import Source
 
 Place = str | os.PathLike[str]
+
+log = logging.getLogger(__name__)
 
 
 def of_campaign(
@@ -68,8 +72,10 @@ def of_campaign(
             "above 0. Leave it out."
         )
     content = document(part, chosen.model_dump(mode="json", exclude=set(unused)), results)
-    if write:
+    if write and can_write(results.folder):
         write_coverage(results, content)
+    elif write:
+        log.info("%s cannot be written to, so these figures are not stored.", results.folder)
     return content
 
 

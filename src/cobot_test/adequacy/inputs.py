@@ -143,10 +143,14 @@ def list_images(folder: Path, flag: str) -> list[Path]:
     return paths
 
 
+def class_folders(folder: Path) -> list[str]:
+    """Sorted as in Keras."""
+    return sorted(p.name for p in folder.iterdir() if p.is_dir() and p.name[0] != ".")
+
+
 def folder_labels(folder: Path) -> Array:
-    """Each image's class is the place of its top subfolder among them all, sorted as in Keras."""
-    classes = sorted(p.name for p in folder.iterdir() if p.is_dir() and p.name[0] != ".")
-    places = {name: place for place, name in enumerate(classes)}
+    """Each image's class is the place of its top subfolder among them all."""
+    places = {name: place for place, name in enumerate(class_folders(folder))}
     labels = []
     for path in list_images(folder, "--inputs"):
         if (top := path.relative_to(folder).parts[0]) not in places:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.adequacy.coverage_file import FILE
+from cobot_test.adequacy.percent import show_share
 from cobot_test.cli.output import say
 from cobot_test.report import text
 
@@ -35,7 +36,7 @@ def print_coverage(result: Json, folder: Path | None) -> None:
     for note in result["notes"]:
         say(f"Note: {note}", "yellow")
     if folder:
-        say(f"All figures: {folder / FILE if folder.is_dir() else folder.with_name(FILE)}")
+        say(f"All figures: {folder / FILE}")
     say(CAVEAT, "dim")
 
 
@@ -44,7 +45,7 @@ def _features(features: Json, measures: Json) -> None:
     for name in (name for name in measures if name.endswith("_way")):
         _measure(name, measures[name], 5)
         if (telling := measures[f"{name}_non_vacuous"])["covered"] < measures[name]["covered"]:
-            say(f"{_percent(telling['share']):>15} without the tests that tested nothing")
+            say(f"{show_share(telling['share']):>15} without the tests that tested nothing")
     missing = features["missing"]
     for entry in missing[:SHOWN]:
         bins = ", ".join(f"{name} {label}" for name, label in entry["bins"].items())
@@ -70,11 +71,11 @@ def _network(result: Json) -> None:
     if surprise := result["surprise"]:
         median = "infinite" if surprise["median"] is None else f"{surprise['median']:.2f}"
         say(
-            f"  Surprise in {surprise['layer']}: median {median}; {_percent(surprise['beyond'])} "
+            f"  Surprise in {surprise['layer']}: median {median}; {show_share(surprise['beyond'])} "
             f"of the inputs are beyond {result['settings']['max_surprise']:g}"
         )
     if network["accuracy"] is not None:
-        say(f"  Accuracy: {_percent(network['accuracy'])}")
+        say(f"  Accuracy: {show_share(network['accuracy'])}")
 
 
 def _attacks(result: Json) -> None:
@@ -92,16 +93,9 @@ def _attacks(result: Json) -> None:
 
     row("", ["none", *attacks])
     for name, shares in rows.items():
-        row(name, [_percent(share) for share in shares])
+        row(name, [show_share(share) for share in shares])
 
 
 def _measure(name: str, measure: Json, width: int) -> None:
     counts = f"{measure['covered']:,} of {measure['total']:,}"
-    say(f"  {name:<{width}} {_percent(measure['share']):>7} {counts} {measure['meaning']}")
-
-
-def _percent(share: float | None) -> str:
-    """Only all is 100%, and only none is 0%."""
-    if share is None:
-        return "-"
-    return f"{min(max(share, 0.001), 0.999) if 0 < share < 1 else share:.1%}"
+    say(f"  {name:<{width}} {show_share(measure['share']):>7} {counts} {measure['meaning']}")

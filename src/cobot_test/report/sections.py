@@ -16,6 +16,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from cobot_test.adequacy.percent import show_share
 from cobot_test.adequacy.retraining import record
 from cobot_test.campaign.folder import can_write, locked
 from cobot_test.campaign.results import Results
@@ -43,6 +44,7 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"value": text.show_value, "percent": text.percent, "moment": _moment}
+    templates.filters["share"] = show_share
     return templates
 
 

@@ -86,8 +86,11 @@ def warnings(trials: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
         before, after, what = trial["before"], trial["after"], TRIALS[name]
         if trial["broken"]:
             yield f"{trial['broken']} of the {what} fail with the new model and not with the old."
-        if errors := max(before["errors"], after["errors"]):
-            yield f"{errors} of the {what} ended in an error, and are no evidence."
+        if before["errors"] or after["errors"]:
+            yield (
+                f"Of the {what}, {before['errors']} ended in an error with the old model and "
+                f"{after['errors']} with the new. Any of those may have been a failure."
+            )
         if after["task_done"] < (1 - TOLERATED_LOSS) * before["task_done"]:
             yield (
                 f"In the {what}, the robot did its task {after['task_done']} times, down from "

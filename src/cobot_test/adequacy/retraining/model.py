@@ -1,7 +1,7 @@
 """The campaign's model: whether it can be retrained, and writing the new one."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from cobot_test.adequacy.frames import cell_of
@@ -10,6 +10,7 @@ from cobot_test.adequacy.retraining.tuning import fine_tune
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.files import replace_file
+from cobot_test.core.origin import hash_file
 from cobot_test.subjects.cell.systems.familiarity import TrainingProfile
 from cobot_test.subjects.cell.systems.gradients import Differentiable
 from cobot_test.subjects.cell.systems.keras_model import export
@@ -19,12 +20,14 @@ from cobot_test.subjects.cell.systems.training import Examples
 _ELSEWHERE = "To train it elsewhere, give --coco without --out, and --select failures or random."
 
 
-def check_out(out: Path, plan: Plan) -> None:
-    """Before the work, and not after it."""
+def check_out(out: Path, plan: Plan, recorded: Collection[str]) -> None:
+    """Before the work, and not after it. `recorded` are the hashes of what the campaign ran."""
     base = _reference(plan).model_path(plan.origin)
     if out.suffix.lower() not in (".tflite", ".keras") or os.path.isdir(out):  # noqa: PTH112
         raise InputError(f"--out: {out} is no name for a model. End it in .tflite or .keras.")
-    if os.path.exists(out) and any(map(out.samefile, (base, SHIPPED_MODEL))):  # noqa: PTH110
+    if os.path.exists(out) and (  # noqa: PTH110
+        any(map(out.samefile, (base, SHIPPED_MODEL))) or hash_file(out) in recorded
+    ):
         raise InputError(f"--out: {out} is a model that results rest on. Choose another name.")
     folder = next(filter(os.path.exists, out.absolute().parents))
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):

@@ -22,6 +22,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from cobot_test.adequacy.percent import show_share
 from cobot_test.core.errors import InputError
 from cobot_test.core.files import replace_file
 
@@ -86,13 +87,10 @@ def lines(content: Mapping[str, Any]) -> Iterator[str]:
         yield f"  {'':<{width}}  before   after"
         yield from (f"  {words:<{width}}  {a:>6}  {b:>6}" for words, a, b in table(trial))
     if cells := content["cells"]:
+        before, after = cells["before"], cells["after"]
         changes = (
-            f"{measure} {_show(cells['before'][measure])} to {_show(cells['after'][measure])}"
+            f"{measure} {show_share(before[measure])} to {show_share(after[measure])}"
             for measure in ("recall", "precision")
         )
         yield f"Cells of {cells['frames']} held-out frames: {', '.join(changes)}"
     yield from (f"Warning: {warning}" for warning in content["warnings"])
-
-
-def _show(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"

@@ -47,7 +47,7 @@ def retrain(
     if coco is not None:
         check_coco_folder(coco)
     if out is not None:
-        check_out(out, plan)
+        check_out(out, plan, results.meta["hashes"].values())
     needed = out is not None or any(name in NEED_THE_MODEL for name in settings.select)
     model = Tunable(plan) if needed else None
 

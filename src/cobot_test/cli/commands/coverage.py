@@ -72,6 +72,7 @@ def coverage(
         raise InputError(f"{source} is a model. Give its test inputs with --inputs.")
     with output.working():
         from cobot_test.adequacy.coverage import of_campaign, of_model
+        from cobot_test.campaign.folder import can_write
         from cobot_test.campaign.results import Results
         from cobot_test.cli.coverage_text import print_coverage
         from cobot_test.report.sections import refresh_report
@@ -82,4 +83,4 @@ def coverage(
     if as_json:
         output.print_json(result)
     else:
-        print_coverage(result, None if of_a_model else source)
+        print_coverage(result, source if not of_a_model and can_write(source) else None)
