@@ -19,6 +19,7 @@ from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
+from cobot_test.report.sections import later_parts
 from cobot_test.subjects.cell.systems import keras_model
 from cobot_test.subjects.cell.systems.familiarity import TrainingProfile
 from cobot_test.subjects.cell.systems.gradients import Differentiable
@@ -70,6 +71,9 @@ def test_retraining_by_every_selection_mends_failures_that_it_has_not_seen(dusk,
     result = run(dusk, out, folder, select="all", **small)
 
     assert list(result["training"]["frames"]) == list(SELECTIONS)
+    section = later_parts(dusk)["sections"]
+    assert "Held-out tests flatter the new model" in section
+    assert f"recall from {result['cells']['before']['recall']:.1%} to" in section
     fresh = result["trials"]["fresh"]
     assert fresh["before"]["perception_failures"] >= 5
     assert fresh["after"]["failures"] <= 1
