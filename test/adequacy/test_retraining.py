@@ -19,6 +19,7 @@ from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
+from cobot_test.report.sections import later_parts
 from cobot_test.subjects.cell.systems import keras_model
 from cobot_test.subjects.cell.systems.familiarity import TrainingProfile
 from cobot_test.subjects.cell.systems.gradients import Differentiable
@@ -70,6 +71,9 @@ def test_retraining_by_every_selection_mends_failures_that_it_has_not_seen(dusk,
     result = run(dusk, out, folder, select="all", **small)
 
     assert list(result["training"]["frames"]) == list(SELECTIONS)
+    section = later_parts(dusk)["sections"]
+    assert "Held-out tests flatter the new model" in section
+    assert f"recall from {result['cells']['before']['recall']:.1%} to" in section
     fresh = result["trials"]["fresh"]
     assert fresh["before"]["perception_failures"] >= 5
     assert fresh["after"]["failures"] <= 1
@@ -144,7 +148,8 @@ def test_an_error_is_no_fix_and_an_arm_that_works_less_is_warned_of():
     assert [trial[when]["perception_failures"] for when in ("before", "after")] == [7, 1]
     assert "may be chance" in record.headline("fresh", trial)
     said = " ".join(comparison.warnings({"fresh": trial}))
-    assert all(words in said for words in ("not with the old", "in an error", "down from 2"))
+    assert all(words in said for words in ("not with the old", "down from 2"))
+    assert "0 ended in an error with the old model and 1 with the new" in said
 
 
 def test_fresh_scenarios_are_new_and_possible_and_may_run_out():
@@ -169,6 +174,14 @@ def test_what_cannot_be_done_is_refused_before_the_work(dusk, tmp_path, out, set
     with pytest.raises(InputError, match=message):
         run(dusk, out and tmp_path / out, **settings)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_campaigns_model_is_kept_when_another_is_tuned(dusk, tmp_path):
+    for name in ("ran.tflite", "other.tflite"):
+        (tmp_path / name).write_bytes(SHIPPED_MODEL.read_bytes())
+    other = {"subject.system.model": str(tmp_path / "other.tflite")}
+    with pytest.raises(InputError, match="results rest on"):
+        run(dusk, tmp_path / "ran.tflite", overrides=other)
 
 
 @pytest.mark.parametrize(
