@@ -25,6 +25,12 @@ def test_complete_separation_has_the_exact_p():
     assert [pair.p_holm for pair in pairs] == pytest.approx([3 * p] * 3)
 
 
+def test_three_tied_runs_a_side_show_no_difference():
+    [pair] = compare_pairs({"a": [5, 5, 5], "b": [0, 0, 0]})
+    assert pair.p < 0.05  # the approximation that papers report
+    assert pair.p_holm == pytest.approx(2 / math.comb(6, 3))
+
+
 def test_holm_steps_down_and_keeps_the_order():
     assert holm([0.04, 0.01, 0.03, 0.7, 0.005]) == pytest.approx([0.09, 0.04, 0.09, 0.7, 0.025])
     assert holm([0.6, 0.9]) == [1, 1]
