@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Protocol
 
 from cobot_test.campaign.constraints import Constraints
@@ -70,6 +70,8 @@ def execute(subject: Subject, job: Job) -> Done:
             outcome = subject.run(job.scenario, job.seed)
         if not isinstance(outcome, Outcome):
             outcome = Outcome.error("harness", f"the subject returned {type(outcome).__name__}")
+        elif type(outcome) is not Outcome:  # only the worker can import the user's subclass
+            outcome = Outcome(**{f.name: getattr(outcome, f.name) for f in fields(Outcome)})
     except CobotTestError:
         raise
     except Exception as error:  # noqa: BLE001 - one scenario must not end the campaign

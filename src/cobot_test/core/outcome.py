@@ -2,9 +2,11 @@
 
 import json
 import math
+import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -52,7 +54,7 @@ class Outcome:
 
     def __post_init__(self) -> None:
         verdict = Verdict(self.verdict)
-        margin = None if self.margin is None else float(self.margin) + 0.0  # no negative zero
+        margin = None if self.margin is None else _margin(self.margin)
         if not verdict.judged:
             if margin is not None:
                 raise ValueError(f"an outcome '{verdict}' has no margin, but {margin} was given")
@@ -79,6 +81,7 @@ class Outcome:
     @classmethod
     def from_margin(cls, margin: float, **details: Any) -> "Outcome":
         """A `fail` if the margin is below 0, else a `pass`."""
+        margin = _margin(margin)
         return cls(Verdict.FAIL if margin < 0 else Verdict.PASS, margin, **details)
 
     @classmethod
@@ -95,20 +98,46 @@ class Outcome:
         return cls(**json.loads(text))
 
 
+def as_number(value: Any) -> float | None:
+    """A real number, or an array's only one, as a float. None for anything else.
+
+    A flag could mean "safe" or "failed", and as a number both it and its opposite would pass.
+    """
+    if getattr(value, "shape", None) in ((), (1,)):
+        if np.ma.is_masked(value):  # as the least of no readings is; its hidden value is 0
+            return math.nan
+        value = value.item() if hasattr(value, "item") else np.asarray(value).item()
+    if isinstance(value, bool | Enum) or not isinstance(value, Real):
+        return None
+    try:
+        return float(value) + 0.0  # no negative zero
+    except OverflowError:
+        return -math.inf if value < 0 else math.inf
+
+
+def _margin(value: Any) -> float:
+    if (number := as_number(value)) is None:
+        raise ValueError(f"the margin is a {type(value).__name__}; it must be a finite number")
+    return number
+
+
 def _text(value: object) -> str:
     """Text that any file can hold: an undecodable byte from a file name becomes an escape."""
     return str(value).encode(errors="backslashreplace").decode()
 
 
 def _measure(name: str, value: Any) -> Value | None:
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
+    """As a built-in type: only the worker can import a class of the user's own."""
+    if getattr(value, "shape", None) == () and hasattr(value, "item"):
+        value = None if np.ma.is_masked(value) else value.item()
+    if value is None or isinstance(value, bool):
+        return value
     if isinstance(value, str):
         return _text(value)
-    if value is None or isinstance(value, int):
-        return value
+    if isinstance(value, int):
+        return int(value) if abs(value) <= sys.float_info.max else None
+    if isinstance(value, Real):
+        return float(value) if math.isfinite(value) else None
     raise ValueError(
         f"the measure '{name}' is a {type(value).__name__}; use a number, flag or text"
     )

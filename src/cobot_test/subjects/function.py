@@ -3,9 +3,9 @@
 import hashlib
 import inspect
 import marshal
+import math
 import random
 from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from pydantic import field_serializer, field_validator
 from cobot_test.core.errors import InputError, SettingError, describe
 from cobot_test.core.features import Space
 from cobot_test.core.origin import Origin
-from cobot_test.core.outcome import Outcome
+from cobot_test.core.outcome import Outcome, as_number
 from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.subject import SubjectSpec
 
@@ -116,15 +116,12 @@ class FunctionSubject:
             return Outcome.error("system", describe(error))
         if isinstance(result, Outcome):
             return result
-        if getattr(result, "shape", None) in ((), (1,)):
-            result = np.asarray(result).item()
-        # True could mean "safe" or "failed", and as a number both it and False would pass.
-        if isinstance(result, bool) or not isinstance(result, Real):
+        if (margin := as_number(result)) is None:
             found = "None" if result is None else f"a {type(result).__name__}"
             return Outcome.error("system", f"returned {found}, not a margin or an Outcome")
-        if not np.isfinite(float(result)):
-            return Outcome.error("system", f"returned {result}, not a finite margin")
-        return Outcome.from_margin(float(result))
+        if not math.isfinite(margin):
+            return Outcome.error("system", f"returned {margin}, not a finite margin")
+        return Outcome.from_margin(margin)
 
     def close(self) -> None:
         pass
