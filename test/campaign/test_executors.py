@@ -23,7 +23,7 @@ SUBJECT = """
     import os, pathlib, re, signal, subprocess, time
     from cobot_test import Outcome
 
-    def evaluate(scenario, seed):
+    def evaluate(scenario, seed, payload):
         act, notes = scenario["act"], pathlib.Path(scenario["notes"])
         with notes.open("a") as file:
             print(os.getpid(), file=file)
@@ -38,7 +38,8 @@ SUBJECT = """
             re.match("(a*)*b", "a" * 99)  # never lets go of Python's lock
         if act == "die" or (act == "die_once" and len(notes.read_text().split()) == 1):
             os.kill(os.getpid(), signal.SIGKILL)
-        return Outcome.from_margin(-1.0, measures={"seed": seed, "pid": os.getpid()})
+        seen = {"order": " ".join(scenario), "hash": hash("a"), "last": (payload or [0]).pop()}
+        return Outcome.from_margin(-1.0, measures={"seed": seed, "pid": os.getpid(), **seen})
 """
 
 
@@ -113,6 +114,13 @@ def test_every_job_comes_back_once_with_its_own_seed_from_one_kept_subject(execu
     assert len({done.outcome.measures["pid"] for done in finished} - {os.getpid()}) == 1
 
 
+def test_features_come_in_the_campaign_s_order_and_the_job_comes_back_unchanged(executor, notes):
+    scenario = Scenario({"notes": str(notes), "act": "work"}, [1, 2])
+    [done] = run_all(executor, [scenario], 0)
+    assert (done.outcome.measures["order"], done.outcome.measures["last"]) == ("act notes", 2)
+    assert done.job.scenario.payload == [1, 2]
+
+
 def test_jobs_are_taken_only_as_workers_fall_free(executor, notes):
     jobs = iter([Job(i, Scenario({"act": "work", "notes": str(notes)}), 0) for i in range(6)])
     results = executor.run(jobs)
@@ -137,8 +145,10 @@ def test_a_hang_times_out_once_and_leaves_nothing_running(executor, notes):
 
 
 def test_a_lost_worker_s_job_is_run_again(executor, notes):
+    [before] = outcomes(executor, notes.with_name("before"), "work")
     [outcome] = outcomes(executor, notes, "die_once")
     assert outcome.verdict is Verdict.FAIL
+    assert outcome.measures["hash"] == before.measures["hash"]  # or sets would change their order
     assert len(set(notes.read_text().split())) == 2
 
 

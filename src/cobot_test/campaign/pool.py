@@ -8,6 +8,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
 from cobot_test.core.origin import Origin, hash_file
 from cobot_test.core.processes import Child, describe_exit
+from cobot_test.core.scenario import Scenario
 
 # A subject may take this long to start, or its own timeout if that is longer.
 START_SECONDS = 300.0
@@ -47,7 +49,8 @@ class _Worker:
                 [sys.executable, "-P", "-u", "-c", start, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdout=2,  # standard output is kept for results
-                env={**dict.fromkeys(THREAD_VARIABLES, "1"), **os.environ},
+                # With one hash seed, a set of words has the same order in every worker.
+                env={**dict.fromkeys(THREAD_VARIABLES, "1"), "PYTHONHASHSEED": "0", **os.environ},
             )
         self.connection = Connection(ours.detach())
         self.ready = False
@@ -126,7 +129,14 @@ class ProcessPool:
             self._workers.append(worker)
         worker.job = job
         if worker.ready:
-            worker.send(job, self._timeout)
+            self._start(worker, job)
+
+    def _start(self, worker: _Worker, job: Job) -> None:
+        """A subject gets the features in the campaign's order, however they were stored."""
+        given = job.scenario.features
+        ordered = {name: given[name] for name in self._plan.campaign.features if name in given}
+        scenario = Scenario({**ordered, **given}, job.scenario.payload)
+        worker.send(replace(job, scenario=scenario), self._timeout)
 
     def _refuse_edits(self) -> None:
         """A worker that starts late, as after a timeout, must load what the first one did."""
@@ -145,7 +155,7 @@ class ProcessPool:
         for worker, job in busy:
             try:
                 if worker.connection in readable:
-                    yield from self._read(worker)
+                    yield from self._read(worker, job)
                 elif worker.child.process.poll() is not None:
                     raise EOFError
                 elif time.monotonic() >= worker.deadline:
@@ -169,17 +179,17 @@ class ProcessPool:
                         "Check that the subject's module can be imported on its own."
                     ) from None
 
-    def _read(self, worker: _Worker) -> Iterator[Done]:
+    def _read(self, worker: _Worker, job: Job) -> Iterator[Done]:
         message = worker.connection.recv()
         if isinstance(message, CobotTestError):
             with self._plan.source.blamed("subject"):
                 raise message
         if message is None:
             worker.ready = True
-            worker.send(worker.job, self._timeout)
+            self._start(worker, job)
         else:
             worker.job, worker.deadline = None, math.inf
-            yield message
+            yield replace(message, job=job)  # the subject may have changed its copy
 
     def _discard(self, worker: _Worker, grace: float = 0.0) -> int:
         self._workers.remove(worker)

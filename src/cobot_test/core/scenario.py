@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 Value = float | int | str | bool
 
 
@@ -22,6 +24,9 @@ class Scenario:
     payload: Any = None
 
     def __post_init__(self) -> None:
+        given = dict(self.features)
+        plain = {n: v.item() if isinstance(v, np.generic) else v for n, v in given.items()}
+        object.__setattr__(self, "features", plain)
         if self.payload is not None:
             text = json.dumps(self.payload, allow_nan=False, default=_as_list)
             sorted_text = json.dumps(json.loads(text), sort_keys=True)
