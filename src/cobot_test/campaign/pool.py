@@ -204,4 +204,4 @@ def _hashes(origin: Origin) -> dict[str, str]:
     }
     for reference in tuple(origin.found.references):
         hashes |= origin.hash_code(reference)
-    return hashes
+    return hashes | origin.hash_modules(dict(origin.found.modules))

@@ -3,9 +3,7 @@
 import ast
 import io
 import os
-import site
 import sys
-import sysconfig
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -16,10 +14,9 @@ import cloudpickle
 from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.ray_worker import Bundle
 from cobot_test.core.errors import InputError, describe
-from cobot_test.core.origin import Origin, sources_from
+from cobot_test.core.origin import PACKAGE, Origin, is_installed, root_of, sources_from
 
 MAX_BYTES = 500 * 2**20
-PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def pack(plan: Plan) -> Bundle:
@@ -42,11 +39,11 @@ def pack(plan: Plan) -> Bundle:
     references = sorted(origin.found.references)
     named = {r.partition(":")[0]: path for r in references if (path := origin.locate(r))}
     named = {
-        m: p for m, p in (pickler.modules | named).items() if p.is_file() and not _installed(p)
+        m: p for m, p in (pickler.modules | named).items() if p.is_file() and not is_installed(p)
     }
     # A module may come from PYTHONPATH or a script's folder, and import its neighbours there.
-    roots = list(dict.fromkeys([*origin.folders, *(_root(*item) for item in named.items())]))
-    modules = [path for path in sources_from(named, roots).values() if not _installed(path)]
+    roots = list(dict.fromkeys([*origin.folders, *(root_of(*item) for item in named.items())]))
+    modules = [path for path in sources_from(named, roots).values() if not is_installed(path)]
     copies = {name: _normal(path) for name, path in origin.found.files.items()}
     data = [path for module in modules for path in _data_named_in(module, roots)]
     ours = [p for p in PACKAGE.rglob("*") if p.is_file() and "__pycache__" not in p.parts]
@@ -65,17 +62,6 @@ def pack(plan: Plan) -> Bundle:
 def _normal(path: Path) -> Path:
     """Absolute and without '..', but with links kept: a copy must lie where its name leads."""
     return Path(os.path.abspath(path))  # noqa: PTH100
-
-
-def _installed(path: Path) -> bool:
-    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    below = any(path.is_relative_to(folder) for folder in (*libraries, str(PACKAGE)))
-    return below or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
-
-
-def _root(module: str, path: Path) -> Path:
-    parents = _normal(path).parents
-    return parents[min(module.count(".") + (path.name == "__init__.py"), len(parents) - 1)]
 
 
 class _Pickler(cloudpickle.Pickler):

@@ -4,10 +4,14 @@ import ast
 import hashlib
 import importlib
 import importlib.machinery
+import importlib.util
 import os
+import site
 import sys
+import sysconfig
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
@@ -15,16 +19,23 @@ from typing import Any
 
 from cobot_test.core.errors import InputError, describe, suggest
 
+PACKAGE = Path(__file__).resolve().parents[1]
 # A study hashes from several threads, and neither the import caches nor `ast.parse` allow that.
 _HASHING = threading.Lock()
+# The file and hash that each of the user's modules had when this process last loaded it.
+_LOADED: dict[str, tuple[Path, str]] = {}
 
 
 @dataclass(frozen=True)
 class Found:
-    """What has been looked up through an origin: files by the name given, and ``module:name``."""
+    """What has been looked up through an origin: files by the name given, and ``module:name``.
+
+    `modules` are those that have been hashed, with their files.
+    """
 
     files: dict[str, Path] = field(default_factory=dict)
     references: set[str] = field(default_factory=set)
+    modules: dict[str, Path] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -60,11 +71,17 @@ class Origin:
         if module.endswith(".py"):
             raise InputError(f"'{reference}' has a file name. Write {module[:-3]}:{name}.")
         path = _source_of(module, [*map(str, self.folders), *sys.path])
-        if path is None and not _importable(module):
-            raise InputError(
-                f"there is no module '{module}' in {self._where}, and none is installed. "
-                f"Put {module.replace('.', '/')}.py beside the campaign file, or correct the name."
-            )
+        if path is None:
+            top = module.partition(".")[0]
+            # An import hook, such as an editable install's, may know the top-level package.
+            hooked = next(filter(None, (f.find_spec(top, None) for f in sys.meta_path)), None)
+            if hooked is None:
+                raise InputError(
+                    f"there is no module '{module}' in {self._where}, and none is installed. Put "
+                    f"{module.replace('.', '/')}.py beside the campaign file, or correct the name."
+                )
+            if hooked.has_location and hooked.origin:
+                path = _source_of(module, [str(root_of(top, Path(hooked.origin)))])
         self.found.references.add(reference)
         return path
 
@@ -77,6 +94,8 @@ class Origin:
         loaded = getattr(sys.modules.get(module_name), "__file__", None)
         if path and loaded and Path(loaded).resolve() != path.resolve():
             del sys.modules[module_name]  # a namesake, from another campaign's folder
+        if path and not is_installed(path):
+            _forget_edited(self._sources({module_name: path}))
         importlib.invalidate_caches()
         module = importlib.import_module(module_name)
         try:
@@ -88,12 +107,25 @@ class Origin:
             ) from None
 
     def hash_code(self, reference: str) -> dict[str, str]:
-        """Hashes of a module, and of the modules in these folders that it imports in turn."""
-        module = reference.partition(":")[0]
+        """Hashes of the module of ``module:name``, and of the user's modules that it imports."""
         with _HASHING:
             path = self.locate(reference)
-            sources = sources_from({module: path} if path else {}, self.folders)
-        return {f"module {name}": hash_file(source) for name, source in sources.items()}
+        return self.hash_modules({reference.partition(":")[0]: path} if path else {})
+
+    def hash_modules(self, modules: Mapping[str, Path]) -> dict[str, str]:
+        """As `hash_code`, for modules whose files are known."""
+        self.found.modules.update(modules)
+        return {f"module {name}": hash_file(path) for name, path in self._sources(modules).items()}
+
+    def _sources(self, modules: Mapping[str, Path]) -> dict[str, Path]:
+        """A module may come from PYTHONPATH or a script's folder, and import its neighbours."""
+        modules = {name: path for name, path in modules.items() if path.is_file()}
+        roots = [root_of(name, path) for name, path in modules.items() if not is_installed(path)]
+        with _HASHING:
+            sources = sources_from(modules, [*self.folders, *roots])
+        for path in sources.values():
+            _drop_old_bytecode(path)
+        return sources
 
     @property
     def _where(self) -> str:
@@ -109,6 +141,19 @@ def is_reference(text: str) -> bool:
 def hash_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_installed(path: Path) -> bool:
+    """Whether a file is a library's or ours, and so not the user's own."""
+    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+    below = any(path.is_relative_to(folder) for folder in (*libraries, str(PACKAGE)))
+    return below or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def root_of(module: str, path: Path) -> Path:
+    """The folder from which a module with this file is imported."""
+    parents = Path(os.path.abspath(path)).parents  # noqa: PTH100 - links are kept
+    return parents[min(module.count(".") + (path.name == "__init__.py"), len(parents) - 1)]
 
 
 def sources_from(modules: Mapping[str, Path], folders: Sequence[Path]) -> dict[str, Path]:
@@ -137,10 +182,21 @@ def _source_of(module: str, folders: list[str]) -> Path | None:
     return Path(spec.origin) if spec and spec.origin else None
 
 
-def _importable(module: str) -> bool:
-    """Whether an import hook, such as an editable install's, knows the top-level package."""
-    top = module.partition(".")[0]
-    return any(finder.find_spec(top, None) for finder in sys.meta_path)
+def _forget_edited(sources: Mapping[str, Path]) -> None:
+    """In a notebook, Python would go on running the code that was there before an edit."""
+    now = {name: (path, hash_file(path)) for name, path in sources.items()}
+    if any(_LOADED.get(name, state) != state for name, state in now.items()):
+        for name in now.keys() & _LOADED.keys():
+            sys.modules.pop(name, None)
+    _LOADED.update(now)
+
+
+def _drop_old_bytecode(source: Path) -> None:
+    """Python overlooks an edit that keeps a file's size and falls within the same second."""
+    with suppress(OSError):
+        cached = Path(importlib.util.cache_from_source(str(source)))
+        if cached.stat().st_mtime_ns <= source.stat().st_ctime_ns and not is_installed(source):
+            cached.unlink()
 
 
 def _imports(module: str, path: Path) -> Iterator[str]:

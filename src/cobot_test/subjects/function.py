@@ -1,17 +1,18 @@
 """The ``function`` subject: any Python callable that takes a scenario and returns its margin."""
 
-import hashlib
 import inspect
-import marshal
 import math
 import random
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import field_serializer, field_validator
 
 from cobot_test.core.errors import InputError, SettingError, describe
+from cobot_test.core.essence import essence, name_of
 from cobot_test.core.features import Space
 from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome, as_number
@@ -38,8 +39,7 @@ class FunctionSpec(SubjectSpec):
     def _name_call(self, call: Any) -> str:
         if isinstance(call, str):
             return call
-        name = f"{getattr(call, '__module__', '')}:{getattr(call, '__qualname__', '<>')}"
-        if inspect.isfunction(call) and "<" not in name and not name.startswith("__main__:"):
+        if inspect.isfunction(call) and (name := name_of(call)):
             return name
         return UNNAMED + getattr(call, "__name__", type(call).__name__)
 
@@ -60,38 +60,19 @@ class FunctionSpec(SubjectSpec):
             raise SettingError(("call",), str(error)) from None
 
     def fingerprint(self, origin: Origin) -> dict[str, str]:
-        name = self._name_call(self.call)
-        if not name.startswith(UNNAMED):
-            return origin.hash_code(name)
-        return {"function": hashlib.sha256(_essence(self.call)).hexdigest()}
+        if isinstance(self.call, str):
+            return origin.hash_code(self.call)
+        if not self._name_call(self.call).startswith(UNNAMED):
+            module = sys.modules[self.call.__module__]
+            return origin.hash_modules({module.__name__: Path(getattr(module, "__file__", ""))})
+        digest, modules = essence(self.call)
+        return {"function": digest, **origin.hash_modules(modules)}
 
     def build(self, origin: Origin) -> "FunctionSubject":
         call = origin.load(self.call) if isinstance(self.call, str) else self.call
         if not callable(call):
             raise SettingError(("call",), f"'{self.call}' is not callable. Name a function.")
         return FunctionSubject(call)
-
-
-def _essence(value: Any, depth: int = 0) -> bytes:
-    """What tells one unnamed callable from another: its code and the plain values it holds."""
-    if isinstance(value, str | bytes | int | float | None):
-        return repr(value).encode()
-    parts: list[Any] = []
-    if inspect.iscode(value):
-        return marshal.dumps(value.co_code, 0) + _essence((value.co_names, value.co_consts), depth)
-    if inspect.isfunction(value):
-        parts = [value.__code__, value.__defaults__, *inspect.getclosurevars(value)[:2]]
-    elif isinstance(value, dict):
-        parts = list(value.items())
-    elif isinstance(value, tuple | list):
-        parts = list(value)
-    elif isinstance(value, np.ndarray):
-        parts = [value.tolist()]
-    elif callable(value) and not inspect.isclass(value):
-        held = [getattr(value, name, None) for name in ("func", "args", "keywords", "__func__")]
-        parts = [type(value).__call__, getattr(value, "__dict__", None), *held]
-    inner = [_essence(part, depth + 1) for part in parts] if depth < 8 else []
-    return b"(" + b",".join([type(value).__name__.encode(), *inner]) + b")"
 
 
 class FunctionSubject:
