@@ -12,6 +12,7 @@ from cobot_test.analysis.runs import load_runs
 from cobot_test.cli.app import app
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.study import plan_study, run_study
+from cobot_test.subjects.function import FunctionSpec
 
 THRESHOLD = "def evaluate(s): return s['x'] - 0.3"
 BUDGET = {"search.budget": 12}
@@ -75,6 +76,27 @@ def test_serial_runs_go_side_by_side_on_workers_that_stay(function_campaign, tmp
     run_study(plan_study(campaign, ["sa"], 4, {"search.budget": 2}), tmp_path / "s", workers=2)
     assert len(list(tmp_path.glob("*.pid"))) == 2
     assert load_runs([tmp_path / "s"]).counts()["pass"] == 8
+
+
+def test_runs_share_no_more_workers_than_the_subject_allows(
+    function_campaign, tmp_path, monkeypatch
+):
+    campaign = function_campaign("import os\ndef evaluate(s): return os.getpid()")
+    monkeypatch.setattr(FunctionSpec, "max_workers", lambda self: 1)
+    run_study(plan_study(campaign, ["random"], 2, BUDGET), tmp_path / "s", workers=2)
+    assert load_runs([tmp_path / "s"]).tests["margin"].nunique() == 1
+
+
+def test_an_edit_during_a_study_does_not_label_the_old_code_s_results(function_campaign, tmp_path):
+    runs = plan_study(function_campaign(THRESHOLD), ["random"], 2, BUDGET)
+
+    def edit(progress):
+        if progress.done == 5:
+            function_campaign("def evaluate(s): return -1")
+
+    with pytest.raises(InputError, match="module subject has changed during the run"):
+        run_study(runs, tmp_path / "s", workers=1, on_progress=edit)
+    assert list(tables(tmp_path / "s")) == ["random/run-000/results.csv"]
 
 
 def test_a_later_seed_continues_the_same_study(function_campaign):

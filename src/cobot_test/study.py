@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.api import run_plan, with_search
+from cobot_test.campaign.folder import changed_files
 from cobot_test.campaign.plan import CampaignSource, Plan, load_plan
-from cobot_test.campaign.pool import ProcessPool, available_cores
+from cobot_test.campaign.pool import ProcessPool, available_cores, edited
 from cobot_test.campaign.results import Results
 from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.errors import InputError
@@ -75,6 +76,7 @@ def run_study(
     if workers is not None and workers < 1:
         raise InputError(f"workers: found {workers}. Use 1 or more.")
     workers = workers or available_cores()
+    workers = min(workers, runs[0].plan.campaign.subject.max_workers() or workers)
     lanes = min(workers, len(runs))
     pools = [ProcessPool(runs[0].plan, len(range(i, workers, lanes))) for i in range(lanes)]
     queue = _Queue(runs, out, retry_errors, on_progress or (lambda progress: None))
@@ -128,6 +130,8 @@ class _Queue:
         self._retry_errors = retry_errors
         self._on_progress = on_progress
         self._lock = threading.Lock()
+        plans = {run.plan.campaign.search.strategy: run.plan for run in runs}
+        self._hashes = {strategy: plan.fingerprint() for strategy, plan in plans.items()}
         # Counted now, or the tests of an earlier start would pass for speed.
         self._latest = {run.folder: _recorded(run, out) for run in runs}
         self._done = sum(progress.done for progress in self._latest.values())
@@ -138,6 +142,7 @@ class _Queue:
         try:
             with closing(pool), suppress(_StoppedError):
                 while run := self._next():
+                    self._refuse_edits(run.plan)
                     run_plan(
                         run.plan,
                         self._out / run.folder,
@@ -149,6 +154,13 @@ class _Queue:
         except BaseException as error:  # noqa: BLE001 - raised again by the caller's thread
             self.errors.append(error)
             self.stopped.set()
+
+    def _refuse_edits(self, plan: Plan) -> None:
+        """The workers keep the old code, whose results would be stored under the new hash."""
+        if changed := changed_files(
+            self._hashes[plan.campaign.search.strategy], plan.fingerprint()
+        ):
+            raise edited(", ".join(changed))
 
     def _next(self) -> Run | None:
         with self._lock:

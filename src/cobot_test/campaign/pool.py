@@ -34,6 +34,13 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
+def edited(name: str) -> InputError:
+    return InputError(
+        f"{name} has changed during the run, and old and new results must not mix. "
+        "Undo the change and run the same command again, or choose another --out."
+    )
+
+
 class _Worker:
     """A fresh interpreter: a fork would inherit threads, and `spawn` reruns the user's script."""
 
@@ -142,10 +149,7 @@ class ProcessPool:
         """A worker that starts late, as after a timeout, must load what the first one did."""
         for name, digest in _hashes(self._plan.origin).items():
             if self._loaded.setdefault(name, digest) != digest:
-                raise InputError(
-                    f"{name} has changed during the run, and old and new results must not mix. "
-                    "Undo the change and run the same command again, or choose another --out."
-                )
+                raise edited(name)
 
     def _collect(self, again: deque[Job], lost: set[int]) -> Iterator[Done]:
         busy = [(w, w.job) for w in self._workers if w.job is not None]
