@@ -110,6 +110,8 @@ def test_replay_says_what_has_changed(function_campaign, cli):
     said = cli("replay", "out", 0).stdout
     assert "Not as recorded: fail" in said
     assert "Changed since the campaign ran: module subject" in said
+    function_campaign("def evaluate(s): raise OSError('no licence')")
+    assert "no licence" in cli("replay", "out", 0, status=3).stdout
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from cobot_test.cli import options, output
-from cobot_test.core.errors import InputError
+from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.files import replace_file
 from cobot_test.report.text import show_value
 
@@ -34,6 +34,7 @@ def replay(
         from cobot_test.campaign.pool import ProcessPool
         from cobot_test.campaign.replay import replay as run_again
         from cobot_test.campaign.results import Results
+        from cobot_test.core.outcome import Verdict
         from cobot_test.report.animation import encode_gif
         from cobot_test.report.bag import check_bag_path, write_bag
 
@@ -45,6 +46,7 @@ def replay(
         changed = changed_files(results.meta["hashes"], plan.fingerprint())
         with closing(ProcessPool(plan, 1)) as executor:
             again = run_again(executor, row, plan.campaign.search.seed, record=bool(gif or bag))
+        broke = again.outcome.verdict is Verdict.ERROR and not again.matches
         if again.recording is not None:
             if bag is not None:
                 write_bag(bag, again.recording, row.scenario.seed(plan.campaign.search.seed))
@@ -52,9 +54,12 @@ def replay(
                 replace_file(gif, encode_gif(again.recording))
         elif gif or bag:
             why = again.outcome.reason or f"a '{plan.campaign.subject.kind}' subject makes none"
+            if broke:
+                raise CannotRunError(f"there is no recording: {why}. Mend that and run again.")
             raise InputError(f"there is no recording: {why}. Leave out --gif and --bag.")
 
     features = {name: row.scenario.features[name] for name in results.space}
+    status = CannotRunError.exit_status if broke else 0
     if as_json:
         output.print_json(
             {
@@ -67,7 +72,7 @@ def replay(
                 "changed": changed,
             }
         )
-        return
+        raise Exit(status)
     output.say(f"Test {row.id}: {_show(again.outcome)}", output.STYLES.get(again.outcome.verdict))
     output.say(f"  {output.show_features(features)}")
     if row.scenario.payload is not None:
@@ -80,6 +85,7 @@ def replay(
     for what, path in (("Animation", gif), ("Bag", bag)):
         if path is not None:
             output.say(f"{what}: {path}")
+    raise Exit(status)
 
 
 def _show(outcome: "Outcome") -> str:
