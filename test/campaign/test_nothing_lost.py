@@ -138,6 +138,7 @@ def test_a_truncated_database_is_refused_and_nothing_is_touched(out, keep):
         ("DELETE FROM meta WHERE key = 'hashes'", "damaged .*'hashes' is missing"),
         ("UPDATE meta SET value = '[]' WHERE key = 'campaign'", "damaged"),
         ("UPDATE tests SET outcome = '{}' WHERE id = 3", "damaged"),
+        ("UPDATE tests SET outcome = json_set(outcome, '$.measures', 1)", "damaged"),
         ("""UPDATE tests SET scenario = '{"features": {}}' WHERE id = 3""", "damaged .test 3"),
     ],
 )
@@ -173,11 +174,25 @@ def test_a_setting_that_the_folder_lacks_is_a_change_unless_it_is_the_default(ou
 
 
 @pytest.mark.parametrize(("nominal", "causes"), [(None, {"a": 1}), (0.9, {})])
-def test_stored_causes_do_not_outlive_their_nominal_scenario(out, nominal, causes):
+def test_stored_causes_and_the_preflight_do_not_outlive_their_nominal_scenario(
+    out, nominal, causes
+):
     sql(out, """INSERT INTO meta VALUES ('causes', '{"a": 1}')""")
     plan = load_plan(out.parent / "c.yaml", {"features.x.nominal": nominal})
     with open_for_run(out, plan) as store:
         assert store.meta()["causes"] == causes
+        assert ("preflight" in store.meta()) == (nominal is None)
+
+
+def test_a_resume_says_what_it_keeps_and_forgets_why_the_last_run_ended(out, caplog):
+    caplog.set_level(logging.INFO, "cobot_test")
+    sql(out, """UPDATE meta SET value = '{"numpy": "0.1"}' WHERE key = 'versions'""")
+    sql(out, """UPDATE meta SET value = '"the time limit was reached"' WHERE key = 'ended'""")
+    with open_for_run(out, load_plan(out.parent / "c.yaml", {"search.budget": 20})):
+        pass
+    assert "12 recorded tests are kept" in caplog.text
+    assert "changed: numpy 0.1 to" in caplog.text
+    assert "the run was interrupted" in api.load(out).summary["warnings"][0]
 
 
 def test_code_that_is_edited_during_a_run_reaches_no_later_worker(function_campaign, tmp_path):

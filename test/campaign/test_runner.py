@@ -147,6 +147,22 @@ def test_a_search_can_minimise_a_measure(tmp_path):
         run(outcome, tmp_path / "c", overrides={"search.objective": "fitnes"})
 
 
+def test_a_failure_that_lacks_the_objective_is_recorded(tmp_path):
+    def outcome(scenario):
+        return -1 if scenario["x"] < 0.2 else Outcome.from_margin(1, measures={"time": 3})
+
+    table = run(outcome, tmp_path, overrides={"search.objective": "time"}).table
+    assert len(table) == 20
+    assert 0 < (table.verdict == "fail").sum() == (table.x < 0.2).sum()
+
+
+def test_the_worst_failure_may_be_a_repeat(tmp_path):
+    margins = iter([-1, -3, -2])
+    features, subject = {"c": {"choices": ["a"]}}, {"deterministic": False}
+    worst = run(lambda s: next(margins), tmp_path, features, subject, budget=3).summary["worst"]
+    assert (worst["id"], worst["margin"]) == (1, -3)
+
+
 def test_global_random_numbers_do_not_depend_on_the_worker(tmp_path):
     def margin(scenario):
         import random

@@ -1,6 +1,7 @@
 """Taking a result folder for writing, and deciding whether a campaign may continue in it."""
 
 import fcntl
+import logging
 import os
 import platform
 from collections.abc import Iterator, Mapping
@@ -23,6 +24,8 @@ DERIVED_FILES = ("results.csv", "summary.json", "report.html")
 _FREE_TO_CHANGE = ("timeout", "record_failures")
 _NOT_SET = "not set"
 _PACKAGES = ("ai-edge-litert", "jmetalpy", "mujoco", "numba", "numpy", "scikit-learn", "scipy")
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -60,6 +63,7 @@ def open_for_run(folder: Path, plan: Plan) -> Iterator[Store]:
     if plan.source.document is not None:  # by which to find the code if both move together
         meta["file"] = os.path.relpath(Path(plan.source.name).absolute(), folder.resolve())
     created = datetime.now(UTC).isoformat(timespec="seconds")
+    outdated: list[str] = []
     with locked(folder):
         stored = _stored(folder, plan)
         # With no verdict there is nothing to mix, and the user has just mended their set-up.
@@ -69,14 +73,16 @@ def open_for_run(folder: Path, plan: Plan) -> Iterator[Store]:
             search = meta["campaign"]["search"]
             search["budget"] = max(search["budget"], stored.rows[-1].id + 1)
             meta.setdefault("file", stored.meta.get("file"))
-            if _nominals(stored.meta) != _nominals(meta):  # causes are told against those
-                meta["causes"] = {}
+            meta["ended"] = ""
+            if _nominals(stored.meta) != _nominals(meta):  # these start from the nominal scenario
+                meta["causes"], outdated = {}, ["preflight"]
+            _say_what_is_kept(stored)
         else:
             meta |= {"created": created, "versions": versions()}
         meta["seal"] = seal(folder, meta)
         remove_partial_files(folder)
         with closing(Store(folder, write=True, meta=meta)) as store:
-            store.set_meta(meta, clear_rows=not resuming)
+            store.set_meta(meta, clear_rows=not resuming, remove=outdated)
             yield store
 
 
@@ -132,6 +138,18 @@ def _refuse_changes(
             f"{folder} was run before a change to: {', '.join(changed)}. Old and new results "
             "must not mix. Choose another --out, or undo the change."
         )
+
+
+def _say_what_is_kept(stored: Results) -> None:
+    """No hash shows a change to a library, a data file or a server, so the user must know."""
+    log.info(
+        "Resuming: %d recorded tests are kept, and not run again. To test anew, choose another "
+        "--out.",
+        len(stored.rows),
+    )
+    then, now = stored.meta["versions"], versions()
+    if changes := [f"{n} {then[n]} to {now[n]}" for n in now if then.get(n, now[n]) != now[n]]:
+        log.warning("Since the campaign began, these have changed: %s.", ", ".join(changes))
 
 
 def _nominals(meta: Mapping[str, Any]) -> list[Any]:

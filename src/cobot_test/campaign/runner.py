@@ -65,6 +65,8 @@ class Runner:
         )
         self._first_id: dict[Scenario, int] = {}
         self._can_run = any(verdict.judged for verdict in self._counts)
+        objective = plan.campaign.search.objective
+        self._measured = any(objective in row.outcome.measures for row in self._rows.values())
         self._deadline = time.monotonic() + (plan.campaign.search.time_limit or math.inf)
 
     def run(self, retry_errors: bool = False) -> None:
@@ -115,7 +117,7 @@ class Runner:
             self._budget = min(self._budget, length)
         start = 0
         while start < self._budget and not self._out_of_time(start):
-            batch = list(enumerate(self._ask(strategy.propose), start))
+            batch = list(enumerate(self._ask(_batch_of, strategy), start))
             if not batch:
                 self._store.set_meta({"ended": "the strategy had no more to propose"})
                 return
@@ -203,7 +205,9 @@ class Runner:
         if outcome.margin is None:
             return math.inf
         measures = {**outcome.measures, "margin": outcome.margin}
-        value = measures.get(name, "")
+        # Once the subject has given the measure, an outcome without it shows no misspelling.
+        self._measured |= name in measures
+        value = measures.get(name, None if self._measured else "")
         if isinstance(value, str):
             numbers = [key for key, found in measures.items() if not isinstance(found, str)]
             raise InputError(
@@ -233,7 +237,7 @@ class Runner:
 
     def _ask(self, method: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return method(*arguments) or ()
+            return method(*arguments)
         except CobotTestError:
             raise
         except Exception as error:
@@ -262,3 +266,12 @@ class Runner:
             f"no scenario could be run. The first error was: {next(errors).outcome.reason}. "
             "Mend that, then run the same command again."
         )
+
+
+def _batch_of(strategy: Strategy) -> list[Scenario]:
+    """A generator runs the strategy's code as it is read."""
+    batch: Any = strategy.propose()
+    if not isinstance(batch, Iterable):
+        found = "None" if batch is None else f"a {type(batch).__name__}"
+        raise TypeError(f"propose() returned {found}, not a list of scenarios")
+    return list(batch)

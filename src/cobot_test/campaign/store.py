@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,7 @@ from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 
 FORMAT_VERSION = 1
+_UNREADABLE = (ValueError, TypeError, AttributeError, RecursionError)
 
 _SCHEMA = f"""
 BEGIN;
@@ -109,12 +110,15 @@ class Store:
                 )
             ]
 
-    def set_meta(self, values: Mapping[str, Any], *, clear_rows: bool = False) -> None:
+    def set_meta(
+        self, values: Mapping[str, Any], *, clear_rows: bool = False, remove: Sequence[str] = ()
+    ) -> None:
         with self._guarded(), self._db:
             self._db.execute("BEGIN")
             if clear_rows:
                 for table in ("tests", "meta", "experiments", "films"):
                     self._db.execute(f"DELETE FROM {table}")
+            self._db.executemany("DELETE FROM meta WHERE key = ?", [(key,) for key in remove])
             _put_meta(self._db, values)
 
     def put(self, row: Row) -> None:
@@ -227,7 +231,7 @@ class Store:
     def _guarded(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, sqlite3.Error, ValueError, TypeError, RecursionError) as error:
+        except (OSError, sqlite3.Error, *_UNREADABLE) as error:
             if isinstance(error, OSError) or _is_about_the_disk(error):
                 raise InputError(
                     f"{self.path} cannot be {'written' if self._write else 'read'}: "

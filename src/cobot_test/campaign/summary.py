@@ -47,7 +47,7 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
     unique = unique_rows(rows)
     outcomes = [row.outcome for row in unique]
     counts = Counter(outcome.verdict for outcome in outcomes)
-    failures = [row for row in unique if row.outcome.verdict is Verdict.FAIL]
+    failures = [row for row in rows if row.outcome.verdict is Verdict.FAIL]
     worst = min(failures, key=lambda row: row.outcome.margin or 0.0, default=None)
     review = meta.get("review", {})
     found = stored_causes(meta, rows)
