@@ -99,6 +99,15 @@ def test_if_nothing_can_run_it_stops_early_and_starts_afresh_once_mended(tmp_pat
     assert set(run(lambda s: s["x"], tmp_path).table.verdict) == {"pass"}
 
 
+def test_a_system_that_goes_down_stops_the_run_and_does_not_use_up_its_budget(tmp_path):
+    calls = iter(range(5))
+    with pytest.raises(CannotRunError, match=r"last 2\d scenarios.*StopIteration.*--retry-errors"):
+        run(lambda s: next(calls), tmp_path, budget=400)
+    verdicts = cobot_test.load(tmp_path).summary["verdicts"]
+    assert verdicts["pass"] == 5
+    assert 20 <= verdicts["error"] <= 21
+
+
 def test_a_search_that_starts_in_a_broken_region_is_not_given_up(tmp_path):
     options = {
         "strategy": "sa",

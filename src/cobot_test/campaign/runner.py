@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -22,6 +22,9 @@ from cobot_test.search.strategy import Strategy
 # The strategy's own scenarios cannot: annealing may wander for long inside one broken region.
 ERRORS_BEFORE_PROBING = 5
 PROBES = 15
+# Later, after this many errors in a row, scenarios that had a verdict tell if the system is down.
+ERRORS_IN_A_ROW = 20
+KNOWN_PROBES = 3
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,9 @@ class Runner:
             row.outcome.verdict for row in self._rows.values() if row.duplicate_of is None
         )
         self._first_id: dict[Scenario, int] = {}
-        self._can_run = any(verdict.judged for verdict in self._counts)
+        judged = (row.scenario for row in self._rows.values() if row.outcome.verdict.judged)
+        self._have_run = deque(judged, KNOWN_PROBES)  # the latest scenarios with a verdict
+        self._errors_in_a_row = 0
         objective = plan.campaign.search.objective
         self._measured = any(objective in row.outcome.measures for row in self._rows.values())
         self._deadline = time.monotonic() + (plan.campaign.search.time_limit or math.inf)
@@ -79,7 +84,7 @@ class Runner:
             if retry_errors:
                 self._retry_errors()
             self._search()
-            if not self._can_run and self._counts[Verdict.ERROR]:
+            if not self._have_run and self._counts[Verdict.ERROR]:
                 raise self._cannot_run()
         finally:
             unique = [r.outcome for _, r in sorted(self._rows.items()) if r.duplicate_of is None]
@@ -171,7 +176,14 @@ class Runner:
         for done in self._executor.run(jobs):
             if keep and done.recording is not None and done.outcome.verdict is Verdict.FAIL:
                 keep(done)
+            self._note(done)
             yield done
+
+    def _note(self, done: Done) -> None:
+        self._errors_in_a_row += done.outcome.verdict is Verdict.ERROR
+        if done.outcome.verdict.judged:
+            self._have_run.append(done.job.scenario)
+            self._errors_in_a_row = 0
 
     def _job(self, id_: int, scenario: Scenario) -> Job:
         return Job(id_, scenario, scenario.seed(self._seed))
@@ -184,7 +196,6 @@ class Runner:
                 self._counts[self._rows[row.id].outcome.verdict] -= 1
             self._counts[row.outcome.verdict] += 1
         self._rows[row.id] = row
-        self._can_run |= row.outcome.verdict.judged
         self._report()
 
     def _report(self) -> None:
@@ -247,18 +258,35 @@ class Runner:
             ) from error
 
     def _needs_probing(self) -> bool:
-        return not self._can_run and self._counts[Verdict.ERROR] >= ERRORS_BEFORE_PROBING
+        if self._have_run:
+            return self._errors_in_a_row >= ERRORS_IN_A_ROW
+        return self._counts[Verdict.ERROR] >= ERRORS_BEFORE_PROBING
 
     def _probe(self, with_payloads: Sequence[Scenario]) -> None:
         """No payload can be drawn at random, so some of those that wait are tried too."""
+        if self._have_run:
+            self._probe_known()
+            return
         rng = np.random.default_rng([self._seed, 1])
         probes = [self._campaign.nominal, *self._campaign.space.sample(rng, PROBES - 1)]
         probes += [with_payloads[i] for i in rng.permutation(len(with_payloads))[:PROBES]]
-        jobs = (self._job(i, scenario) for i, scenario in enumerate(probes) if not self._can_run)
+        jobs = (self._job(i, scenario) for i, scenario in enumerate(probes) if not self._have_run)
         for done in self._executor.run(jobs):
-            self._can_run |= done.outcome.verdict.judged
-        if not self._can_run:
+            self._note(done)
+        if not self._have_run:
             raise self._cannot_run()
+
+    def _probe_known(self) -> None:
+        for scenario in list(self._have_run):
+            [done] = self._executor.run([self._job(0, scenario)])
+            if done.outcome.verdict is not Verdict.ERROR:
+                self._errors_in_a_row = 0
+                return
+        raise CannotRunError(
+            f"the last {self._errors_in_a_row} scenarios ended in an error, and so do those that "
+            f"ran before: {done.outcome.reason}. Mend that, then run the same command again with "
+            "--retry-errors; what was recorded is kept."
+        )
 
     def _cannot_run(self) -> CannotRunError:
         errors = (r for _, r in sorted(self._rows.items()) if r.outcome.verdict is Verdict.ERROR)
