@@ -62,6 +62,7 @@ def table(tmp_path):
         f"```yaml\n{CLEAN}```\n",
         re.sub(r"(min|max|nominal): ([\d.]+)", r'\1: "\2"', CLEAN),
         CLEAN.replace("0.5", "5e-1"),
+        f"%YAML 1.2\n---\n{CLEAN}constraints:\n- gap < 9 -\n  1 and min(1,2,3) < max(1,2.5, 3)\n",
     ],
 )
 def test_a_campaign_means_the_same_however_it_was_saved(campaign, text):
@@ -81,6 +82,15 @@ def test_a_campaign_means_the_same_however_it_was_saved(campaign, text):
         ("[0.5, 1.5]", "\n    - 0,5\n    - 1,5", ":6: found 0,5.*point"),
         ("min: 0.5, max: 1.5", "min: 0,5, max: 1,5", ":3: found 0,5.*point: 0.5"),
         ("nominal: 1.5", "nominal: 1,5", ":6: found 1,5"),
+        ("[no, on]", "[no\n    on]", ":7: 'no on' runs over.*comma"),
+        (
+            "subject:",
+            "constraints:\n- gap < 9\n  - gap < 1\nsubject:",
+            ":9: .*line up their dashes",
+        ),
+        ("subject:", "constraints:\n- max(gap, 0,5) < 9\nsubject:", ":9: .*found 0,5.*point"),
+        ("subject:", "search: {settings: {ga: {}, GA: {}}}\nsubject:", ":8: .*given twice"),
+        ("name:", "%YAML 1.1\n---\nname:", ":2: .*Remove the %YAML line"),
         ("min: 0.5", "min:0.5", ":3: .*space after the colon"),
         ("[no, on]", "[“no”, “on”]", ":7: .*curly quotes"),
         ("  door", "\tdoor", ":7: .*spaces in place of tabs"),

@@ -51,6 +51,18 @@ def test_a_written_list_reads_back(tmp_path):
     assert proposals(file=tmp_path / "suite.json") == written
 
 
+def test_a_comma_that_may_group_thousands_is_refused():
+    assert proposals(scenarios=[{"speed": "1,500"}])[0].features["speed"] == 1.5
+    space = Space({"lux": Feature(min=0, max=2000)})
+    with pytest.raises(InputError, match="1,500, which may be thousands"):
+        ListedSearch(space, np.random.default_rng(0), scenarios=[{"lux": "1,500"}])
+
+
+def test_the_apostrophes_that_keep_formulas_out_of_results_are_no_part_of_a_value(tmp_path):
+    (tmp_path / "results.csv").write_text('speed,payload\n1,"[""a;\'-b""]"\n')
+    assert proposals(file=tmp_path / "results.csv")[0].payload == ["a;-b"]
+
+
 def test_a_spreadsheets_csv_may_have_other_columns(tmp_path):
     path = tmp_path / "cases.csv"
     path.write_bytes('\ufeffid;SPEED;wait;sleeve;payload\r\n0;0,5;2;7;"[1]"\r\n\r\n'.encode())
@@ -70,8 +82,9 @@ def test_a_spreadsheets_csv_may_have_other_columns(tmp_path):
         ('{"format": 2, "scenarios": []}', "Upgrade"),
         ("[" * 100_000, "nested over 20 levels"),
         ("[{", "not valid JSON"),
+        ('[{"wait": 1, "wait": 2}]', "'wait' is given twice"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_bad_file_is_refused_with_the_place(tmp_path, content, message):
     (tmp_path / "list").write_text(content)

@@ -54,9 +54,12 @@ class Search(Settings):
                 remedy = f"Put it under a strategy's name, as in 'ga: {{{name}: {values}}}'."
                 raise BadKeyError((name,), f"this setting belongs to no strategy. {remedy}")
             try:
-                spelt[STRATEGIES.spell(name)] = values
+                known = STRATEGIES.spell(name)
             except InputError as error:
                 raise BadKeyError((name,), str(error)) from None
+            if known in spelt:
+                raise BadKeyError((name,), "this key is given twice. Keep one.")
+            spelt[known] = values
         return spelt
 
     @classmethod

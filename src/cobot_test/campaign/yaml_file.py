@@ -100,6 +100,11 @@ def _check_size(text: str, place: str) -> None:
         raise _too_deep(place, text.count("\n", 0, run.start()))
     depth = values = 0
     for event in YAML(typ="safe", pure=True).parse(text):
+        if isinstance(event, events.DocumentStartEvent) and event.version not in (None, (1, 2)):
+            raise InputError(
+                f"{place}:{event.start_mark.line + 1}: this asks for an older YAML, in which 'no' "
+                "is false and 010 is 8. Remove the %YAML line."
+            )
         depth += isinstance(event, events.CollectionStartEvent)
         depth -= isinstance(event, events.CollectionEndEvent)
         values += isinstance(event, events.NodeEvent)

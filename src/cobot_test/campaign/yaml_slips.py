@@ -22,7 +22,7 @@ def find_slip(node: Any) -> Slip | None:
                 return key, _with_a_point(before, key, "")
         return None
     if isinstance(node, nodes.SequenceNode):
-        return _in_list(node.value)
+        return _run_together(node) or _in_list(node.value)
     if _WITH_COMMA.fullmatch(_plain(node) or ""):
         return node, (
             f"found {node.value[:40]}. If it is a number, write it with a point and no comma; "
@@ -32,6 +32,20 @@ def find_slip(node: Any) -> Slip | None:
         return node, f"{node.value[:40]} has curly quotes. Use straight ones."
     if re.search("[\0\ud800-\udfff]", node.value):
         return node, f"{node.value[:40]!r} holds an escape that is no character. Remove it."
+    return None
+
+
+def _run_together(node: Any) -> Slip | None:
+    """YAML joins an item's lines, so ``- a < 1`` above an indented ``- b < 2`` is one item."""
+    for item in node.value:
+        if _plain(item) and item.start_mark.line != item.end_mark.line:
+            text = item.start_mark.buffer[item.start_mark.pointer : item.end_mark.pointer]
+            if node.flow_style or re.search(r"\n\s*- ", text):
+                remedy = "put a comma between them" if node.flow_style else "line up their dashes"
+                return item, (
+                    f"'{item.value[:60]}' runs over several lines. If they are several items, "
+                    f"{remedy}; if they are one, put it in quotes."
+                )
     return None
 
 

@@ -52,6 +52,8 @@ MATCHES: dict[type, Callable[[Any, Any], bool]] = {
 }
 _KEYWORDS = {word: word for word in ("and", "or", "not", "in", "if", "else")}
 _KEYWORDS |= {"true": "True", "false": "False"}
+# In `max(x, 0,5)`, the other commas show that this one was not meant to separate.
+_DECIMAL_COMMA = re.compile(r"(?<![\w.,])\d+,\d+(?![\d.,])")
 _TOKEN = re.compile(
     r"""(?P<text>"[^"]*"|'[^']*')
     | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
@@ -126,6 +128,12 @@ def read_expression(text: str, spell: Callable[[str], str]) -> Expression:
     """The syntax alone. `spell` gives a name's proper spelling, or raises ``ExpressionError``."""
     if len(text) > MAX_LENGTH:
         raise ExpressionError(f"it is over {MAX_LENGTH:,} characters long. Split it up.")
+    bare = _TOKEN.sub(lambda token: "_" if token["text"] or token["quoted"] else token[0], text)
+    if ", " in bare and (comma := _DECIMAL_COMMA.search(bare)):
+        raise ExpressionError(
+            f"found {comma[0][:40]}. If it is one number, write it with a point; if it is two, put "
+            "a space after the comma."
+        )
     names: list[str] = []
 
     def as_python(token: re.Match[str]) -> str:

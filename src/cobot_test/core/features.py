@@ -58,6 +58,13 @@ class Feature(Settings):
             raise ValueError("this is no list. Give one weight per value, in order, as [8, 1, 1].")
         return weights
 
+    @field_validator("choices", mode="before")
+    @classmethod
+    def _refuse_set(cls, choices: Any) -> Any:
+        if isinstance(choices, set | frozenset):  # the same seed would give other scenarios
+            raise ValueError("a set has no lasting order. Give a list.")
+        return choices
+
     @field_validator("choices")
     @classmethod
     def _check_choices(cls, choices: tuple[Any, ...] | None) -> tuple[Any, ...] | None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cobot_test.core.cells import from_cell
 from cobot_test.core.errors import InputError
 from cobot_test.core.files import read_limited, replace_file
 from cobot_test.core.scenario import Scenario
@@ -76,11 +77,20 @@ def read_text(path: Path) -> str:
 
 def parse_json(text: str, place: object) -> Any:
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=_each_key_once)
     except ValueError as error:
         raise InputError(f"{place} is not valid JSON: {error}. Correct it.") from None
     except RecursionError:
         raise InputError(f"{place} is nested over {MAX_DEPTH} levels deep. Flatten it.") from None
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in content:
+            raise ValueError(f"the key {key[:80]!r} is given twice in one object")
+        content[key] = value
+    return content
 
 
 def _spelt(content: Mapping[str, Any], word: str) -> str:
@@ -109,7 +119,7 @@ def _csv_rows(path: Path, text: str) -> dict[str, dict[str, str]]:
     try:
         for row in reader:
             if "".join(row).strip():
-                rows[reader.line_num] = [cell.strip() for cell in row]
+                rows[reader.line_num] = [from_cell(cell.strip()) for cell in row]
     except csv.Error as error:
         raise InputError(f"{path}:{reader.line_num}: {error}. Correct it, or use JSON.") from None
     names = rows.pop(min(rows)) if rows else []

@@ -1,5 +1,6 @@
 """The ``list`` strategy: scenarios that were chosen beforehand, run in their order."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,7 @@ from cobot_test.core.settings import Count, fold
 from cobot_test.search.sampling import BATCH
 
 Fill = Literal["nominal", "random", "nominal_first"]
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 class ListedSearch:
@@ -112,9 +114,11 @@ def _by_feature(space: Space, entry: Entry) -> Mapping[str, Any]:
 def _value(name: str, feature: Feature, value: Any) -> Value:
     readings = [value]
     if isinstance(value, str):
-        # The apostrophe is the one that keeps a spreadsheet from running a cell.
-        words = (fold(value), fold(value.removeprefix("'")))
-        readings += [choice for choice in feature.choices or () if fold(choice) in words]
+        readings += [choice for choice in feature.choices or () if fold(choice) == fold(value)]
+        if _THOUSANDS.fullmatch(value) and feature.holds(int(value.replace(",", ""))):
+            raise InputError(
+                f"{name} is {value}, which may be thousands or decimals. Write it without a comma."
+            )
         readings += _as_number(value)
     for reading in readings:
         with suppress(OverflowError):  # an integer too large for a float is in no range
