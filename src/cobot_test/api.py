@@ -15,6 +15,7 @@ from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, loa
 from cobot_test.campaign.results import Results
 from cobot_test.campaign.runner import OnProgress, Runner
 from cobot_test.core.errors import CobotTestError
+from cobot_test.core.files import user_path
 from cobot_test.report.tables import write_tables
 
 
@@ -54,7 +55,7 @@ def run(
     with closing(open_executor(executor, plan, workers, ray_address)) as opened:
         return run_plan(
             plan,
-            default_folder(plan) if out is None else Path(out).expanduser(),
+            default_folder(plan) if out is None else user_path(out),
             opened,
             report=report,
             retry_errors=retry_errors,
@@ -94,8 +95,8 @@ def analyze(
     from cobot_test.report.publish import publish_analysis
 
     return publish_analysis(
-        Path(source).expanduser(),
-        None if out is None else Path(out).expanduser(),
+        user_path(source),
+        None if out is None else user_path(out),
         budget=budget,
         paper=paper,
         features=features,

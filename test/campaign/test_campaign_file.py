@@ -113,3 +113,10 @@ def test_checking_a_campaign_runs_none_of_its_code(function_campaign, tmp_path):
     plan = load_plan(function_campaign(f"open({str(tmp_path / 'ran')!r}, 'w')"))
     assert "module subject" in plan.fingerprint()
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_name_that_begins_with_a_tilde_need_not_name_a_user(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "features: {x: {choices: [1]}}\nsubject: {kind: function, call: 'builtins:len'}"
+    (tmp_path / "~old.yaml").write_text(text)
+    assert load_plan("~old.yaml").campaign.name == "~old"

@@ -17,6 +17,7 @@ from cobot_test.campaign.yaml_file import Document, Key, parse_yaml, read_yaml
 from cobot_test.core.context import Context
 from cobot_test.core.errors import InputError, SettingError, describe, suggest
 from cobot_test.core.features import Feature, Space
+from cobot_test.core.files import user_path
 from cobot_test.core.options import check_options
 from cobot_test.core.origin import Origin
 from cobot_test.core.scenario import Scenario
@@ -186,7 +187,7 @@ def shipped_campaigns() -> dict[str, Path]:
 
 
 def find_campaign(name: str | os.PathLike[str]) -> Path:
-    path = Path(name).expanduser()
+    path = user_path(name)
     shipped = shipped_campaigns()
     if path.exists() and not path.is_dir():
         return path

@@ -16,6 +16,7 @@ from cobot_test.campaign.summary import summarise
 from cobot_test.campaign.trust import announce, is_sealed
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
+from cobot_test.core.files import user_path
 from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Verdict
 
@@ -47,7 +48,7 @@ class Results:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Results":
-        with closing(Store(Path(folder).expanduser())) as store:
+        with closing(Store(user_path(folder))) as store:
             return cls.of(store)
 
     @classmethod

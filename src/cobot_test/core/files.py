@@ -14,6 +14,11 @@ PARTIAL_SUFFIX = ".partial"
 _OUR_PARTIAL = re.compile(rf"\.cobot-test-[0-9a-f]{{16}}\{PARTIAL_SUFFIX}")
 
 
+def user_path(given: str | os.PathLike[str]) -> Path:
+    """With ``~`` expanded as a shell does: ``~old.yaml``, which names no user, stays as it is."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111 - Path's raises
+
+
 def read_limited(path: Path, limit: int, too_large: str) -> tuple[bytes, str]:
     """A text file's bytes, and the encoding that its byte order mark names, or else UTF-8."""
     try:

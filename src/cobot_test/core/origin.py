@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.core.errors import InputError, describe, suggest
+from cobot_test.core.files import user_path
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # A study hashes from several threads, and neither the import caches nor `ast.parse` allow that.
@@ -56,7 +57,7 @@ class Origin:
 
     def find(self, name: str) -> Path:
         for folder in self.folders:
-            path = self.copies.get(name) or folder / os.path.expanduser(name)  # noqa: PTH111
+            path = self.copies.get(name) or folder / user_path(name)
             if os.path.isfile(path):  # noqa: PTH113 - pathlib raises on odd or overlong names
                 self.found.files[name] = path
                 return path

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from cobot_test.cli import options, output
 from cobot_test.core.errors import InputError, suggest
-from cobot_test.core.files import replace_file
+from cobot_test.core.files import replace_file, user_path
 from cobot_test.core.settings import fold
 
 QUESTION = "Set up"
@@ -37,7 +37,7 @@ def init(
     """Write a commented campaign that runs as it is. It replaces no file."""
     if fold(kind) not in MODULES:
         raise InputError(f"--kind: '{kind}' is not known. {suggest(kind, MODULES)}")
-    kind, path = fold(kind), Path(os.path.expanduser(path))  # noqa: PTH111 - Path's may raise
+    kind, path = fold(kind), user_path(path)
     campaign = path if path.suffix.lower() in (".yaml", ".yml") else path / "campaign.yaml"
     for_editors = f"# yaml-language-server: $schema={SCHEMA}\n".encode() if schema else b""
     files = {campaign.with_name(name): (TEMPLATES / name).read_bytes() for name in MODULES[kind]}

@@ -10,6 +10,7 @@ from typer import Exit, Option
 from cobot_test.cli import gate_output, options, output
 from cobot_test.cli.progress import show_progress
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import user_path
 
 QUESTION = "Find"
 
@@ -49,7 +50,7 @@ def run(
     """Search a campaign for failures. The same --out resumes; a larger budget extends."""
     if junit is not None and not gate:
         raise InputError("--junit holds the gate's verdict. Add --gate, or remove it.")
-    junit, judged = junit and junit.expanduser(), None
+    junit, judged = junit and user_path(junit), None
     resume = "What was recorded is kept; run the same command to resume."
     with output.working(resume), ExitStack() as stack:
         from cobot_test import api
@@ -68,7 +69,7 @@ def run(
         plan = load_plan(campaign, overrides)
         if gate:
             verify_coverage(plan)
-        folder = api.default_folder(plan) if out is None else out.expanduser()
+        folder = api.default_folder(plan) if out is None else user_path(out)
         if ros_domain is not None and not ros:
             raise InputError("--ros-domain means nothing without --ros. Add that, or remove it.")
         if ros and (executor.lower() != "local" or ray_address):

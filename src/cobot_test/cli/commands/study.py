@@ -10,7 +10,7 @@ from cobot_test.cli import options, output
 from cobot_test.cli.comparison import Paper, print_comparison, split_names
 from cobot_test.cli.progress import show_progress
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import replace_file
+from cobot_test.core.files import replace_file, user_path
 
 QUESTION = "Explain"
 PAPER_STRATEGIES = ("random", "ga", "es", "sa")
@@ -55,7 +55,7 @@ def study(
 
         overrides = api.with_search(parse_overrides(assignments or ()), budget=budget, seed=seed)
         planned = plan_study(campaign, split_names(strategies or PAPER_STRATEGIES), runs, overrides)
-        out = out.expanduser() if out else Path(f"{api.default_folder(planned[0].plan)}-study")
+        out = user_path(out) if out else Path(f"{api.default_folder(planned[0].plan)}-study")
         with locked(out):
             if (out / DATABASE).exists():
                 raise InputError(f"{out} holds a single run. Choose another --out for a study.")
