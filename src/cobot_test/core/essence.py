@@ -25,7 +25,9 @@ from cobot_test.core.origin import is_installed
 _PLAIN = (str, bytes, int, float, complex, bool, type(None))
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME")
 # What Python keeps in a class for itself, such as a line number or a cache.
-_BOOKKEEPING = frozenset({"__doc__", "__firstlineno__", "__slotnames__", "_abc_impl"})
+_BOOKKEEPING = frozenset(
+    {"__doc__", "__firstlineno__", "__slotnames__", "__static_attributes__", "_abc_impl"}
+)
 
 
 def name_of(value: Any) -> str | None:
