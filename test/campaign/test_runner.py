@@ -99,6 +99,15 @@ def test_if_nothing_can_run_it_stops_early_and_starts_afresh_once_mended(tmp_pat
     assert set(run(lambda s: s["x"], tmp_path).table.verdict) == {"pass"}
 
 
+def test_a_system_that_goes_down_stops_the_run_and_does_not_use_up_its_budget(tmp_path):
+    calls = iter(range(5))
+    with pytest.raises(CannotRunError, match=r"last 2\d scenarios.*StopIteration.*--retry-errors"):
+        run(lambda s: next(calls), tmp_path, budget=400)
+    verdicts = cobot_test.load(tmp_path).summary["verdicts"]
+    assert verdicts["pass"] == 5
+    assert 20 <= verdicts["error"] <= 21
+
+
 def test_a_search_that_starts_in_a_broken_region_is_not_given_up(tmp_path):
     options = {
         "strategy": "sa",
@@ -145,6 +154,22 @@ def test_a_search_can_minimise_a_measure(tmp_path):
     assert on_fitness.table.x[-20:].median() < 0.2 < 0.8 < on_margin.table.x[-20:].median()
     with pytest.raises(InputError, match="Did you mean 'fitness'"):
         run(outcome, tmp_path / "c", overrides={"search.objective": "fitnes"})
+
+
+def test_a_failure_that_lacks_the_objective_is_recorded(tmp_path):
+    def outcome(scenario):
+        return -1 if scenario["x"] < 0.2 else Outcome.from_margin(1, measures={"time": 3})
+
+    table = run(outcome, tmp_path, overrides={"search.objective": "time"}).table
+    assert len(table) == 20
+    assert 0 < (table.verdict == "fail").sum() == (table.x < 0.2).sum()
+
+
+def test_the_worst_failure_may_be_a_repeat(tmp_path):
+    margins = iter([-1, -3, -2])
+    features, subject = {"c": {"choices": ["a"]}}, {"deterministic": False}
+    worst = run(lambda s: next(margins), tmp_path, features, subject, budget=3).summary["worst"]
+    assert (worst["id"], worst["margin"]) == (1, -3)
 
 
 def test_global_random_numbers_do_not_depend_on_the_worker(tmp_path):
