@@ -112,6 +112,8 @@ def test_replay_says_what_has_changed(function_campaign, cli):
     assert "Changed since the campaign ran: module subject" in said
     function_campaign("def evaluate(s): raise OSError('no licence')")
     assert "no licence" in cli("replay", "out", 0, status=3).stdout
+    refused = cli("replay", "out", 0, "--set", "features.x.max=5", status=2)
+    assert "runs the recorded scenario" in refused.stderr
 
 
 @pytest.mark.parametrize(

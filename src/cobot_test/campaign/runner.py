@@ -13,6 +13,7 @@ from cobot_test.campaign.evaluate import run_preflight
 from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.store import Row, Store
+from cobot_test.campaign.summary import unique_rows
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe, suggest
 from cobot_test.core.outcome import Outcome, Trial, Verdict
 from cobot_test.core.scenario import Scenario
@@ -87,7 +88,8 @@ class Runner:
             if not self._have_run and self._counts[Verdict.ERROR]:
                 raise self._cannot_run()
         finally:
-            unique = [r.outcome for _, r in sorted(self._rows.items()) if r.duplicate_of is None]
+            rows = unique_rows([row for _, row in sorted(self._rows.items())])
+            unique = [row.outcome for row in rows]
             self._store.set_meta({"review": asdict(self._campaign.subject.review(unique))})
 
     def _preflight(self, again: bool) -> None:

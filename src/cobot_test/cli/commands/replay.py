@@ -35,6 +35,7 @@ def replay(
         from cobot_test.campaign.replay import replay as run_again
         from cobot_test.campaign.results import Results
         from cobot_test.core.outcome import Verdict
+        from cobot_test.gates.changes import changes_since
         from cobot_test.report.animation import encode_gif
         from cobot_test.report.bag import check_bag_path, write_bag
 
@@ -43,6 +44,12 @@ def replay(
         results = Results.load(folder)
         row = results.row(id_)
         plan = results.plan(parse_overrides(assignments or ()))
+        if plan.campaign.features != dict(results.space):
+            raise InputError(
+                "--set: replay runs the recorded scenario, whatever the features say. To try other "
+                "values, write them as a case of a suite, and run 'cobot-test check'."
+            )
+        warnings = changes_since(results, plan).warnings()
         changed = changed_files(results.meta["hashes"], plan.fingerprint())
         with closing(ProcessPool(plan, 1)) as executor:
             again = run_again(executor, row, plan.campaign.search.seed, record=bool(gif or bag))
@@ -70,6 +77,7 @@ def replay(
                 "recorded": {"verdict": row.outcome.verdict, "margin": row.outcome.margin},
                 "matches": again.matches,
                 "changed": changed,
+                "warnings": warnings,
             }
         )
         raise Exit(status)
@@ -82,6 +90,8 @@ def replay(
     output.say("As recorded." if again.matches else f"Not as recorded: {_show(row.outcome)}")
     if changed:
         output.say(f"Changed since the campaign ran: {', '.join(changed)}", "yellow")
+    for warning in warnings:
+        output.say(f"Warning: {warning}", "bold yellow")
     for what, path in (("Animation", gif), ("Bag", bag)):
         if path is not None:
             output.say(f"{what}: {path}")

@@ -10,8 +10,9 @@ ALONE = "the robot finishes alone"
 IN_VIEW = "it stops for a person in plain view"
 UNSEEN = 0.9  # the share of frames missed from which a detector does not know the figure at all
 FIGURE = (
-    "A detector trained on photographs may not see this cell's simple figure. Give "
-    "subject.simulators.mujoco.person a mesh of a person; docs/simulators.md has the steps."
+    "A detector trained on photographs may not see this cell's simple figure, least of all from "
+    "above. Move subject.camera, or give subject.simulators.mujoco.person a mesh of a person; "
+    "docs/simulators.md has the steps."
 )
 SEEING = "Check that the system can see this cell's person."
 REMEDIES = {
