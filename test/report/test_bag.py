@@ -1,8 +1,10 @@
 """Bags are read here with the mcap packages, which share no code with the writer."""
 
 import json
+import math
 import shutil
 from collections import defaultdict
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -14,11 +16,16 @@ from scipy.spatial.transform import Rotation
 import cobot_test
 from cobot_test import InputError
 from cobot_test.campaign.plan import load_plan
+from cobot_test.core.errors import CannotRunError
 from cobot_test.report import own_messages
 from cobot_test.report.bag import write_bag
+from cobot_test.report.braking import last_safe_braking
 from cobot_test.report.feed import feed_bag
 from cobot_test.subjects.cell.monitor import Monitor
 from cobot_test.subjects.cell.settings import CellSettings
+from cobot_test.subjects.cell.signals import DriveCommand, GuardCommand
+from cobot_test.subjects.cell.subject import Cell
+from cobot_test.subjects.cell.systems.system import SystemSpec
 
 CAMPAIGN = {
     "features": {"light_g": {"min": 0.1, "max": 0.1}},
@@ -119,6 +126,65 @@ def test_feeding_a_bag_tells_whether_a_system_would_stop_in_time(recorded, syste
     bag, _, _, trace = recorded
     plan = load_plan(CAMPAIGN, {"subject.system": system})
     assert feed_bag(bag, plan.campaign.subject, plan.origin, trace.scenario).in_time == in_time
+
+
+class StopsAt:
+    def __init__(self, time):
+        self.time = time
+
+    def reset(self, installation):
+        pass
+
+    def step(self, sensors):
+        return GuardCommand(sensors.stamp, float(sensors.stamp < self.time - 1e-9))
+
+
+@pytest.mark.parametrize(("deceleration", "early"), [(10 / 3, 0.05), (1.0, 0.15), (0.3, 0.3)])
+def test_the_deadline_leaves_the_arm_time_to_brake(deceleration, early):
+    """The closed loop is the reference: a stop at the deadline is safe, and not much too early."""
+    settings = {"subject.robot.deceleration": deceleration, "subject.system.latency": 0}
+    plan = load_plan(CAMPAIGN, {**settings, "subject.max_seconds": 6})
+    spec, guard, scenario = plan.campaign.subject, StopsAt(math.inf), plan.campaign.nominal
+    with closing(Cell(spec, spec.system, spec.build_simulator(plan.origin), guard)) as cell:
+        outcome, trace = cell.record(scenario, 0)
+        ticks = [moment.snapshot for moment in trace.moments]
+        guard.time = last_safe_braking(spec, ticks, outcome.measures["hazard_time"])
+        assert cell.run(scenario, 0).verdict != "fail"
+        guard.time += early
+        assert cell.run(scenario, 0).verdict == "fail"
+
+
+def test_the_system_whose_arm_braked_too_slowly_is_not_in_time(tmp_path):
+    weak = {"subject.robot.deceleration": 0.1, "subject.system.perception": "ideal"}
+    plan = load_plan(CAMPAIGN, {**weak, "subject.conditions.robot_wait": 0.5})
+    spec, scenario = plan.campaign.subject, plan.campaign.nominal
+    with closing(spec.build(plan.origin)) as cell:
+        outcome, trace = cell.record(scenario, 0)
+    write_bag(tmp_path / "bag", trace, 0)
+    fed = feed_bag(tmp_path / "bag", spec, plan.origin, scenario)
+    assert outcome.mechanism == "braking_too_slow"
+    assert fed.stop_at < fed.hazard_time - spec.system.latency - spec.tick
+    assert not fed.in_time
+
+
+def test_a_system_that_stops_and_then_falls_silent_is_not_in_time(recorded, monkeypatch):
+    bag, _, _, trace = recorded
+    plan, mute = load_plan(CAMPAIGN), StopsAt(0)
+    mute.step = lambda sensors: None if sensors.stamp else GuardCommand(0.0, 0.0)
+    monkeypatch.setattr(type(plan.campaign.subject.system), "build", lambda *_: mute)
+    with pytest.raises(CannotRunError, match=r"at 1\.05 s: gave no answer for 1 s"):
+        feed_bag(bag, plan.campaign.subject, plan.origin, trace.scenario)
+
+
+def test_any_trajectory_that_the_cell_takes_can_be_written(tmp_path):
+    plan, driver = load_plan(CAMPAIGN, {"subject.max_seconds": 0.2}), StopsAt(0)
+    by_column = np.arange(12.0).reshape(6, 2).T
+    driver.step = lambda sensors: DriveCommand(sensors.stamp, positions=by_column, times=[1, 1e12])
+    spec, role = plan.campaign.subject, SystemSpec(kind="mine", role="driver")
+    with closing(Cell(spec, role, spec.build_simulator(plan.origin), driver)) as cell:
+        write_bag(tmp_path / "bag", cell.record(plan.campaign.nominal, 0)[1], 0)
+    points = read(tmp_path / "bag")["/cobot_test/command/trajectory"][0][1].points
+    assert [list(point.positions) for point in points] == by_column.tolist()
 
 
 def test_a_bag_is_neither_overwritten_nor_taken_for_another(recorded, tmp_path):

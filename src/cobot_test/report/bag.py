@@ -37,6 +37,7 @@ TYPES = {
 }
 # A viewer that joins late must still get these.
 _LATCHED = (messages.TF_STATIC, own_messages.EPISODE)
+_LONGEST = 2**31 - 1  # s that a Duration can hold
 
 
 @cache
@@ -148,10 +149,11 @@ def _answer(
     elif command is not None:
         points: list[Fields] = [{"velocities": command.velocities}]
         if command.positions is not None:
-            times = [0.0] if command.times is None else command.times.tolist()
+            times = [0.0] if command.times is None else command.times.clip(-_LONGEST, _LONGEST)
+            rows = np.ascontiguousarray(np.atleast_2d(command.positions))
             points = [
                 {"positions": row, "time_from_start": messages.time(round(seconds * 1e9))}
-                for row, seconds in zip(np.atleast_2d(command.positions), times, strict=True)
+                for row, seconds in zip(rows, times, strict=True)
             ]
         yield TRAJECTORY, {"header": header, "joint_names": names, "points": points}
 

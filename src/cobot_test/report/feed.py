@@ -3,7 +3,7 @@
 The loop is open: the arm moves as it did in the bag, whatever the system answers.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -14,21 +14,23 @@ from rosbags.rosbag2 import Reader, ReaderError
 
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
 from cobot_test.core.origin import Origin
-from cobot_test.core.outcome import Outcome
+from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.report import messages, own_messages
 from cobot_test.report.bag import TYPES, typestore
+from cobot_test.report.braking import last_safe_braking
 from cobot_test.subjects.cell.commands import checked_command
 from cobot_test.subjects.cell.drives import build_drive
 from cobot_test.subjects.cell.signals import Sensors
 from cobot_test.subjects.cell.spec import CellSpec
 from cobot_test.subjects.cell.subject import describe_fault, installation_of
 from cobot_test.subjects.cell.systems.pacing import PACES, PacedSpec
-from cobot_test.subjects.cell.systems.system import Informed, Remote, System
+from cobot_test.subjects.cell.systems.system import Informed, Remote, System, SystemFaultError
 from cobot_test.subjects.cell.task import Task
 from cobot_test.subjects.cell.world import Snapshot
 
-_SENSED = (messages.COLOUR, messages.DEPTH, own_messages.SAFETY_ZONE, own_messages.GROUND_TRUTH)
+_JUDGED = (own_messages.SAFETY_ZONE, own_messages.GROUND_TRUTH)
+_SENSED = (messages.COLOUR, messages.DEPTH, *_JUDGED)
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Fed:
     """Seconds into the episode.
 
     Attributes:
-        deadline: the last frame at which a stop takes effect a tick before the hazard.
+        deadline: the last moment at which a stop lets the arm brake clear of the hazard.
         stop_at: since when the stop that is commanded at the hazard had held without a break;
             failing that, the first stop after it; None if there was none.
     """
@@ -61,6 +63,8 @@ def feed_bag(path: Path, cell: CellSpec, origin: Origin, scenario: Scenario) -> 
     if own_messages.read_scenario(head[own_messages.EPISODE]) != scenario:
         raise InputError(f"{path} holds another scenario. Give the id of the test that it shows.")
     hazard = _hazard_time(path, own_messages.read_outcome(head[own_messages.VERDICT]))
+    ticks = [own_messages.read_snapshot(*tick) for tick in _together(path, _JUDGED)]
+    deadline = last_safe_braking(cell.at(scenario), ticks, hazard) - cell.system.latency
     system = cell.system.build(origin, False)
     try:
         stop_at = None
@@ -70,14 +74,18 @@ def feed_bag(path: Path, cell: CellSpec, origin: Origin, scenario: Scenario) -> 
             stop_at = (time if stop_at is None else stop_at) if stop else None
     finally:
         getattr(system, "close", lambda: None)()
-    return Fed(hazard, round(hazard - cell.system.latency - cell.tick, 9), stop_at)
+    return Fed(hazard, round(deadline, 9), stop_at)
 
 
 def _hazard_time(path: Path, outcome: Outcome) -> float:
     time = outcome.measures.get("hazard_time")
+    if time is None and outcome.verdict is Verdict.FAIL:
+        raise InputError(
+            f"{path} shows a broken requirement, and no hazard to stop for. Use replay --set."
+        )
     if time is None:
         raise InputError(
-            f"{path} shows no hazard: it is a {outcome.verdict}. Give a failure's bag."
+            f"{path} shows no hazard: its verdict is {outcome.verdict}. Give a failure's bag."
         )
     return float(time)
 
@@ -91,6 +99,7 @@ def _answers(
     drive = build_drive(cell, cell.system.role, task)
     spec = cell.system
     step = (PACES[spec.pacing](spec, system) if isinstance(spec, PacedSpec) else system).step
+    unanswered = 0
     for number, (snapshot, colour, depth) in enumerate(_frames(path, cell)):
         state = snapshot.state
         task.advance(snapshot.time, state.arm[-1, :3], True)
@@ -105,6 +114,9 @@ def _answers(
             if number == 0 and isinstance(system, Remote):
                 system.prepare(sensors)
             command = checked_command(step(sensors), cell.system.role, len(joints[0]))
+            unanswered = 0 if command else unanswered + 1
+            if unanswered / cell.camera.rate > spec.silence + 1e-9:
+                raise SystemFaultError(f"gave no answer for {spec.silence:g} s")
         except CobotTestError:
             raise
         except Exception as error:
@@ -117,11 +129,7 @@ def _answers(
 
 def _frames(path: Path, cell: CellSpec) -> Iterator[tuple[Snapshot, Any, Any]]:
     shape = cell.camera.height, cell.camera.width
-    for _, group in groupby(_read(path, *_SENSED), key=lambda entry: entry[0]):
-        tick = {topic: message for _, topic, message in group}
-        if len(tick) < len(_SENSED):
-            continue  # a tick between two frames
-        colour, depth, zone, truth = (tick[topic] for topic in _SENSED)
+    for colour, depth, zone, truth in _together(path, _SENSED):
         if (colour.height, colour.width) != shape:
             raise InputError(
                 f"{path} was taken with another camera. Leave subject.camera as it was."
@@ -130,6 +138,20 @@ def _frames(path: Path, cell: CellSpec) -> Iterator[tuple[Snapshot, Any, Any]]:
             own_messages.read_snapshot(zone, truth),
             colour.data.reshape(*shape, 3).copy(),
             np.frombuffer(depth.data.tobytes(), "<f4").reshape(shape).copy(),
+        )
+
+
+def _together(path: Path, topics: Sequence[str]) -> Iterator[list[Any]]:
+    """The messages of each tick that has all the topics. One between two frames has no images."""
+    found = False
+    for _, group in groupby(_read(path, *topics), key=lambda entry: entry[0]):
+        tick = {topic: message for _, topic, message in group}
+        if len(tick) == len(topics):
+            found = True
+            yield [tick[topic] for topic in topics]
+    if not found:
+        raise InputError(
+            f"{path} lacks one of {', '.join(topics)}. Write it again with replay --bag."
         )
 
 
