@@ -116,6 +116,17 @@ def test_joints_are_matched_by_name():
         answers.joint_command(message, ["a", "c"], 0.0)
 
 
+def test_a_gripper_s_position_does_not_hide_the_arm_s_velocities():
+    message = Message(name=["finger", "a"], position=[0.04, np.nan], velocity=[np.nan, 1.0])
+    assert answers.joint_command(message, ["a"], 0.0).velocities.tolist() == [1.0]
+
+
+def test_values_that_do_not_line_up_with_their_names_are_a_fault():
+    message = Message(name=["a", "b"], position=[0.04, 1.0, 2.0], velocity=[])
+    with pytest.raises(SystemFaultError, match="3 values for 2 names"):
+        answers.joint_command(message, ["a", "b"], 0.0)
+
+
 def test_a_trajectory_begins_at_its_stamp_and_an_empty_one_stops():
     point = Message(positions=[1.0], time_from_start=Message(sec=1, nanosec=500_000_000))
     message = Message(joint_names=["a"], points=[point])

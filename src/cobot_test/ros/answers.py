@@ -30,8 +30,9 @@ def guard_command(message: Any, answer: Answer, now: float) -> GuardCommand:
 
 
 def joint_command(message: Any, joints: Sequence[str], now: float) -> DriveCommand:
-    """Positions if the JointState has them, and otherwise velocities."""
-    if any(not math.isnan(position) for position in message.position):
+    """Positions if the JointState has them for the arm, and otherwise velocities."""
+    positions = zip(message.name, message.position, strict=False)
+    if any(name in joints and not math.isnan(position) for name, position in positions):
         return DriveCommand(now, positions=_by_name(message.name, message.position, joints))
     return DriveCommand(now, velocities=_by_name(message.name, message.velocity, joints))
 
@@ -71,6 +72,8 @@ def people(message: Any, answer: Answer, camera: Camera, seen_at: float) -> Dete
 
 def _by_name(names: Sequence[str], values: Sequence[float], joints: Sequence[str]) -> Array:
     """A message may list its joints in any order, and others too, such as a gripper's."""
+    if len(values) not in (0, len(names)):
+        raise SystemFaultError(f"sent a command with {len(values)} values for {len(names)} names")
     given = dict(zip(names, values, strict=False))
     if missing := [joint for joint in joints if joint not in given]:
         raise SystemFaultError(f"sent a command with no value for {', '.join(missing)}")
