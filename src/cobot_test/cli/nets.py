@@ -114,23 +114,29 @@ def is_folder(path: Path) -> bool:
     return path.is_dir() or path.suffix.lower() == ".zip"
 
 
-def traces_in(path: Path) -> dict[str, list[str]]:
-    """A file's traces, or what a result folder's tests really did."""
+def traces_in(path: Path) -> dict[str, tuple[list[str], str]]:
+    """A file's traces, or what a result folder's tests really did.
+
+    A test's log ends where it left its net, so each trace comes with how it did, if it did.
+    """
     from cobot_test.campaign.results import Results
     from cobot_test.petri.traces import read_traces, steps_of
 
     if not is_folder(path):
-        return read_traces(path)
+        return {place: (steps, "") for place, steps in read_traces(path).items()}
     traces = {}
     for row in Results.load(path).rows:
         # Without a log of its steps, only a test that passed is known to have taken them.
-        trace = row.scenario.payload if row.outcome.verdict == "pass" else None
+        outcome, departed = row.outcome, False
+        trace = row.scenario.payload if outcome.verdict == "pass" and not outcome.vacuous else None
         with suppress(ValueError, KeyError, TypeError):
-            trace = json.loads(row.outcome.log)["trace"]
+            log = json.loads(outcome.log)
+            trace, departed = log["trace"], log.get("departure") is not None
         if trace is not None:
             place = f"{path}, test {row.id}"
             try:
-                traces[place] = steps_of(trace)
+                steps = steps_of(trace)
             except InputError as error:
                 raise InputError(f"{place}: {error}") from None
+            traces[place] = steps, f"step {len(steps) + 1}: {outcome.reason}." if departed else ""
     return traces

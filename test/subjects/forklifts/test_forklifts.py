@@ -270,6 +270,9 @@ def test_a_campaign_resumes_explains_replays_and_is_measured(tmp_path, monkeypat
     )
     assert measured.exit_code == 1
     assert 200 < json.loads(measured.stdout)["criteria"]["states"]["covered"] < 261
+    departed = CliRunner().invoke(app, "petri coverage out --require transitions --json")
+    assert departed.exit_code == 1
+    assert len(json.loads(departed.stdout)["departures"]) == len(results.failures)
     shutil.copytree("out", "strangers")
     refused = CliRunner().invoke(app, ["petri", "coverage", "strangers"])
     assert "was not run by you" in str(refused.exception)

@@ -181,11 +181,15 @@ def coverage(
         if not files and not (nets.is_campaign(net) and nets.is_folder(Path(net).expanduser())):
             raise InputError("no traces are given. Name a net and then files, or a result folder.")
         paths = [path.expanduser() for path in files or [Path(net)]]
-        traces = {place: steps for path in paths for place, steps in nets.traces_in(path).items()}
+        traces = {place: trace for path in paths for place, trace in nets.traces_in(path).items()}
         explored = graph.explore(nets.open_net(net, missions, segments, net_options), max_states)
-        followed = {place: explored.follow(steps) for place, steps in traces.items()}
-        found = measure_all(explored, [run for run, _ in followed.values()], max_length)
-    departures = [f"{place}, {problem}" for place, (_, problem) in followed.items() if problem]
+        runs, departures = [], []
+        for place, (steps, departure) in traces.items():
+            run, problem = explored.follow(steps)
+            runs.append(run)
+            if problem or departure:
+                departures.append(f"{place}, {problem or departure}")
+        found = measure_all(explored, runs, max_length)
     notes = [*{c.note: None for c in found.values() if c.note}, *caveats(explored, max_length)]
     unmet = [name for name in required if not found[name].met]
     if as_json:
