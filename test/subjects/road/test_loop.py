@@ -1,5 +1,6 @@
 import math
 import os
+import random
 
 import numpy as np
 import pytest
@@ -129,12 +130,35 @@ def test_a_simulator_that_diverges_is_an_error_of_the_harness():
     assert outcome.reason.startswith("harness: ValueError: the simulator gave")
 
 
+def test_a_simulator_that_jumps_past_the_road_gives_no_pass():
+    outcome = judge(Scripted(lambda t: CarState(115, 98, 0)))
+    assert outcome.verdict == "error"
+    assert "moved the car by 92.5 m in 0.1 s" in outcome.reason
+
+
+@pytest.mark.parametrize("end", range(120, 128))
+def test_a_fast_car_that_passes_the_end_within_a_tick_has_kept_its_lane(end):
+    road = Scenario({}, {"road_points": [[20, 100], [end, 100]]})
+    fast = Scripted(lambda t: CarState(22.5 + 100 * t, 98, 0, 40))  # 10 m a tick
+    outcome = judge(fast, scenario=road, tick=0.25, tolerance=0.1)
+    assert (outcome.verdict, outcome.measures["out_of_lane"]) == ("pass", 0)
+
+
+def test_a_driver_that_draws_from_the_global_generators_repeats():
+    def shaky(time):
+        return Controls(np.random.normal(0, 0.01) + random.gauss(0, 0.01), 3)  # noqa: NPY002
+
+    assert judge(driver=Scripted(shaky)) == judge(driver=Scripted(shaky))
+
+
 def test_a_driver_gets_only_its_sensors_and_a_simulators_own_frames():
     class Filming(Bicycle):
         def frame(self):
             return np.full((90, 160, 3), 7, np.uint8)
 
     class Spy(Scripted):
+        frame_size = 18, 32  # its own affair
+
         def reset(self, briefing):
             self.lane = briefing.lane
 

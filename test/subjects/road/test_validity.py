@@ -10,6 +10,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cobot_test import InputError
 from cobot_test.road import validate_road
 from cobot_test.subjects.road.geometry import Road
 from cobot_test.subjects.road.shape import lay_out
@@ -78,3 +79,17 @@ def test_sections_have_the_curvature_and_length_that_they_name():
     assert road.curvatures[[25, 60]] == pytest.approx([0.04, -0.02], abs=0.001)
     turned = (road.headings[-1] - road.headings[0]) % math.tau
     assert turned == pytest.approx(0.04 * 30 - 0.02 * 40, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        [[20, 100], [np.nan, np.nan], [120, 100]],
+        [[20, 100, 30], [120, 100, 30]],
+        [20, 100, 120, 100],
+        [[20, 100], [120]],
+    ],
+)
+def test_what_is_no_list_of_points_is_refused_and_not_read_as_another_road(points):
+    with pytest.raises(InputError, match="two finite numbers"):
+        validate_road(points)

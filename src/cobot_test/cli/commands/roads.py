@@ -61,7 +61,7 @@ def import_(
         from cobot_test.core.scenario_list import write_scenarios
         from cobot_test.subjects.road.competition.files import read_roads
 
-        found = read_roads(source.expanduser())
+        found, out = read_roads(source.expanduser()), out.expanduser()
         if not found:
             raise InputError(f"{source} lists no roads. Give at least one.")
         if out.exists():
@@ -89,7 +89,7 @@ def export(
         from cobot_test.subjects.road.competition import files
         from cobot_test.subjects.road.shape import points_of
 
-        results = Results.load(folder)
+        results, out = Results.load(folder), out.expanduser()
         subject = results.meta["campaign"]["subject"]
         if subject["kind"] != "road":
             raise InputError(f"{folder} has no roads. Give a campaign with 'kind: road'.")
@@ -129,6 +129,7 @@ def train(
             raise InputError(f"--min-radius: found {min_radius:g}. Use {MIN_RADIUS} or more.")
         if out.suffix.lower() != ".tflite":
             raise InputError(f"--out: {out} would hold a TFLite model. End its name in .tflite.")
+        out = out.expanduser()
         error = training.train(out, seed, frames, epochs, min_radius)
     if as_json:
         output.print_json({"model": str(out), "error": error, "held_out_frames": training.HELD_OUT})

@@ -70,8 +70,8 @@ class CameraDriver:
         if len(shape) != 4 or shape[3] != 3 or not all(n and n <= MAX_PIXELS for n in shape[1:]):
             found = ", ".join(f"{port.dtype} {list(port.shape)}" for port in ports)
             raise InputError(f"{model} takes {found}. {MODEL_SHAPE}")
-        self.frame_size = shape[2], shape[1]
-        blank = np.zeros((1, shape[1] or 0, shape[2] or 0, 3), np.float32)
+        self.frame_size = width, height = shape[2] or 0, shape[1] or 0
+        blank = np.zeros((1, height, width, 3), np.float32)
         if (count := sum(output.size for output in self._network(blank))) != 1:
             raise InputError(f"{model} gives {count} numbers. {MODEL_SHAPE}")
 

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from cobot_test.subjects.road.footprint import REACH, locate, share_outside
 from cobot_test.subjects.road.geometry import LANE_WIDTH, Road
 from cobot_test.subjects.road.signals import CAR_LENGTH, CAR_WIDTH, CarState, Controls
@@ -10,6 +12,8 @@ from cobot_test.subjects.road.signals import CAR_LENGTH, CAR_WIDTH, CarState, Co
 START = 2.5  # along the lane, so that the whole car is on it
 GOAL = 8.0  # from the end
 STALL_DISTANCE, STALL_SECONDS = 1.0, 10.0
+# A fast car passes the end within its last tick, so the lane goes straight on for this far.
+RUN_OFF = 50.0
 # A car that has left its lane runs on for this long, so that the margin says how badly.
 AFTERMATH = 1.0
 
@@ -36,7 +40,9 @@ class Oracle:
     """
 
     def __init__(self, road: Road, tolerance: float, tick: float) -> None:
-        self._road = road
+        ahead = np.array([math.cos(road.headings[-1]), math.sin(road.headings[-1])])
+        self._road = Road(np.vstack([road.nodes, road.nodes[-1] + RUN_OFF * ahead]))
+        self._goal = road.stations[-1] - GOAL
         self._tolerance = tolerance
         self._stall_ticks = math.ceil(STALL_SECONDS / tick - 1e-9)
         self.moments: list[Moment] = []
@@ -62,7 +68,7 @@ class Oracle:
             self.critical = len(moments) - 1 if self.margin >= 0 else self.critical
             self.margin = margin
         # Measured along the lane: a road may pass close by its own end long before it gets there.
-        self.arrived = station >= road.stations[-1] - GOAL
+        self.arrived = station >= self._goal
         over = self.margin < 0 and time >= moments[self.critical].time + AFTERMATH - 1e-9
         return self.arrived or self.stalled or over
 

@@ -1,6 +1,7 @@
 """The closed loop of lane keeping: sense, drive, simulate, judge."""
 
 import math
+import random
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +13,12 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.road.camera import Camera
 from cobot_test.subjects.road.diagnosis import features_around, name_mechanism
 from cobot_test.subjects.road.drive import Drive
+from cobot_test.subjects.road.drivers import CameraDriver
 from cobot_test.subjects.road.geometry import Road
 from cobot_test.subjects.road.log import write_log
 from cobot_test.subjects.road.oracle import STALL_DISTANCE, STALL_SECONDS, START, Oracle
 from cobot_test.subjects.road.signals import (
+    CAR_LENGTH,
     Briefing,
     CarSimulator,
     CarState,
@@ -29,13 +32,18 @@ from cobot_test.subjects.road.signals import (
 if TYPE_CHECKING:
     from cobot_test.subjects.road.spec import RoadSpec
 
+# m/s. A car that moves faster has jumped, and the oracle has not seen the road in between.
+FASTEST = 150.0
+
 
 class LaneKeeping:
     def __init__(self, spec: "RoadSpec", simulator: CarSimulator, driver: Driver) -> None:
         self._spec = spec
         self._simulator = simulator
         self._driver = driver
-        self._frame_size: tuple[int, int] = getattr(driver, "frame_size", spec.frame_size)
+        self._frame_size = (
+            driver.frame_size if isinstance(driver, CameraDriver) else spec.frame_size
+        )
 
     def check(self, scenario: Scenario) -> str | None:
         return self._spec.rule_out(scenario)
@@ -56,6 +64,9 @@ class LaneKeeping:
         spec, road = self._spec, self._spec.road_of(scenario)
         if isinstance(road, str):
             raise ValueError(f"the road cannot exist: {road}")
+        # A part that draws from the global generators must not depend on its worker's past.
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
         conditions = spec.conditions_of(scenario)
         knows_map, sees = spec.senses != "camera", spec.senses != "map"
         car = CarState(*road.pose_at(START))
@@ -81,7 +92,7 @@ class LaneKeeping:
             wheel.ask(Observation(time, car.speed, car[:3] if knows_map else None, frame))
             if wheel.fault and not wheel.answered:
                 break
-            car = _checked(self._simulator.step(wheel.controls, spec.tick))
+            car = _checked(self._simulator.step(wheel.controls, spec.tick), car, spec.tick)
         outcome = _conclude(road, oracle, wheel, spec.tick)
         drive = Drive(road, oracle.moments, oracle.critical, spec.allowed_outside, outcome, frames)
         return outcome, drive
@@ -140,10 +151,15 @@ def _finite(values: Any, count: int) -> list[float]:
     return []
 
 
-def _checked(car: Any) -> CarState:
+def _checked(car: Any, before: CarState, tick: float) -> CarState:
     if not (isinstance(car, CarState) and (numbers := _finite(car[:5], 5))):
         raise ValueError(f"the simulator gave {repr(car)[:120]}, not a CarState of finite numbers")
     x, y, heading, speed, steering = numbers
+    if (moved := math.dist((x, y), before[:2])) > CAR_LENGTH + FASTEST * tick:
+        raise ValueError(
+            f"the simulator moved the car by {moved:.3g} m in {tick:g} s; it must begin at "
+            "course.start, and give positions in the metres of course.nodes"
+        )
     return CarState(x, y, heading, speed, steering, bool(car.sliding))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cobot_test.core.errors import InputError
 from cobot_test.subjects.road.geometry import LANE_WIDTH, Road, cross, stations_of, without_repeats
 
 DEFAULT_MAP_SIZE = 200.0
@@ -46,7 +47,14 @@ def build_road(points: ArrayLike, map_size: float = DEFAULT_MAP_SIZE) -> Road | 
 
 def validate_road(points: ArrayLike, map_size: float = DEFAULT_MAP_SIZE) -> str:
     """``ok``, or the first reason why the road through these (x, y) points cannot exist."""
-    road = build_road(points, map_size)
+    try:
+        given = np.asarray(points, dtype=float)
+    except (TypeError, ValueError):
+        given = np.array(np.nan)
+    if not np.isfinite(given).all() or (given.size and given.shape[1:] != (2,)):
+        found = repr(points)[:80]
+        raise InputError(f"points: found {found}. Give each point as two finite numbers, (x, y).")
+    road = build_road(given, map_size)
     return road if isinstance(road, str) else "ok"
 
 
