@@ -189,6 +189,11 @@ def test_silence_in_real_time_gives_an_error(unruly, arguments, answer):
     assert "gave no answer for 1 s" in outcome.reason
 
 
+def test_our_controller_does_not_answer_for_a_perception_that_never_does(unruly):
+    cell = unruly("--answer nobody --then sulk", POSES, {"max_seconds": 1}, **REALTIME)
+    assert cell.run(MEETING, 0).reason == "system: never answered"
+
+
 def test_a_scale_outside_its_range_is_a_fault(unruly):
     outcome = unruly("--answer half --then stray", PERCENT).run(ALONE, 0)
     assert outcome.verdict == "error"

@@ -16,7 +16,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--answer", default="go", help="go, half, trajectory, nobody or people")
-parser.add_argument("--then", default="", help="die, hush, dawdle or stray, after --frames")
+parser.add_argument("--then", default="", help="die, hush, dawdle or stray after --frames; or sulk")
 parser.add_argument("--frames", type=int, default=10)
 parser.add_argument("--once", help="a file; it misbehaves only if that is absent, and makes it")
 parser.add_argument("--flaw", default="", help="qos, twice, stamp, camera, depth or best_effort")
@@ -29,7 +29,7 @@ KINDS = {"half": Float32, "trajectory": JointTrajectory, "nobody": PoseArray}
 kind = KINDS.get(given.answer, Bool)
 lossy = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 publisher = node.create_publisher(kind, "/answer", lossy if given.flaw == "best_effort" else 10)
-seen = 0
+seen, was_reset = 0, False
 behaves = bool(given.once) and os.path.exists(given.once)  # noqa: PTH110
 
 
@@ -69,7 +69,7 @@ def on_frame(message):
         os._exit(7)
     if misbehaving("dawdle") and seen == given.frames + 1:
         time.sleep(0.3)
-    if not misbehaving("hush"):
+    if not (misbehaving("hush") or (given.then == "sulk" and was_reset)):
         for _ in range(2 if given.flaw == "twice" else 1):
             publisher.publish(answer_to(message))
 
@@ -79,8 +79,8 @@ def on_depth(image):
 
 
 def on_reset(request, response):
-    global seen
-    seen = 0
+    global seen, was_reset
+    seen, was_reset = 0, True
     log("reset")
     return response
 

@@ -132,7 +132,8 @@ class Stack:
                 seen_at = now if stamped is None else min(stamped, now)
                 camera = self._installation.camera
                 self._relay.detections = answers.people(message, answer, camera, seen_at)
-            return self._controller.step(sensors)
+            # Until the first answer, our controller's stop would pass for the stack's.
+            return self._controller.step(sensors) if self._relay.detections else None
         if message is None:
             return None
         if answer.type == "JointState":
