@@ -123,6 +123,35 @@ def test_halves_that_are_silent_or_raise_give_the_same_rows(brief_campaign, cli,
     assert any("speed scale is 7" in reason for reason in reasons)
 
 
+@pytest.mark.parametrize(
+    "system",
+    [{"kind": "python", "call": "hang:Once"}, {"perception": "ideal", "controller": "hang:Once"}],
+    ids=["bridge", "controller"],
+)
+def test_a_system_that_hangs_times_out_and_the_campaign_goes_on(
+    brief_campaign, cli, rows, tmp_path, system
+):
+    hang = """
+        import time
+        from cobot_test.subjects.cell.signals import GuardCommand
+
+        class Once:
+            episodes = 0
+            def reset(self, installation):
+                self.episodes += 1
+            def step(self, sensors, detections=None):
+                time.sleep(1000 * (self.episodes == 3))  # the first after the preflight
+                return GuardCommand(sensors.stamp, 0.0)
+            decide = step
+    """
+    (tmp_path / "hang.py").write_text(textwrap.dedent(hang))
+    campaign = brief_campaign(3, system, max_seconds=1, timeout=10)
+    cli("run", campaign, "--out=ros", "--no-report", "--ros")
+    reasons = [row["reason"][:28] for row in rows(tmp_path / "ros")]
+    assert sorted(reasons) == ["", "", "system: timed out after 10 s"]
+    assert not reasons[-1]
+
+
 def test_a_stack_takes_the_place_of_two_nodes(examples, cli, rows):
     run = ["run", "driver.yaml", "--no-report", "--budget=2", "--set=subject.max_seconds=6"]
     run += ["--set=subject.system.start_timeout=240", "--set=subject.system.answer_timeout=60"]

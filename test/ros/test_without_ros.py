@@ -4,7 +4,8 @@ import math
 import socket
 import subprocess
 import sys
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace as Message
 
@@ -16,6 +17,7 @@ from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.outcome import Outcome
 from cobot_test.report import messages
 from cobot_test.ros import answers, domain, graph
+from cobot_test.ros.overrun import OverrunError, cut_off_after
 from cobot_test.ros.spec import Answer, RosSpec
 from cobot_test.subjects.cell.camera import Camera
 from cobot_test.subjects.cell.systems.system import SystemFaultError
@@ -107,6 +109,14 @@ def test_a_scale_outside_its_range_is_a_fault(value):
         answers.guard_command(
             Message(data=value), Answer(topic="a", type="Float64", range=(0, 1)), 0
         )
+
+
+def test_code_that_hangs_is_cut_off_though_it_catches_every_error():
+    with pytest.raises(OverrunError), cut_off_after(0.01), suppress(Exception):
+        time.sleep(5)
+    with cut_off_after(0.2):
+        pass
+    time.sleep(0.25)  # a timer that was left running would end this process
 
 
 def test_joints_are_matched_by_name():

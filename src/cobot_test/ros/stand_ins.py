@@ -3,10 +3,11 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from cobot_test.campaign.pool import START_SECONDS
-from cobot_test.core.errors import CannotRunError, CobotTestError
+from cobot_test.core.errors import CannotRunError
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 from cobot_test.report import messages
@@ -15,15 +16,12 @@ from cobot_test.ros import graph
 from cobot_test.ros.link import Link, header, nanoseconds
 from cobot_test.ros.member import FAULT, READY, STATUS_TYPE
 from cobot_test.ros.outlet import Outlet
+from cobot_test.ros.overrun import OverrunError, cut_off_after
 from cobot_test.subjects.cell.monitor import Monitor
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.signals import Command, GuardCommand, Sensors
-from cobot_test.subjects.cell.systems.system import Installation, System, SystemFaultError
+from cobot_test.subjects.cell.systems.system import Installation, Remote, System, SystemFaultError
 from cobot_test.subjects.cell.world import Snapshot
-
-
-class OverrunError(CobotTestError):
-    """A scenario has used up ``subject.timeout``. The loop lets this pass, to the bridge."""
 
 
 class Conductor:
@@ -131,16 +129,24 @@ class ReferenceNodes:
 class Shown:
     """A system that runs inside the bridge, with its sensors published for whoever watches."""
 
-    def __init__(self, system: System, outlet: Outlet) -> None:
-        self._system, self._outlet = system, outlet
+    def __init__(self, system: System, conductor: Conductor) -> None:
+        self._system, self._conductor = system, conductor
+        self._remote = isinstance(system, Remote)
         for optional in ("reveal", "prepare", "release", "close"):
             if hasattr(system, optional):
                 setattr(self, optional, getattr(system, optional))
 
     def reset(self, installation: Installation) -> None:
-        self._outlet.install(installation)
-        self._system.reset(installation)
+        self._conductor.outlet.install(installation)
+        with self._in_time():
+            self._system.reset(installation)
 
     def step(self, sensors: Sensors) -> Command | None:
-        self._outlet.publish(sensors)
-        return self._system.step(sensors)
+        self._conductor.outlet.publish(sensors)
+        with self._in_time():
+            return self._system.step(sensors)
+
+    def _in_time(self) -> AbstractContextManager[None]:
+        """A remote system has timeouts of its own, and must not be cut off within an exchange."""
+        left = self._conductor.deadline - time.monotonic()
+        return nullcontext() if self._remote else cut_off_after(left)

@@ -12,9 +12,10 @@ from cobot_test.ros import graph
 from cobot_test.ros.graph import Run
 from cobot_test.ros.link import Link, header
 from cobot_test.ros.outlet import Outlet
+from cobot_test.ros.overrun import OverrunError
 from cobot_test.ros.spec import RosSpec
 from cobot_test.ros.stack import Stack
-from cobot_test.ros.stand_ins import Conductor, OverrunError, ReferenceNodes, Shown
+from cobot_test.ros.stand_ins import Conductor, ReferenceNodes, Shown
 from cobot_test.ros.supervisor import cell_of
 from cobot_test.subjects.cell.simulators import choice
 from cobot_test.subjects.cell.subject import Cell
@@ -45,7 +46,7 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
         elif isinstance(spec, RosSpec):
             system = Stack(spec, plan.origin, cell.shortcuts, link, outlet)
         else:
-            system = Shown(spec.build(plan.origin, cell.shortcuts), outlet)
+            system = Shown(spec.build(plan.origin, cell.shortcuts), conductor)
         taps = Taps(cell.adversary, spec, plan.origin)
         return Cell(cell, spec, simulator, system, conductor.new_monitor, rebuild, taps)
 

@@ -8,6 +8,7 @@ from cobot_test.ros.graph import Run
 from cobot_test.ros.halves import controller_half
 from cobot_test.ros.link import Link
 from cobot_test.ros.member import IMAGE_TOPICS, JOINT_TOPICS, NOTHING_NEW, Member
+from cobot_test.ros.overrun import OverrunError, cut_off_after
 from cobot_test.ros.supervisor import cell_of
 from cobot_test.subjects.cell.commands import checked_command
 from cobot_test.subjects.cell.signals import GuardCommand
@@ -29,11 +30,15 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
         installation = installation_of(cell.at(own.read_scenario(episode)), episode.seed)
         for count, tick in enumerate(member.ticks()):
             try:
-                if count == 0:
-                    half.reset(installation)
-                relay.detections = own.read_detections(tick[own.DETECTIONS])
-                sensors = member.sensors(tick)
-                command = checked_command(half.step(sensors), "guard", len(sensors.joint_positions))
+                with cut_off_after(cell.timeout):
+                    if count == 0:
+                        half.reset(installation)
+                    relay.detections = own.read_detections(tick[own.DETECTIONS])
+                    sensors = member.sensors(tick)
+                    answer = half.step(sensors)
+                command = checked_command(answer, "guard", len(sensors.joint_positions))
+            except OverrunError:
+                continue  # the bridge has given the episode up
             except (Exception, SystemExit) as error:  # noqa: BLE001 - it may raise anything
                 member.report(error)
             else:

@@ -7,6 +7,7 @@ from cobot_test.ros.graph import Run
 from cobot_test.ros.halves import detect, perception_half
 from cobot_test.ros.link import Link, header
 from cobot_test.ros.member import IMAGE_TOPICS, JOINT_TOPICS, Member
+from cobot_test.ros.overrun import OverrunError, cut_off_after
 from cobot_test.ros.supervisor import cell_of
 from cobot_test.subjects.cell.subject import installation_of
 from cobot_test.subjects.cell.systems.specs import ReferenceSpec
@@ -27,13 +28,17 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
         installation = installation_of(cell.at(own.read_scenario(episode)), episode.seed)
         for count, tick in enumerate(member.ticks()):
             try:
-                if count == 0:
-                    half.reset(installation)
-                if isinstance(half, Informed) and (
-                    real := own.read_detections(tick[own.GROUND_TRUTH])
-                ):
-                    half.reveal(real.capsules)
-                fields = own.detections(header(member.stamp), detect(half, member.sensors(tick)))
+                with cut_off_after(cell.timeout):
+                    if count == 0:
+                        half.reset(installation)
+                    if isinstance(half, Informed) and (
+                        real := own.read_detections(tick[own.GROUND_TRUTH])
+                    ):
+                        half.reveal(real.capsules)
+                    seen = detect(half, member.sensors(tick))
+                fields = own.detections(header(member.stamp), seen)
+            except OverrunError:
+                continue  # the bridge has given the episode up
             except (Exception, SystemExit) as error:  # noqa: BLE001 - it may raise anything
                 member.report(error)
             else:
