@@ -4,7 +4,8 @@ import math
 import socket
 import subprocess
 import sys
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace as Message
 
@@ -16,6 +17,7 @@ from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.outcome import Outcome
 from cobot_test.report import messages
 from cobot_test.ros import answers, domain, graph
+from cobot_test.ros.overrun import OverrunError, cut_off_after
 from cobot_test.ros.spec import Answer, RosSpec
 from cobot_test.subjects.cell.camera import Camera
 from cobot_test.subjects.cell.systems.system import SystemFaultError
@@ -109,11 +111,30 @@ def test_a_scale_outside_its_range_is_a_fault(value):
         )
 
 
+def test_code_that_hangs_is_cut_off_though_it_catches_every_error():
+    with pytest.raises(OverrunError), cut_off_after(0.01), suppress(Exception):
+        time.sleep(5)
+    with cut_off_after(0.2):
+        pass
+    time.sleep(0.25)  # a timer that was left running would end this process
+
+
 def test_joints_are_matched_by_name():
     message = Message(name=["b", "finger", "a"], position=[], velocity=[2.0, 9.0, 1.0])
     assert answers.joint_command(message, ["a", "b"], 0.0).velocities.tolist() == [1.0, 2.0]
     with pytest.raises(SystemFaultError, match="no value for c"):
         answers.joint_command(message, ["a", "c"], 0.0)
+
+
+def test_a_gripper_s_position_does_not_hide_the_arm_s_velocities():
+    message = Message(name=["finger", "a"], position=[0.04, np.nan], velocity=[np.nan, 1.0])
+    assert answers.joint_command(message, ["a"], 0.0).velocities.tolist() == [1.0]
+
+
+def test_values_that_do_not_line_up_with_their_names_are_a_fault():
+    message = Message(name=["a", "b"], position=[0.04, 1.0, 2.0], velocity=[])
+    with pytest.raises(SystemFaultError, match="3 values for 2 names"):
+        answers.joint_command(message, ["a", "b"], 0.0)
 
 
 def test_a_trajectory_begins_at_its_stamp_and_an_empty_one_stops():
