@@ -10,6 +10,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import user_path
 from cobot_test.ros.domain import Domain, confined
 from launch import LaunchDescription
 
@@ -32,7 +33,7 @@ def generate_launch_description():
 
 def start(context):
     given = context.launch_configurations
-    bag = Path(given["bag"]).expanduser()
+    bag = user_path(given["bag"])
     if not (bag / "metadata.yaml").is_file():
         raise InputError(f"{bag} is no bag. Write one with 'cobot-test replay DIR ID --bag PATH'.")
     domain = Domain()

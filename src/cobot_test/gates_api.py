@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 from cobot_test.campaign.archive import is_folder
@@ -12,6 +11,7 @@ from cobot_test.campaign.executors import open_executor
 from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan
 from cobot_test.campaign.results import Results
 from cobot_test.campaign.runner import OnProgress
+from cobot_test.core.files import user_path
 from cobot_test.gates.check import check_suite
 from cobot_test.gates.running import stamp
 from cobot_test.gates.suite_file import load_suite
@@ -41,9 +41,9 @@ def check(
         overrides: settings by dotted key, such as ``{"subject.system.model": "new.tflite"}``.
         junit: where to write JUnit XML.
     """
-    path = None if junit is None else Path(junit).expanduser()
+    path = None if junit is None else user_path(junit)
     with reporting_errors(path, "check"):
-        suite = load_suite(Path(source).expanduser(), campaign, overrides)
+        suite = load_suite(user_path(source), campaign, overrides)
         with closing(open_executor(executor, suite.plan, workers, ray_address)) as opened:
             result = check_suite(suite, opened, on_progress)
     if path is not None:
@@ -109,7 +109,7 @@ def keep_risk(results: Results, risk: Mapping[str, Any], changed: list[str]) -> 
 
 def open_source(source: CampaignSource, overrides: Overrides) -> tuple[Plan, Results | None]:
     """The plan of a campaign, or of a result folder together with its results."""
-    if isinstance(source, Mapping) or not is_folder(Path(source).expanduser()):
+    if isinstance(source, Mapping) or not is_folder(user_path(source)):
         return load_plan(source, overrides), None
     results = Results.load(source)
     return results.plan(overrides), results

@@ -22,6 +22,7 @@ from cobot_test.campaign.executor import Executor
 from cobot_test.campaign.folder import can_write
 from cobot_test.campaign.results import Results
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import user_path
 
 if TYPE_CHECKING:
     from cobot_test.adequacy.inputs import Source
@@ -119,7 +120,7 @@ def _destination(save: Place | None, settings: CoverageSettings) -> Path | None:
         return None
     if not settings.attack:
         raise InputError("--save-attacks has nothing to save. Add --attack.")
-    folder = Path(save).expanduser()
+    folder = user_path(save)
     for method in settings.attack:
         if (path := folder / f"{method}.npy").exists():
             raise InputError(f"--save-attacks: {path} exists. Move it, or choose another folder.")

@@ -15,6 +15,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from cobot_test.adequacy.activations import Values
 from cobot_test.core.errors import InputError, suggest
+from cobot_test.core.files import user_path
 
 IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 MAX_UNPACKED = 2**31  # bytes of an array in a .npz file, which is read whole
@@ -95,8 +96,8 @@ class Batches:
 
 def open_inputs(source: Source, feed: Feed, flag: str) -> Batches:
     """An array, a ``.npy`` file, ``FILE.npz:NAME``, or the images below a folder."""
-    if isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir():
-        paths = list_images(Path(source).expanduser(), flag)
+    if isinstance(source, str | os.PathLike) and user_path(source).is_dir():
+        paths = list_images(user_path(source), flag)
         # The same whatever the order and the number of the files.
         sizes = {_read(path, size_only=True) for path in paths} if _is_open(feed) else {(0, 0)}
         if len(sizes) > 1:
@@ -160,10 +161,10 @@ def folder_labels(folder: Path) -> Array:
 
 
 def _load(text: str, flag: str) -> Array:
-    path, name = Path(text).expanduser(), None
+    path, name = user_path(text), None
     if not path.exists() and ":" in text:
         file, name = text.rsplit(":", 1)
-        path = Path(file).expanduser()
+        path = user_path(file)
     if not path.is_file():
         raise InputError(f"{flag}: {path} does not exist. Give a .npy or .npz file, or a folder.")
     try:

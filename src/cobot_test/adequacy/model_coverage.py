@@ -17,6 +17,7 @@ from cobot_test.adequacy.network import Gauge
 from cobot_test.adequacy.robustness import Goal, measure_attacks
 from cobot_test.adequacy.share import Part
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import user_path
 from cobot_test.core.logits import Head
 from cobot_test.core.settings import fold
 
@@ -46,7 +47,7 @@ def load_model(model: Any) -> Any:
         return model
     from cobot_test.subjects.cell.systems import keras_model
 
-    if not (path := Path(model).expanduser()).is_file():
+    if not (path := user_path(model)).is_file():
         raise InputError(f"{path} is no file. Give a model that was saved as .keras or .h5.")
     return keras_model.load(path)
 
@@ -54,11 +55,11 @@ def load_model(model: Any) -> Any:
 def open_labels(labels: Source, inputs: Source, count: int) -> Labels:
     """A class number or a one-hot row for each input, or the word ``folders``."""
     if isinstance(labels, str) and fold(labels) == "folders":
-        if not (isinstance(inputs, str | os.PathLike) and Path(inputs).expanduser().is_dir()):
+        if not (isinstance(inputs, str | os.PathLike) and user_path(inputs).is_dir()):
             raise InputError(
                 "--labels folders needs a folder as --inputs. Give an array of labels."
             )
-        folder = Path(inputs).expanduser()
+        folder = user_path(inputs)
         return Labels(folder_labels(folder), len(class_folders(folder)))
     given = open_array(labels, "--labels")
     one_hot = given.ndim == 2 and given.shape[1] > 1

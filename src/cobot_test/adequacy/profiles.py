@@ -7,6 +7,7 @@ import numpy as np
 
 from cobot_test.adequacy.inputs import Feed, open_array, open_inputs
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import user_path
 from cobot_test.subjects.cell.systems.familiarity import MOST_FRAMES, SIZE, TrainingProfile
 
 
@@ -15,7 +16,7 @@ def write_profile(images: str, model: Path) -> tuple[Path, int, int]:
     if not model.is_file():
         raise InputError(f"--model: there is no file '{model}'. Correct the path.")
     source: Any
-    if Path(images).expanduser().is_dir():
+    if user_path(images).is_dir():
         source = open_inputs(images, Feed((*SIZE[::-1], 3), span=255), "IMAGES")
     else:
         source = open_array(images, "IMAGES")

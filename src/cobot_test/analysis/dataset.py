@@ -16,6 +16,7 @@ from cobot_test.campaign.archive import is_folder
 from cobot_test.campaign.results import Results
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
+from cobot_test.core.files import user_path
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario
 
@@ -50,7 +51,7 @@ class Dataset:
     @classmethod
     def load(cls, path: str | os.PathLike[str], features: Sequence[str] = ()) -> "Dataset":
         """Reads a result folder or a CSV. `features`, if given, are the only ones used."""
-        path = Path(path).expanduser()
+        path = user_path(path)
         if is_folder(path):
             return cls.from_results(Results.load(path), features)
         if not path.exists():

@@ -15,6 +15,7 @@ from cobot_test.campaign.results import Results
 from cobot_test.campaign.store import DATABASE
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
+from cobot_test.core.files import user_path
 
 MAX_DEPTH = 3  # of result folders below a folder that is given
 
@@ -23,7 +24,7 @@ Settings = dict[str, Any]
 
 def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] = ()) -> Dataset:
     """Every test at `paths`. No two sources share a run, and each source is read once."""
-    found = {s.resolve(): s for path in paths for s in _sources(Path(path).expanduser())}
+    found = {s.resolve(): s for path in paths for s in _sources(user_path(path))}
     parts: dict[Path, Dataset] = {}
     campaigns: dict[Path, Mapping[str, Any]] = {}
     notes = []

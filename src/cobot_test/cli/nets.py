@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.files import user_path
 from cobot_test.core.origin import Origin, is_reference
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def open_net(
         raise InputError(str(error).replace("--set", "--option", 1)) from None
     if is_campaign(name):
         changes = layout | {f"net.options.{key}": value for key, value in arguments.items()}
-        return _of_campaign(Path(name).expanduser(), changes)
+        return _of_campaign(user_path(name), changes)
     try:
         return load_net(name, Layout.model_validate(layout), arguments, Origin.beside(), layout)
     except ValidationError as error:

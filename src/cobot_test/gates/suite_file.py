@@ -21,6 +21,7 @@ from cobot_test.campaign.plan import (
 from cobot_test.campaign.trust import announce
 from cobot_test.campaign.yaml_file import Document, read_yaml
 from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.files import user_path
 from cobot_test.core.origin import Origin
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.scenario_list import parse_entry
@@ -137,7 +138,7 @@ def _own_plan(
     path: Path, document: Document, content: SuiteFile, overrides: Mapping[str, Any] | None
 ) -> Plan:
     if isinstance(content.campaign, str):
-        named = path.parent / Path(content.campaign).expanduser()
+        named = path.parent / user_path(content.campaign)
         if named.is_file():
             return load_plan(named, overrides)
         if fold(content.campaign) in shipped_campaigns():

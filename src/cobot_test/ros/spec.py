@@ -100,7 +100,7 @@ class Answer(Settings):
 
 
 class RosSpec(PacedSpec):
-    """A stack of the user's own nodes. `docs/ros.md` describes each key."""
+    """A stack of the user's own nodes. `docs/ros-stack.md` describes each key."""
 
     kind: str = "ros"
     command: Words | None = None

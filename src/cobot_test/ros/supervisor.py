@@ -12,6 +12,7 @@ from cobot_test.api import default_folder
 from cobot_test.campaign.plan import Plan, load_plan
 from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
+from cobot_test.core.files import user_path
 from cobot_test.core.processes import Child
 from cobot_test.ros import graph
 from cobot_test.ros.domain import require_ros
@@ -36,7 +37,7 @@ def cell_of(plan: Plan) -> CellSpec:
 
 
 def folder_of(run: Run, plan: Plan) -> Path:
-    return default_folder(plan) if run.out is None else Path(run.out).expanduser()
+    return default_folder(plan) if run.out is None else user_path(run.out)
 
 
 def run_graph(

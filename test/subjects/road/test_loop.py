@@ -125,6 +125,12 @@ def test_a_driver_that_breaks_down_is_never_a_pass():
     assert judge(driver=breaking(Controls(0, 0))).verdict == "error"
 
 
+def test_a_driver_that_falls_silent_is_no_pass_where_its_last_controls_happen_to_do():
+    silent = Scripted(lambda time: Controls(0, 1) if time < 1 else None)
+    assert judge(driver=silent).reason == "system: the driver gave no controls for over 2 s"
+    assert judge(driver=silent, silence=60).verdict == "pass"
+
+
 def test_a_simulator_that_diverges_is_an_error_of_the_harness():
     outcome = judge(Scripted(lambda t: CarState(math.nan, 98, 0)))
     assert outcome.reason.startswith("harness: ValueError: the simulator gave")

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 from cobot_test.cli import gate_output, options, output
 from cobot_test.cli.progress import show_progress
+from cobot_test.core.files import user_path
 
 QUESTION = "Fix"
 
@@ -40,7 +41,7 @@ def check(
         from cobot_test.campaign.plan import parse_overrides
         from cobot_test.report.junit import reporting_errors
 
-        with reporting_errors(junit and junit.expanduser(), "check"):
+        with reporting_errors(junit and user_path(junit), "check"):
             overrides = parse_overrides(assignments or ())
         if neighbours is not None:
             overrides["check.neighbours"] = neighbours

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from cobot_test.cli import options, output
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import user_path
 
 QUESTION = "Measure"
 DATA, CAMPAIGN, NEURONS = "Data: .npy, FILE.npz:NAME or an image folder", "Campaign", "Neurons"
@@ -62,7 +63,7 @@ def coverage(
     """Measure how far the tests cover the features, the perception and its network."""
     flags = {key: value for key, value in locals().items() if value is not None}
     del flags["source"], flags["as_json"]
-    source = source.expanduser()
+    source = user_path(source)
     of_a_model = not source.is_dir() and (source.suffix.lower() in MODELS or inputs is not None)
     for key in ("model", "workers") if of_a_model else ("inputs", "labels"):
         if key in flags:

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from cobot_test.cli import nets, options, output
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import user_path
 
 QUESTION = "Measure"
 SHOWN_CHOICES = 12
@@ -69,7 +70,7 @@ def draw(
     with output.working():
         from cobot_test.petri import picture
 
-        out = out.expanduser()
+        out = user_path(out)
         picture.check_picture_path(out)
         opened = nets.open_net(net, missions, segments, net_options)
         picture.write_picture(out, (picture.graph_source if states else picture.net_source)(opened))
@@ -129,7 +130,7 @@ def generate(
             "covered": made.covered,
             "total": made.total,
         }
-        out = out.expanduser()
+        out = user_path(out)
         write_scenarios(out, (Scenario({}, explored.steps(run)) for run in made.runs), **about)
     if as_json:
         front = [{"tests": size, "covered": covered} for size, covered in made.front]
@@ -178,9 +179,9 @@ def coverage(
         from cobot_test.petri.measure import measure_all
 
         required = [criterion_named(name).name for name in require or ()]
-        if not files and not (nets.is_campaign(net) and nets.is_folder(Path(net).expanduser())):
+        if not files and not (nets.is_campaign(net) and nets.is_folder(user_path(net))):
             raise InputError("no traces are given. Name a net and then files, or a result folder.")
-        paths = [path.expanduser() for path in files or [Path(net)]]
+        paths = [user_path(path) for path in files or [Path(net)]]
         traces = {place: trace for path in paths for place, trace in nets.traces_in(path).items()}
         explored = graph.explore(nets.open_net(net, missions, segments, net_options), max_states)
         runs, departures = [], []

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cobot_test.cli import options, output
+from cobot_test.core.files import user_path
 
 QUESTION = "Measure"
 
@@ -23,7 +24,7 @@ def profile(
     with output.working():
         from cobot_test.adequacy.profiles import write_profile
 
-        path, used, found = write_profile(images, model.expanduser())
+        path, used, found = write_profile(images, user_path(model))
     if as_json:
         output.print_json({"profile": str(path), "images": found, "used": used})
     else:

@@ -9,6 +9,7 @@ from typer import Option
 
 from cobot_test.adequacy.retraining import record
 from cobot_test.cli import options, output
+from cobot_test.core.files import user_path
 from cobot_test.report import text
 
 QUESTION = "Fix"
@@ -66,7 +67,7 @@ def retrain(
         data = {"select": select or None, "frames": frames, "ordinary": ordinary}
         training = {"epochs": epochs, "rate": rate, "epsilon": epsilon, "seed": seed}
         settings = check_settings({**data, **training, "hold_out": hold_out, "fresh": fresh})
-        out, coco = (path and path.expanduser() for path in (out, coco))
+        out, coco = (path and user_path(path) for path in (out, coco))
         opener = partial(open_executor, executor, workers=workers, ray_address=ray_address)
         overrides = parse_overrides(assignments or ())
         results = Results.load(folder)

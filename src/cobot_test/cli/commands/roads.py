@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from cobot_test.cli import options, output
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import user_path
 from cobot_test.report.text import counted
 
 QUESTION = "Find"
@@ -38,7 +39,7 @@ def validate(
             raise InputError(
                 f"--map-size: found {map_size:g}. Use above 0, up to {MAX_MAP_SIZE:g}."
             )
-        found = read_roads(source.expanduser())
+        found = read_roads(user_path(source))
         reasons = {place: validate_road(points, map_size) for place, points in found.items()}
     if as_json:
         output.print_json([{"valid": why == "ok", "reason": why} for why in reasons.values()])
@@ -61,7 +62,7 @@ def import_(
         from cobot_test.core.scenario_list import write_scenarios
         from cobot_test.subjects.road.competition.files import read_roads
 
-        found, out = read_roads(source.expanduser()), out.expanduser()
+        found, out = read_roads(user_path(source)), user_path(out)
         if not found:
             raise InputError(f"{source} lists no roads. Give at least one.")
         if out.exists():
@@ -89,7 +90,7 @@ def export(
         from cobot_test.subjects.road.competition import files
         from cobot_test.subjects.road.shape import points_of
 
-        results, out = Results.load(folder), out.expanduser()
+        results, out = Results.load(folder), user_path(out)
         subject = results.meta["campaign"]["subject"]
         if subject["kind"] != "road":
             raise InputError(f"{folder} has no roads. Give a campaign with 'kind: road'.")
@@ -129,7 +130,7 @@ def train(
             raise InputError(f"--min-radius: found {min_radius:g}. Use {MIN_RADIUS} or more.")
         if out.suffix.lower() != ".tflite":
             raise InputError(f"--out: {out} would hold a TFLite model. End its name in .tflite.")
-        out = out.expanduser()
+        out = user_path(out)
         error = training.train(out, seed, frames, epochs, min_radius)
     if as_json:
         output.print_json({"model": str(out), "error": error, "held_out_frames": training.HELD_OUT})

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from cobot_test.cli import options, output
+from cobot_test.core.files import user_path
 from cobot_test.report.text import counted
 
 QUESTION = "Fix"
@@ -34,7 +35,7 @@ def suite(
         from cobot_test.gates.export import export_suite
 
         overrides = parse_overrides(assignments or ())
-        result = export_suite(folder.expanduser(), out.expanduser(), campaign, overrides)
+        result = export_suite(user_path(folder), user_path(out), campaign, overrides)
     if as_json:
         output.print_json(result)
         return

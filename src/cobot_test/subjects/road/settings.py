@@ -7,7 +7,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from cobot_test.core.errors import suggest
 from cobot_test.core.scenario import Scenario
-from cobot_test.core.settings import BadKeyError, Count, Number, Settings, fold
+from cobot_test.core.settings import BadKeyError, Count, Number, Positive, Settings, fold
 from cobot_test.subjects.road.validity import DEFAULT_MAP_SIZE, MAX_MAP_SIZE
 
 SHIPPED_MODEL = Path(__file__).with_name("steering.tflite")
@@ -40,6 +40,7 @@ class RoadSettings(Conditions):
     tolerance: Annotated[Number, Field(ge=0)] | None = None
     map_size: Annotated[Number, Field(ge=50, le=MAX_MAP_SIZE)] = DEFAULT_MAP_SIZE
     tick: Annotated[Number, Field(ge=0.005, le=0.25)] = 0.1
+    silence: Positive = 2.0
 
     @field_validator("driver", "simulator")
     @classmethod

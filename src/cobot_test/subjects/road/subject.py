@@ -76,7 +76,8 @@ class LaneKeeping:
         if sees and not hasattr(self._simulator, "frame"):
             camera = Camera(road.nodes, *self._frame_size, light)
         lane = road.lane.copy() if knows_map else None
-        wheel = _Wheel(self._driver, Briefing(conditions["speed_limit"], spec.tick, seed, lane))
+        briefing = Briefing(conditions["speed_limit"], spec.tick, seed, lane)
+        wheel = _Wheel(self._driver, briefing, spec.silence)
         oracle = Oracle(road, spec.allowed_outside, spec.tick)
         frames: list[Frame] = []
         # A car that neither stalls nor arrives by then is going back and forth.
@@ -112,8 +113,9 @@ class LaneKeeping:
 class _Wheel:
     """Holds a driver's last controls. Once the driver has broken, it is asked no more."""
 
-    def __init__(self, driver: Driver, briefing: Briefing) -> None:
+    def __init__(self, driver: Driver, briefing: Briefing, silence: float) -> None:
         self._driver = driver
+        self._silence, self._heard = silence, 0.0
         self._briefing: Briefing | None = briefing
         self.controls = Controls(0.0, 0.0)
         self.answered = False
@@ -134,7 +136,11 @@ class _Wheel:
             self.fault, self.fault_time = describe(error), observation.time
             return
         if answer is None:
+            if observation.time - self._heard > self._silence:
+                self.fault = f"the driver gave no controls for over {self._silence:g} s"
+                self.fault_time = self._heard
             return
+        self._heard = observation.time
         if numbers := _finite(answer, 2):
             self.controls, self.answered = Controls(*numbers), True
         else:

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from cobot_test.core.errors import InputError
+from cobot_test.core.files import user_path
 from cobot_test.core.origin import Origin
 
 
@@ -37,7 +38,7 @@ class Packages:
 
     def _places(self, package: str, beside: Path | None) -> Iterator[Path]:
         if package in self.folders:
-            yield from (f / Path(self.folders[package]).expanduser() for f in self.origin.folders)
+            yield from (f / user_path(self.folders[package]) for f in self.origin.folders)
             return
         near = [*(beside.resolve().parents if beside else ()), *self.origin.folders]
         yield from (folder if folder.name == package else folder / package for folder in near)

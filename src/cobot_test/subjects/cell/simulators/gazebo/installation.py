@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from cobot_test.core.errors import CannotRunError
+from cobot_test.core.files import user_path
 from cobot_test.core.processes import Child, describe_exit
 
 VARIABLE = "COBOT_TEST_GAZEBO"
@@ -40,7 +41,7 @@ def own_prefix() -> Path:
 def find_python() -> Path:
     """The Python that runs Gazebo: the one that the user names, ours, or one on the machine."""
     if named := os.environ.get(VARIABLE):
-        path = Path(named).expanduser().absolute()
+        path = user_path(named).absolute()
         python = path / "bin" / "python" if path.is_dir() else path
         if not _has_gazebo(python):
             raise CannotRunError(
