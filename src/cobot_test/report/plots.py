@@ -126,7 +126,9 @@ def _map_pairs(content: Content, names: list[str]) -> list[list[str | None]]:
         return [[ranked[0], None]]
     pairs: list[tuple[str, ...]] = []
     for cause in content.summary["causes"]:
-        own = [name for box in cause["conditions"] for name in box if name in names]
+        bounded = (item for box in cause["conditions"] for item in box.items())
+        terms = (term for name, bounds in bounded for term in bounds.get("sum", [{"name": name}]))
+        own = [term["name"] for term in terms if term["name"] in names]
         pairs.append(tuple(dict.fromkeys([*own, *ranked]))[:2])
     pairs += itertools.combinations(ranked[:4], 2)
     distinct = {frozenset(pair): pair for pair in reversed(pairs) if pair}

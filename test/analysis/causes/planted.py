@@ -4,6 +4,7 @@ A planted cause is a function from a scenario's values to a margin. A subject fa
 its causes does. The tests use a few of these; benchmarks/causes.py uses them all.
 """
 
+import math
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -149,6 +150,27 @@ SUBJECTS = {
         },
         {"too_far": braking},
         {"too_far": {"speed", "light", "frames", "clothing"}},
+    ),
+    "stopping": Planted(
+        {
+            "speed": {"min": 0.2, "max": 2, "unit": "m/s"},
+            "brakes": {"min": 1, "max": 6, "unit": "m/s²"},
+            "room": {"min": 0.3, "max": 2, "unit": "m"},
+            **unit("u", "v"),
+        },
+        {"short": lambda s: s["room"] - 0.2 * s["speed"] - s["speed"] ** 2 / (2 * s["brakes"])},
+        {"short": {"speed", "brakes", "room"}},
+    ),
+    "slanted_band": Planted(
+        unit(*"xyzu"),
+        {"band": lambda s: max(abs(s["x"] - 0.6 * s["y"] - 0.4) - 0.1, 0.4 - s["z"])},
+        {"band": {"x", "y", "z"}},
+        noise=0.01,
+    ),
+    "ball": Planted(
+        unit(*"xyzuv"),
+        {"ball": lambda s: math.dist([s[n] for n in "xyz"], [0.75, 0.25, 0.7]) - 0.27},
+        {"ball": {"x", "y", "z"}},
     ),
     "dark_meeting": Planted(
         {

@@ -1,4 +1,6 @@
+import math
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -46,6 +48,25 @@ def test_the_causes_are_the_planted_ones(planted, name, strategy):
     assigned = sorted(id_ for cause in findings.causes for id_ in cause.tests)
     first_ids = {row.scenario: row.id for row in reversed(rows) if row.outcome.margin < 0}
     assert assigned == sorted(first_ids.values())
+
+
+def test_a_trade_off_is_stated_as_a_sum_and_measured_within_it(planted):
+    subject = planted.Planted(
+        {"wait": {"min": 0, "max": 10, "unit": "s"}, "speed": {"min": 0.2, "max": 2}}
+        | planted.unit("idle"),
+        {"early": lambda s: s["wait"] - 2 / s["speed"]},
+        {"early": {"wait", "speed"}},
+    )
+    findings = subject.explain(subject.search("random"))
+    [cause], [(_, precision, recall)] = findings.causes, subject.score(findings, 3000)
+    [[bounds]] = (box.values() for box in cause.conditions)
+    assert bounds["sum"] == [
+        {"name": "wait", "factor": 1, "power": 1},
+        {"name": "speed", "factor": pytest.approx(-2, abs=0.15), "power": -1},
+    ]
+    assert re.fullmatch(r"wait is below \(\S+ \+ \S+ / speed\) s", cause.rule)
+    assert min(precision, recall, cause.precision) > 0.95
+    assert cause.share == pytest.approx(2 * math.log(10) / 18, abs=0.03)  # the area under 2 / speed
 
 
 def test_a_fault_found_hundreds_of_times_is_one_cause_and_is_shrunk_only_a_few_times(planted):

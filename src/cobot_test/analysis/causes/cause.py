@@ -18,6 +18,7 @@ class Cause:
         rule: when it happens, in words.
         conditions: the same for programs: alternatives, each of which maps a feature or derived
             quantity to ``min`` and ``max`` (inclusive, either may be absent) or to ``choices``.
+            With ``sum``, the bounds are on the sum of those terms.
         features: what matters: features, or quantities that the subject derives from them.
         mechanism: the subject's name for how these failures come about; it may be empty.
         description: the mechanism in words.
@@ -80,7 +81,12 @@ class Findings:
 
 def describe_rule(quantities: Quantities, rule: Rule) -> list[dict[str, dict[str, Any]]]:
     """A rule as ``Cause.conditions``."""
-    return [{c.name: _bounds(quantities, c) for c in box} for box in rule]
+    described: list[dict[str, dict[str, Any]]] = [{} for _ in rule]
+    for box, entries in zip(rule, described, strict=True):
+        for condition in box:
+            label = condition.name + "".join(term.added(term.name) for term in condition.terms[1:])
+            entries.setdefault(label, {}).update(_bounds(quantities, condition))
+    return described
 
 
 def _bounds(quantities: Quantities, condition: Condition) -> dict[str, Any]:
@@ -91,6 +97,8 @@ def _bounds(quantities: Quantities, condition: Condition) -> dict[str, Any]:
     bounds: dict[str, Any] = {key: end for key, end in ends.items() if math.isfinite(end)}
     if quantity.guessed:
         bounds["difference"] = [n for n in quantities.features if n in quantity.inputs]
+    if condition.terms:
+        bounds["sum"] = [term._asdict() for term in condition.terms]
     return bounds
 
 
@@ -99,6 +107,10 @@ def _meets(values: Mapping[str, Any], name: str, bounds: Mapping[str, Any]) -> b
         return values[name] in bounds["choices"]
     if "difference" in bounds:
         value = values[bounds["difference"][0]] - values[bounds["difference"][1]]
+    elif "sum" in bounds:
+        if any(values.get(term["name"]) is None for term in bounds["sum"]):
+            return False
+        value = sum(t["factor"] * values[t["name"]] ** t["power"] for t in bounds["sum"])
     else:
         value = values.get(name)
     return value is not None and bounds.get("min", value) <= value <= bounds.get("max", value)

@@ -132,6 +132,7 @@ def _refine(
                 refine.pool_weak_groups(grouping)
     for grouping in groupings:
         refine.split_by_rule(grouping)
+        refine.slant_rules(grouping, 3 * FEWEST_FRESH)
 
 
 def _measure(
@@ -165,7 +166,7 @@ def _conclude(
     covered = in_rule(quantities, group.rule, evidence.table[lines])
     example = min(zip(~covered, rows, strict=True), key=lambda p: (p[0], p[1].outcome.margin))[1]
     core = min(group.cores, key=lambda c: (len(c.departure), c.row.outcome.margin))
-    named = {condition.name for box in group.rule for condition in box}
+    named = {name for box in group.rule for condition in box for name in condition.names}
     named |= set.intersection(*(set(c.departure) for c in group.cores))
     named |= {name for q in named if quantities[q].guessed for name in quantities[q].inputs}
     ids = [row.id for row in rows]

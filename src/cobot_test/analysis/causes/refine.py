@@ -12,6 +12,7 @@ from cobot_test.analysis.causes.groups import Group, Grouping
 from cobot_test.analysis.causes.lab import Experiment, fails_by
 from cobot_test.analysis.causes.quantities import Floats, Quantities
 from cobot_test.analysis.causes.rule import Box, Condition, Mask, Rule, in_box, in_rule
+from cobot_test.analysis.causes.tradeoffs import slant_rule
 
 # What it costs a rule to cover a pass, and a failure of another mechanism; a hit earns 1.
 # To leave out a failure is the worse mistake.
@@ -94,6 +95,17 @@ def split_by_rule(grouping: Grouping) -> None:
         touched = [p for p in parts if any(_touch(grouping.quantities, box, b) for b in p)]
         parts = [p for p in parts if p not in touched] + [[*itertools.chain(*touched), box]]
     grouping.groups = [Group(whole.cores, tuple(part)) for part in parts]
+
+
+def slant_rules(grouping: Grouping, needed: int) -> None:
+    """The last step. A slanted rule must yield `needed` scenarios, to be measured on."""
+    quantities, owners = grouping.quantities, grouping.owners()
+    rng = np.random.default_rng(0)  # these scenarios are only counted
+    for index, group in enumerate(grouping.groups):
+        weights = _weights(grouping, owners == index)
+        rule = slant_rule(quantities, grouping.evidence.table, weights, group.rule, group.matters)
+        if rule != group.rule and len(sampling.inside(quantities, rule, needed, rng)) == needed:
+            group.rule = rule
 
 
 def _foreign(quantities: Quantities, group: Group, box: Box) -> bool:

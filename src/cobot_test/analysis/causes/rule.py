@@ -3,23 +3,49 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.analysis.causes.quantities import Floats, Quantities, Quantity
+from cobot_test.analysis.causes.quantities import Floats, Quantities
 
 Mask = NDArray[np.bool_]
 
 
+class Term(NamedTuple):
+    """`factor` × the quantity; with a `power` of -1, `factor` / the quantity."""
+
+    name: str
+    factor: float = 1.0
+    power: int = 1
+
+    def of(self, quantities: Quantities, table: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return self.factor * table[:, quantities.names.index(self.name)] ** float(self.power)
+
+    def added(self, words: str) -> str:
+        """As it is written after another term."""
+        size = f"{abs(self.factor):g} {'×' if self.power > 0 else '/'} "
+        return f" {'+' if self.factor > 0 else '−'} {'' if size == '1 × ' else size}{words}"
+
+
 @dataclass(frozen=True)
 class Condition:
-    """A closed interval of a quantity or, for a choice, the indices that are `allowed`."""
+    """A closed interval of a quantity or, for a choice, the indices that are `allowed`.
+
+    With `terms`, the interval is of their sum, and `name` is that of the first.
+    """
 
     name: str
     low: float = -math.inf
     high: float = math.inf
     allowed: tuple[int, ...] | None = None
+    terms: tuple[Term, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [term.name for term in self.terms] or [self.name]
 
     def holds(self, values: Floats) -> Mask:
         if self.allowed is not None:
@@ -35,7 +61,8 @@ Rule = tuple[Box, ...]
 def in_box(quantities: Quantities, box: Box, table: Floats) -> Mask:
     mask = np.ones(len(table), dtype=bool)
     for condition in box:
-        mask &= condition.holds(table[:, quantities.names.index(condition.name)])
+        terms = condition.terms or (Term(condition.name),)
+        mask &= condition.holds(np.sum([term.of(quantities, table) for term in terms], axis=0))
     return mask
 
 
@@ -48,7 +75,12 @@ def in_rule(quantities: Quantities, rule: Rule, table: Floats) -> Mask:
 
 def rule_in_words(quantities: Quantities, rule: Rule) -> str:
     def all_of(conditions: Sequence[Condition]) -> str:
-        return " and ".join(_in_words(quantities[c.name], c) for c in conditions)
+        words = []
+        for before, condition in zip([None, *conditions], conditions, strict=False):
+            again = before is not None and before.name == condition.name
+            subject = "" if again else f"{quantities[condition.name].words} is "
+            words.append(subject + _in_words(quantities, condition))
+        return " and ".join(words)
 
     common = [c for c in rule[0] if all(c in box for box in rule)]
     rests = [[c for c in box if c not in common] for box in rule]
@@ -58,13 +90,19 @@ def rule_in_words(quantities: Quantities, rule: Rule) -> str:
     return f"{all_of(common)} and either {either}" if common else either
 
 
-def _in_words(quantity: Quantity, condition: Condition) -> str:
+def _in_words(quantities: Quantities, condition: Condition) -> str:
+    quantity = quantities[condition.name]
     if condition.allowed is not None and quantity.choices is not None:
         choices = [str(quantity.choices[index]) for index in condition.allowed]
-        listed = choices[0] if len(choices) == 1 else f"one of {', '.join(choices)}"
-        return f"{quantity.words} is {listed}"
+        return choices[0] if len(choices) == 1 else f"one of {', '.join(choices)}"
     low, high = f"{condition.low + 0.0:.12g}", f"{condition.high + 0.0:.12g}"
-    if condition.low == condition.high:
+    if condition.terms:  # it has one bound, and reads best with the other terms on that side
+        moved = "".join(
+            term._replace(factor=-term.factor).added(quantities[term.name].words)
+            for term in condition.terms[1:]
+        )
+        bounds = f"below ({high}{moved})" if condition.low == -math.inf else f"above ({low}{moved})"
+    elif condition.low == condition.high:
         bounds = low
     elif condition.low == -math.inf:
         bounds = f"{'at most' if quantity.whole else 'below'} {high}"
@@ -72,4 +110,4 @@ def _in_words(quantity: Quantity, condition: Condition) -> str:
         bounds = f"{'at least' if quantity.whole else 'above'} {low}"
     else:
         bounds = f"between {low} and {high}"
-    return f"{quantity.words} is {bounds} {quantity.unit}".rstrip()
+    return f"{bounds} {quantity.unit}".rstrip()

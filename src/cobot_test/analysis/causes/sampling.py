@@ -67,8 +67,8 @@ def _in_box(
 ) -> tuple[list[Scenario], float]:
     """Scenarios in a box, and its share of the space.
 
-    Conditions on derived quantities are met by drawing again. Those with no input in common are
-    met one by one, since waiting for two rare events at once would take too long.
+    Conditions on derived quantities and sums are met by drawing again. Those with no input in
+    common are met one by one, since waiting for two rare events at once would take too long.
     """
     volume = _volume(quantities, box)
     scenarios = [_draw(quantities, box, rng) for _ in range(count if volume else 0)]
@@ -92,7 +92,8 @@ def _in_box(
 def _independent_parts(quantities: Quantities, box: Box) -> list[tuple[set[str], Box]]:
     parts: list[tuple[set[str], Box]] = []
     for condition in box:
-        if inputs := set(quantities[condition.name].inputs):
+        if condition.terms or quantities[condition.name].inputs:
+            inputs = {n for name in condition.names for n in quantities[name].inputs or [name]}
             conditions: Box = (condition,)
             for part in [part for part in parts if part[0] & inputs]:
                 parts.remove(part)
@@ -137,7 +138,7 @@ def _volume(quantities: Quantities, box: Box) -> float:
     for condition in box:
         if condition.allowed is not None:
             volume *= len(condition.allowed) / len(quantities[condition.name].choices or ())
-        elif condition.name in quantities.space:
+        elif condition.name in quantities.space and not condition.terms:
             low, high = _span(quantities, condition)
             volume *= max(high - low, 0.0)
     return volume
@@ -150,7 +151,7 @@ def _draw(quantities: Quantities, box: Box, rng: np.random.Generator) -> Scenari
         if condition.allowed is not None:
             index = condition.allowed[int(point[name] * len(condition.allowed))]
             point[name] = (index + 0.5) / len(quantities[name].choices or ())
-        elif name in point:
+        elif name in point and not condition.terms:
             low, high = _span(quantities, condition)
             point[name] = low + point[name] * (high - low)
     return quantities.space.decode(point.values())

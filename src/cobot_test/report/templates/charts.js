@@ -162,6 +162,7 @@
     });
     const shapes = data.causes.flatMap((boxes, i) =>
       boxes
+        .filter((box) => !Object.values(box).some((bounds) => bounds.sum)) // that is no rectangle
         .filter((box) => {
           const shown = [x, y].filter((along) => along && Object.hasOwn(box, along.name)).length;
           return shown && shown >= Math.min(2, Object.keys(box).length);
