@@ -14,6 +14,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
+from threadpoolctl import threadpool_limits
 
 from cobot_test.analysis.causes.ascent import roundest
 from cobot_test.analysis.causes.fit import PRICE, PRICE_PER_FAILURE
@@ -55,7 +56,8 @@ def slant_rule(
             boxes = max([boxes, *((*before, box, *after) for box in slanted)], key=score)
         return max(_parts(boxes), key=score)
 
-    best = max(map(improved, _parts(rule)), key=score)
+    with threadpool_limits(1):  # threads only slow these small fits
+        best = max(map(improved, _parts(rule)), key=score)
     return best if score(best) > needed else rule
 
 
