@@ -33,8 +33,9 @@ benchmark: .venv/installed-dev  ## The cell's speed beside a plain loop; needs E
 	$(PIP) -e .
 	@touch $@
 
+# Little of TensorFlow and Ray is ever imported, and compiling it all takes over a minute.
 .venv/installed-dev: .venv/installed
-	$(PIP) -e '.[dev,coppelia,onnx,ray,train,umap]'
+	$(PIP) --no-compile -e '.[dev,coppelia,onnx,ray,train,umap]'
 	@touch $@
 
 -include ros.mk gazebo.mk

@@ -16,17 +16,18 @@ class LineFollower:
     def reset(self, briefing: Briefing) -> None:
         self.speed_limit = briefing.speed_limit
         self.wanted: float | None = None
+        self.steering = 0.0
 
-    def step(self, observation: Observation) -> Controls | None:
+    def step(self, observation: Observation) -> Controls:
         height, width, _ = observation.frame.shape
         row = observation.frame[height // 2].astype(float)
         yellow = np.maximum(row[:, 0] - row[:, 2] - 30, 0)
-        if not yellow.any():
-            return None  # the line is out of sight: keep the last controls
-        place = np.average(np.arange(width), weights=yellow) / width
-        if self.wanted is None:
-            self.wanted = place
-        return Controls(self.gain * (self.wanted - place), self.speed_limit - observation.speed)
+        if yellow.any():  # while the line is out of sight, the wheel stays as it is
+            place = np.average(np.arange(width), weights=yellow) / width
+            if self.wanted is None:
+                self.wanted = place
+            self.steering = self.gain * (self.wanted - place)
+        return Controls(self.steering, self.speed_limit - observation.speed)
 
 
 class RailCar:
