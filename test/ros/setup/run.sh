@@ -23,7 +23,7 @@ if ! has_tools >/dev/null 2>&1; then
 fi
 
 official=${ROS_DISTRO:+yes}
-wanted=$({ echo "${ROS_DISTRO:-wheels} $venv"; "$python" -VV; cat pyproject.toml constraints.txt $setup/*.txt; } | sha256sum)
+wanted=$({ echo "${ROS_DISTRO:-wheels} $venv"; "$python" -VV; cat pyproject.toml constraints.txt $setup/*.txt $setup/run.sh; } | sha256sum)
 if [ "$(cat "$venv/installed" 2>/dev/null)" != "$wanted" ]; then
     "$python" -m venv --clear ${official:+--system-site-packages} "$venv"
     # Only the dependencies: the package under test is the one that colcon installs.
@@ -39,7 +39,7 @@ print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], se
         # The project's pins, but for the two that are in our own file.
         grep -vE '^(numpy|backports-strenum)==' constraints.txt >"$venv/pins.txt"
         "${install[@]}" -c "$venv/pins.txt" -c $setup/constraints.txt -r $setup/wheels.txt \
-            -r "$venv/dependencies.txt" hypothesis pytest
+            -r "$venv/dependencies.txt" hypothesis pytest pytest-xdist
         "$venv/bin/python" $setup/relocate.py
     fi
     echo "$wanted" >"$venv/installed"
@@ -49,8 +49,9 @@ export PATH=$venv/bin:$PATH OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 if [ ! "$official" ]; then
     export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
     unset PYTHONPATH
+    in_pairs="-n 2 --dist loadfile"  # a graph in lock-step keeps only one core busy
 fi
-export COLCON_LOG_PATH=$workspace/log PYTEST_ADDOPTS="$*"
+export COLCON_LOG_PATH=$workspace/log PYTEST_ADDOPTS="${in_pairs:-} $*"
 places=(--paths . --build-base "$workspace/build" --install-base "$workspace/install")
 python -m colcon build "${places[@]}" --event-handlers console_cohesion- status- \
     --cmake-args -DPython3_EXECUTABLE="$venv/bin/python" -Wno-dev
