@@ -215,6 +215,34 @@ def test_a_watcher_sees_standard_topics_that_agree_and_ctrl_c_gives_130(
     assert (running.returncode, "Traceback" in complaint) == (130, False), complaint
 
 
+@pytest.mark.parametrize("then", ["raise RuntimeError('unable to convert')", "time.sleep(600)"])
+def test_a_node_whose_interrupt_is_replaced_or_dropped_ends_and_blames_no_test(
+    brief_campaign, cli, rows, tmp_path, then
+):
+    code = f"""
+        import signal, time
+        from contextlib import suppress
+        from cobot_test.subjects.cell.signals import GuardCommand
+
+        class Hands:
+            episodes = 0
+            def reset(self, installation):
+                self.episodes += 1
+            def decide(self, sensors, detections):
+                if self.episodes == 4:  # the second after the preflight
+                    with suppress(KeyboardInterrupt):
+                        signal.raise_signal(signal.SIGINT)
+                    {then}
+                return GuardCommand(sensors.stamp, 0.0)
+    """
+    (tmp_path / "hands.py").write_text(textwrap.dedent(code))
+    system = {"perception": "ideal", "controller": "hands:Hands"}
+    campaign = brief_campaign(3, system, max_seconds=1)
+    ended = cli("run", campaign, "--out=ros", "--no-report", "--ros", status=3)
+    assert "the controller node exited with status 0" in ended.stderr
+    assert [row["reason"] for row in rows(tmp_path / "ros")] == [""]
+
+
 def test_an_installed_node_says_how_to_start_it():
     from ament_index_python import get_package_prefix
 

@@ -4,7 +4,6 @@ import ast
 import errno
 import importlib
 import os
-import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ from typer.core import TyperGroup
 
 from cobot_test.cli import commands
 from cobot_test.core.errors import CobotTestError, InputError
+from cobot_test.core.interrupts import interruptible
 from cobot_test.core.version import VERSION
 
 QUESTIONS = {
@@ -100,14 +100,16 @@ def _root(
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # end as for Ctrl-C
     if hasattr(sys.stdout, "reconfigure"):  # a name with an accent must print in any locale
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
-            app(prog_name="cobot-test")
+            with interruptible(forcible=True):
+                app(prog_name="cobot-test")
         finally:
             _flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
     except CobotTestError as error:
         _fail(str(error), error.exit_status)
     except OSError as error:

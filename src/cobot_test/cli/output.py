@@ -11,6 +11,7 @@ from typing import Any
 import typer
 from rich.console import Console
 
+from cobot_test.core.interrupts import raise_if_interrupted
 from cobot_test.report import text
 
 STYLES = {"fail": "bold red", "false_fail": "yellow", "pass": "green", "error": "magenta"}
@@ -44,7 +45,10 @@ def working(resume: str = "") -> Iterator[None]:
     log.propagate = False  # a library that logs through the root would print each note again
     try:
         with redirect_stdout(sys.stderr):
-            yield
+            try:
+                yield
+            finally:
+                raise_if_interrupted()
     except KeyboardInterrupt:
         say(f"Interrupted. {resume}".strip(), stderr=True)
         raise typer.Exit(130) from None

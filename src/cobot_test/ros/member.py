@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cobot_test.core.errors import CobotTestError
+from cobot_test.core.interrupts import raise_if_interrupted
 from cobot_test.report import messages
 from cobot_test.report import own_messages as own
 from cobot_test.ros import graph
@@ -56,6 +57,7 @@ class Member:
 
     def report(self, error: BaseException) -> None:
         """Passes on what the system under test raised, in the words of a run in one process."""
+        raise_if_interrupted()
         if isinstance(error, CobotTestError):
             raise error
         self.say(FAULT, describe_fault(error).encode(errors="backslashreplace").decode())

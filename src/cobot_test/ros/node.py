@@ -8,20 +8,20 @@ import time
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
-from types import FrameType
 
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
+from cobot_test.core.interrupts import interruptible
 from cobot_test.ros.graph import LAST_NODE, Run
 
 
 def main(name: str) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     run = None
     try:
-        run = _read_run()
-        _serve(name, run)
+        # Ctrl-C reaches a node from the terminal, and then again from `launch`.
+        with interruptible(forcible=False):
+            run = _read_run()
+            _serve(name, run)
     except KeyboardInterrupt:  # it is how the other nodes are told that the campaign is done
         sys.exit(130 if name == LAST_NODE else 0)
     except CobotTestError as error:
@@ -62,13 +62,6 @@ def _serve(name: str, run: Run) -> None:
             raise
         with plan.source.blamed("subject"):
             serve(link, run, plan)
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    """Once only: Ctrl-C reaches a node from the terminal, and then again from ``launch``."""
-    for ignored in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ignored, signal.SIG_IGN)
-    raise KeyboardInterrupt
 
 
 def _end_with_parent(parent: int) -> None:

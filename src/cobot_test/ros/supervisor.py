@@ -1,6 +1,5 @@
 """Starts the graph without ``launch``, and watches it until it ends."""
 
-import signal
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -88,6 +87,6 @@ def _raise_for(run: Run, node: str, status: int) -> None:
 
 def _stop(children: dict[str, Child]) -> None:
     for child in children.values():
-        child.process.send_signal(signal.SIGINT)
+        child.process.terminate()  # SIGINT would give a traceback in a node that is starting
     for child in children.values():
         child.stop(graph.GRACE)

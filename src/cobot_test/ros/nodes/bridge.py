@@ -7,6 +7,7 @@ from contextlib import closing
 from cobot_test.campaign.executor import Job, execute, timed_out
 from cobot_test.campaign.plan import Plan
 from cobot_test.campaign.worker import started
+from cobot_test.core.interrupts import raise_if_interrupted
 from cobot_test.report import own_messages as own
 from cobot_test.ros import graph
 from cobot_test.ros.graph import Run
@@ -59,6 +60,7 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
                 done = execute(subject, job)
             except OverrunError:
                 done = timed_out(job, cell.timeout)
+            raise_if_interrupted()
             if done.recording is not None:  # far too large for a message
                 run.recording_file(job.id).write_bytes(pickle.dumps(done.recording))
             verdicts.send(own.verdict(header(outlet.clock.now), job.id, done.outcome))
