@@ -7,6 +7,7 @@ import pytest
 SUBJECT = """
     import ctypes, signal, time
     from pathlib import Path
+    from cobot_test.core.interrupts import postponed
 
     def evaluate(scenario):
         return scenario["x"]
@@ -31,7 +32,14 @@ SUBJECT = """
         except KeyboardInterrupt:
             pass
 
+    def held():
+        with postponed():
+            interrupt()
+            Path("finished").touch()
+        Path("went on").touch()
+
     WAYS = dict(
+        held=held,
         plain=interrupt,
         replaced=replaced,
         caught=caught,
@@ -85,6 +93,11 @@ def test_a_signal_that_is_replaced_or_dropped_still_ends_the_run(
 ):
     interrupted(way, number)
     assert (tmp_path / "closed").exists()
+
+
+def test_a_postponed_signal_acts_as_soon_as_the_call_has_finished(interrupted, tmp_path):
+    interrupted("held")
+    assert (tmp_path / "finished").exists()
 
 
 def test_a_second_ctrl_c_cuts_the_cleaning_up_short(interrupted, tmp_path):

@@ -20,7 +20,7 @@ class _Request:
     """The process's request to end. It is repeated until the program has acted on it."""
 
     def __init__(self) -> None:
-        self.made = self.open = self.forcible = False
+        self.made = self.open = self.forcible = self.held = self.due = False
 
     def on_signal(self, number: int, frame: FrameType | None) -> None:
         if not self.made:
@@ -28,10 +28,14 @@ class _Request:
             sys.unraisablehook = lambda unraisable: None  # half-built objects complain as they go
             # `threading` takes locks, which the interrupted code may hold.
             _thread.start_new_thread(self._remind, (_thread.get_ident(),))
+        elif self._cleaning_up() and not (self.forcible and number == signal.SIGINT):
+            return
+        if not self.held:
             raise KeyboardInterrupt
-        cleaning_up = sys.exception() is not None or not self.open
-        if not cleaning_up or (self.forcible and number == signal.SIGINT):
-            raise KeyboardInterrupt
+        self.due = True
+
+    def _cleaning_up(self) -> bool:
+        return sys.exception() is not None or not self.open
 
     def _remind(self, main_thread: int) -> None:
         time.sleep(REMINDER_SECONDS)
@@ -66,6 +70,19 @@ def interruptible(*, forcible: bool) -> Iterator[None]:
         for number in numbers:
             spared = not forcible or (_request.made and number == signal.SIGTERM)
             signal.signal(number, signal.SIG_IGN if spared else signal.SIG_DFL)
+
+
+@contextmanager
+def postponed() -> Iterator[None]:
+    """Keeps the interrupt out of a brief call in the main thread, and raises it afterwards."""
+    _request.held = True
+    try:
+        yield
+    finally:
+        _request.held = False
+        if _request.due:
+            _request.due = False
+            raise KeyboardInterrupt
 
 
 def raise_if_interrupted() -> None:

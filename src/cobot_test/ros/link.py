@@ -17,6 +17,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
+from cobot_test.core.interrupts import postponed
 from cobot_test.report import messages
 from cobot_test.ros.domain import OUTWARD_VARIABLES, confined
 
@@ -133,7 +134,7 @@ class Link:
             if left <= 0:
                 self.poll()  # a process that was starved must not miss what has arrived
                 return bool(until())
-            self._executor.spin_once(min(left, _SLICE))
+            self._spin(min(left, _SLICE))
         return True
 
     def pause(self, seconds: float) -> None:
@@ -148,7 +149,7 @@ class Link:
         idle = 0
         for _ in range(1000):
             before = self._received
-            self._executor.spin_once(0.0)
+            self._spin(0.0)
             idle = idle + 1 if self._received == before else 0
             if idle == 3:
                 return
@@ -157,3 +158,7 @@ class Link:
         self._executor.shutdown(0.0)
         self.node.destroy_node()
         self._context.try_shutdown()
+
+    def _spin(self, seconds: float) -> None:
+        with postponed():  # rclpy would be left with a half-run task
+            self._executor.spin_once(seconds)
