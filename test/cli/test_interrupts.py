@@ -100,6 +100,13 @@ def test_a_postponed_signal_acts_as_soon_as_the_call_has_finished(interrupted, t
     assert (tmp_path / "finished").exists()
 
 
+def test_cleaning_up_finishes_though_a_library_takes_the_handlers_away(interrupted, tmp_path):
+    """Ray's shutdown gives SIGTERM its default action back."""
+    reset = "[signal.signal(n, signal.SIG_DFL) for n in (signal.SIGINT, signal.SIGTERM)]"
+    interrupted("plain", closing=f"{reset}; time.sleep(0.7)")
+    assert (tmp_path / "closed").exists()
+
+
 def test_a_second_ctrl_c_cuts_the_cleaning_up_short(interrupted, tmp_path):
     interrupted("plain", closing="interrupt()")
     assert not (tmp_path / "closed").exists()

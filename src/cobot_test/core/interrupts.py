@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+REMINDER = signal.SIGURG  # it wakes a blocked call, and does no harm where no handler is left
 REMINDER_SECONDS = 0.2
 
 
@@ -26,6 +27,7 @@ class _Request:
         if not self.made:
             self.made = True
             sys.unraisablehook = lambda unraisable: None  # half-built objects complain as they go
+            signal.signal(REMINDER, self.on_signal)
             # `threading` takes locks, which the interrupted code may hold.
             _thread.start_new_thread(self._remind, (_thread.get_ident(),))
         elif self._cleaning_up() and not (self.forcible and number == signal.SIGINT):
@@ -40,7 +42,7 @@ class _Request:
     def _remind(self, main_thread: int) -> None:
         time.sleep(REMINDER_SECONDS)
         while self.open:
-            signal.pthread_kill(main_thread, signal.SIGTERM)
+            signal.pthread_kill(main_thread, REMINDER)
             time.sleep(REMINDER_SECONDS)
 
 
@@ -66,10 +68,8 @@ def interruptible(*, forcible: bool) -> Iterator[None]:
         raise
     finally:
         _request.open = False
-        # From here on a handler could only add a traceback. No reminder may change the status.
-        for number in numbers:
-            spared = not forcible or (_request.made and number == signal.SIGTERM)
-            signal.signal(number, signal.SIG_IGN if spared else signal.SIG_DFL)
+        for number in numbers:  # from here on a handler could only add a traceback
+            signal.signal(number, signal.SIG_DFL if forcible else signal.SIG_IGN)
 
 
 @contextmanager
