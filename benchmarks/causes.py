@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 
 from cobot_test.analysis.causes import find_causes
-from cobot_test.campaign.evaluate import evaluator
 from cobot_test.campaign.plan import load_plan
-from cobot_test.campaign.pool import ProcessPool
-from cobot_test.campaign.store import Row
 from cobot_test.core.outcome import Verdict
+from cobot_test.execution.evaluate import evaluator
+from cobot_test.execution.pool import ProcessPool
+from cobot_test.store.database import Row
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test/analysis/causes"))
 from planted import SUBJECTS

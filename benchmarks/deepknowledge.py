@@ -19,9 +19,9 @@ from scipy import stats
 
 from cobot_test.adequacy import deepknowledge, neural, surprise, transfer
 from cobot_test.adequacy.activations import Activations, Probe
-from cobot_test.core.attacks import METHODS, Attacker
-from cobot_test.core.files import replace_file
-from cobot_test.core.tensorflow import import_tensorflow
+from cobot_test.formats.files import replace_file
+from cobot_test.models.attacks import METHODS, Attacker
+from cobot_test.models.tensorflow import import_tensorflow
 
 FASHION = Path("/usr/share/datasets/fashion-mnist/train-images-idx3-ubyte.gz")
 TRAINING, POOL, HELD_OUT = 2000, 1500, 1500  # the pool is the test set, and what selection draws on

@@ -22,7 +22,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from cobot_test import api
+from cobot_test.workflows import run as api
 
 MARK = "COBOT_TEST_KILLS"
 SECONDS_TO_END = 10.0

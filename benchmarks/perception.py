@@ -12,7 +12,7 @@ import numpy as np
 
 import cobot_test
 from cobot_test.campaign.plan import load_plan
-from cobot_test.core.attacks import METHODS
+from cobot_test.models.attacks import METHODS
 
 # A brisk person meets the working arm in ordinary light.
 MEETINGS = {
@@ -39,7 +39,7 @@ def attacks() -> None:
     plan = load_plan(MEETINGS)
     scenarios = plan.campaign.space.sample(np.random.default_rng(0), ATTACKED)
     print(f"Failures of {ATTACKED}, at epsilon {EPSILONS}:")
-    with closing(plan.campaign.subject.build(plan.origin)) as cell:
+    with closing(plan.campaign.subject.build(plan.user_files)) as cell:
         for method in METHODS:
             changes = [{"attack": method, "attack_epsilon": epsilon} for epsilon in EPSILONS]
             found = [outcomes(cell, [s.replace(change) for s in scenarios]) for change in changes]
@@ -53,7 +53,7 @@ def drift(folder: Path) -> None:
     print(f"stop_above; failures of {len(known)}; tasks done and needless stops of {RANDOM} random")
     for limit in LIMITS:
         plan = results.plan({"subject.system.drift.stop_above": limit})
-        with closing(plan.campaign.subject.build(plan.origin)) as cell:
+        with closing(plan.campaign.subject.build(plan.user_files)) as cell:
             again, found = outcomes(cell, known), outcomes(cell, drawn)
         counts = (sum(o.measures[name] for o in found) for name in ("task_done", "needless_stop"))
         print(limit, failures(again), *counts, flush=True)

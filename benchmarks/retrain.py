@@ -19,12 +19,12 @@ from contextlib import closing
 from pathlib import Path
 
 import cobot_test
-from cobot_test.adequacy.retraining import comparison, record
-from cobot_test.adequacy.retraining.settings import SELECTIONS
-from cobot_test.adequacy.retraining.trials import IDEAL
-from cobot_test.campaign.evaluate import evaluator
-from cobot_test.campaign.pool import ProcessPool
-from cobot_test.campaign.results import Results
+from cobot_test.execution.evaluate import evaluator
+from cobot_test.execution.pool import ProcessPool
+from cobot_test.perception.retraining import comparison, record
+from cobot_test.perception.retraining.settings import SELECTIONS
+from cobot_test.perception.retraining.trials import IDEAL
+from cobot_test.store.results import Results
 
 FRESH = {"strategy": "random", "seed": 1000, "budget": 2000}
 SEARCH_SEED = 1

@@ -12,7 +12,7 @@ from scipy.stats import mannwhitneyu
 
 from cobot_test.analysis.runs import load_runs
 from cobot_test.analysis.score import Scores, score_runs
-from cobot_test.study import plan_study, run_study
+from cobot_test.workflows.study import plan_study, run_study
 
 STRATEGIES = ("discover", "angles", "shapes", "vae", "random")
 

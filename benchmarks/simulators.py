@@ -14,16 +14,16 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from cobot_test.campaign.plan import load_plan
+from cobot_test.models.network import Network
 from cobot_test.subjects.cell.labels import Labeller, person_cells
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Stance, body, grip_point, reaching
-from cobot_test.subjects.cell.scene import CLOTHING, Scene
-from cobot_test.subjects.cell.simulators.gazebo.simulator import GazeboSimulator
-from cobot_test.subjects.cell.simulators.mujoco import MujocoSimulator
-from cobot_test.subjects.cell.simulators.simulator import Actuation, Setup
-from cobot_test.subjects.cell.systems.network import Network
-from cobot_test.subjects.cell.systems.specs import SHIPPED_MODEL
-from cobot_test.subjects.cell.systems.training import ORDINARY_LIGHT
+from cobot_test.subjects.cell.training import ORDINARY_LIGHT
+from cobot_test.world.paper_scene import CLOTHING, Scene
+from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
+from cobot_test.world.simulators.mujoco import MujocoSimulator
+from cobot_test.world.simulators.simulator import Actuation, Setup
+from cobot_test.world.systems.specs import SHIPPED_MODEL
 
 FRAMES, SCENARIOS, TICK = 200, 20, 0.05
 SCENE, CLOTHES = Scene(), ("light", "white", "hi_vis")
@@ -107,7 +107,7 @@ def margins():
         for name in ("mujoco", "gazebo")
     ]
     space, rng, gaps, same = plans[0].campaign.space, np.random.default_rng(0), [], 0
-    mujoco, gazebo = (plan.campaign.subject.build(plan.origin) for plan in plans)
+    mujoco, gazebo = (plan.campaign.subject.build(plan.user_files) for plan in plans)
     with closing(mujoco), closing(gazebo):
         while len(gaps) < SCENARIOS:
             [scenario] = space.sample(rng, 1)

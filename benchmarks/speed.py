@@ -22,13 +22,13 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import mujoco
 import numpy as np
 
-from cobot_test import api
-from cobot_test.campaign.evaluate import evaluator
 from cobot_test.campaign.plan import load_plan
-from cobot_test.campaign.pool import ProcessPool
-from cobot_test.subjects.cell.simulators.mujoco import MujocoSimulator
-from cobot_test.subjects.cell.simulators.simulator import Frame
+from cobot_test.execution.evaluate import evaluator
+from cobot_test.execution.pool import ProcessPool
 from cobot_test.subjects.cell.subject import Cell
+from cobot_test.workflows import run as api
+from cobot_test.world.simulators.mujoco import MujocoSimulator
+from cobot_test.world.simulators.simulator import Frame
 
 TARGET = 10.0
 SCALING_TARGET = 1.7
@@ -69,10 +69,10 @@ class OpenGlCamera:
 def build(overrides: dict, opengl: bool = False) -> Cell:
     plan = load_plan("pick_and_place", overrides)
     spec = plan.campaign.subject
-    simulator = spec.build_simulator(plan.origin)
+    simulator = spec.build_simulator(plan.user_files)
     if opengl:
         simulator.camera = OpenGlCamera(simulator, spec.camera.width, spec.camera.height)
-    cell = Cell(spec, spec.system, simulator, spec.system.build(plan.origin, spec.shortcuts))
+    cell = Cell(spec, spec.system, simulator, spec.system.build(plan.user_files, spec.shortcuts))
     # Loads the compiled code, and shows that this camera lets the network do its job.
     outcome = cell.run(plan.campaign.nominal, 0)
     if outcome.margin is None or outcome.margin < 0 or outcome.vacuous:

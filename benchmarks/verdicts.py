@@ -27,7 +27,7 @@ CLEAR = 0.05  # m; a margin further from zero than this must keep its sign
 def changed_by_halving(system: dict, results: cobot_test.Results) -> tuple[int, int]:
     """Among the scenarios in which the person met a moving arm: how many, and how many flip."""
     plan = load_plan("pick_and_place", {"subject.system": system, "subject.tick": 0.025})
-    cell, table = plan.campaign.subject.build(plan.origin), results.table
+    cell, table = plan.campaign.subject.build(plan.user_files), results.table
     met = table[(table.margin < 0.6) & (table.margin.abs() > CLEAR)]
     flipped = 0
     for row in met.to_dict("records"):

@@ -10,7 +10,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
 from cobot_test.ros.domain import Domain, confined
 from launch import LaunchDescription
 

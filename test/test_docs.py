@@ -10,10 +10,10 @@ import typer
 from doc_pages import ROOT, blocks, commands, cut_short
 
 from cobot_test.campaign.config import Campaign
-from cobot_test.campaign.yaml_file import parse_yaml
 from cobot_test.cli.app import app
-from cobot_test.core.origin import Origin
-from cobot_test.subjects.cell.systems.specs import SHIPPED_MODEL
+from cobot_test.formats.yaml_file import parse_yaml
+from cobot_test.usercode.user_files import UserFiles
+from cobot_test.world.systems.specs import SHIPPED_MODEL
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -62,7 +62,7 @@ def test_pieces_of_campaign_files_are_valid(page):
         whole = {"features": {"human_wait": {"min": 0, "max": 9}}, **piece}
         whole["subject"] = {"kind": "cell", **piece.get("subject", {})}
         if "relations" not in piece:
-            Campaign.model_validate(whole, context={"origin": Origin.beside()})
+            Campaign.model_validate(whole, context={"user_files": UserFiles.beside()})
 
 
 def test_the_reference_names_the_public_api_and_every_command():

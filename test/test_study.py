@@ -11,8 +11,8 @@ import cobot_test
 from cobot_test.analysis.runs import load_runs
 from cobot_test.cli.app import app
 from cobot_test.core.errors import CannotRunError, InputError
-from cobot_test.study import plan_study, run_study
 from cobot_test.subjects.function import FunctionSpec
+from cobot_test.workflows.study import plan_study, run_study
 
 THRESHOLD = "def evaluate(s): return s['x'] - 0.3"
 BUDGET = {"search.budget": 12}

@@ -17,11 +17,11 @@ import pandas as pd
 from drive import BUDGET, PEERS, drive, table
 
 from cobot_test.analysis.causes import find_causes
-from cobot_test.campaign.executor import Job, execute
 from cobot_test.campaign.plan import load_plan
-from cobot_test.campaign.store import Row
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.executor import Job, execute
+from cobot_test.store.database import Row
 
 EXPERIMENTS = 1500
 
@@ -97,7 +97,7 @@ def main():
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     plan = load_plan("pick_and_place")
-    with closing(plan.campaign.subject.build(plan.origin)) as subject:
+    with closing(plan.campaign.subject.build(plan.user_files)) as subject:
 
         @cache
         def run(scenario):

@@ -19,7 +19,7 @@ def plain_loop():
     """CPU seconds per test of the cell with its shortcuts off."""
     plan = load_plan("pick_and_place", {"subject.shortcuts": False})
     first, *timed = plan.campaign.space.sample(np.random.default_rng(0), 1 + EPISODES)
-    with closing(plan.campaign.subject.build(plan.origin)) as subject:
+    with closing(plan.campaign.subject.build(plan.user_files)) as subject:
         subject.run(first, 0)  # compiles the renderer
         start = time.process_time()
         for scenario in timed:

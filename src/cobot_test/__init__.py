@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any
 from cobot_test.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from cobot_test.api import analyze, load, run
-    from cobot_test.campaign.results import Results
     from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
     from cobot_test.core.features import Space
     from cobot_test.core.outcome import Outcome, Trial, Verdict
     from cobot_test.core.scenario import Scenario
-    from cobot_test.gates_api import ab, check
+    from cobot_test.store.results import Results
+    from cobot_test.workflows.gates import ab, check
+    from cobot_test.workflows.run import analyze, load, run
 
 _HOMES = {
-    "run": "api",
-    "load": "api",
-    "analyze": "api",
-    "check": "gates_api",
-    "ab": "gates_api",
-    "Results": "campaign.results",
+    "run": "workflows.run",
+    "load": "workflows.run",
+    "analyze": "workflows.run",
+    "check": "workflows.gates",
+    "ab": "workflows.gates",
+    "Results": "store.results",
     "CobotTestError": "core.errors",
     "InputError": "core.errors",
     "CannotRunError": "core.errors",

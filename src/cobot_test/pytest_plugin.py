@@ -57,7 +57,7 @@ class SuiteFile(pytest.File):
             yield SuiteItem.from_parent(self, name=case.name, file=self, case=case)
 
     def setup(self) -> None:
-        from cobot_test.campaign.pool import ProcessPool
+        from cobot_test.execution.pool import ProcessPool
 
         self.executor = ProcessPool(self.suite.plan, self.config.getoption("cobot_workers"))
         self.addfinalizer(self.executor.close)
@@ -80,7 +80,7 @@ class SuiteItem(pytest.Item):
         return self.path, 0, self.name
 
     def _preflight(self) -> str:
-        from cobot_test.campaign.evaluate import run_preflight
+        from cobot_test.execution.evaluate import run_preflight
 
         checks = run_preflight(self._file.suite.plan.campaign, self._file.executor)
         return "\n".join(f"{check.name}: {check.problem}" for check in checks if check.problem)

@@ -3,13 +3,13 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from cobot_test.adequacy import frames as framing
-from cobot_test.adequacy import perception
-from cobot_test.campaign.executor import Job, execute
 from cobot_test.campaign.plan import load_plan
-from cobot_test.campaign.store import Row
 from cobot_test.core.errors import InputError
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.executor import Job, execute
+from cobot_test.perception import frames as framing
+from cobot_test.perception import scores as perception
+from cobot_test.store.database import Row
 
 MEETING = {"human_speed": 0.5, "robot_speed": 0.3, "human_wait": 1, "robot_wait": 4}
 
@@ -26,7 +26,7 @@ class Here:
 
 def replayed(lights, overrides=None, **options):
     plan = load_plan("pick_and_place", overrides)
-    with closing(plan.campaign.subject.build(plan.origin)) as subject:
+    with closing(plan.campaign.subject.build(plan.user_files)) as subject:
         rows = []
         for id_, light in enumerate(lights):
             scenario = Scenario({**MEETING, **{f"light_{c}": light for c in "rgb"}})

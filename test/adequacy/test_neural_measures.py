@@ -15,7 +15,7 @@ from cobot_test.adequacy.coverage import of_model
 from cobot_test.adequacy.coverage_settings import CoverageSettings
 from cobot_test.adequacy.network import Gauge
 from cobot_test.core.errors import InputError
-from cobot_test.core.tensorflow import import_tensorflow
+from cobot_test.models.tensorflow import import_tensorflow
 
 pytestmark = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
 

@@ -8,25 +8,25 @@ from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 
-from cobot_test.adequacy.profiles import write_profile
-from cobot_test.adequacy.retraining import coco, comparison, record
-from cobot_test.adequacy.retraining.retrain import retrain
-from cobot_test.adequacy.retraining.settings import SELECTIONS, check_settings
-from cobot_test.adequacy.retraining.tuning import fine_tune
-from cobot_test.api import run_plan
-from cobot_test.campaign.executor import execute
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.executor import execute
+from cobot_test.models import keras_model
+from cobot_test.models.familiarity import TrainingProfile
+from cobot_test.models.gradients import Differentiable
+from cobot_test.models.network import Network
+from cobot_test.models.settings import ModelInput, ModelOutput
+from cobot_test.perception.profiles import write_profile
+from cobot_test.perception.retraining import coco, comparison, record
+from cobot_test.perception.retraining.retrain import retrain
+from cobot_test.perception.retraining.settings import SELECTIONS, check_settings
+from cobot_test.perception.retraining.tuning import fine_tune
 from cobot_test.report.sections import later_parts
-from cobot_test.subjects.cell.systems import keras_model
-from cobot_test.subjects.cell.systems.familiarity import TrainingProfile
-from cobot_test.subjects.cell.systems.gradients import Differentiable
-from cobot_test.subjects.cell.systems.model_settings import ModelInput, ModelOutput
-from cobot_test.subjects.cell.systems.network import Network
-from cobot_test.subjects.cell.systems.specs import SHIPPED_MODEL
-from cobot_test.subjects.cell.systems.training import Examples
+from cobot_test.subjects.cell.training import Examples
+from cobot_test.workflows.run import run_plan
+from cobot_test.world.systems.specs import SHIPPED_MODEL
 
 DUSK = {
     "features": {"light_g": {"min": 0.0, "max": 0.1}, "human_speed": {"min": 1.0, "max": 1.2}},
@@ -43,7 +43,7 @@ class Here:
     """An executor without workers."""
 
     def __init__(self, plan):
-        self._subject = plan.campaign.subject.build(plan.origin)
+        self._subject = plan.campaign.subject.build(plan.user_files)
         self.close = self._subject.close
 
     def run(self, jobs):

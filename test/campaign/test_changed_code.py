@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from cobot_test.campaign.plan import load_plan
-from cobot_test.core.origin import Origin
+from cobot_test.usercode.user_files import UserFiles
 
 
 def plan_of(call):
@@ -63,7 +63,7 @@ def test_a_callable_is_known_by_all_that_it_holds(script):
 
 def test_a_callable_is_known_again_in_another_process():
     code = (
-        "from cobot_test.core.essence import essence\n"
+        "from cobot_test.usercode.callable_hash import essence\n"
         f"for script in {list(SCRIPTS.values())}:\n"
         "    exec(script, names := {'__name__': '__main__', 'N': 1})\n"
         "    print(essence(names['call'])[0])"
@@ -116,9 +116,9 @@ def test_a_wrapper_is_not_taken_for_the_function_whose_name_it_bears(library):
 
 
 def test_what_is_loaded_after_an_edit_is_the_edited_code(library):
-    origin, limits = Origin((library,)), library / "brake_limits.py"
-    assert origin.load("brakes:margin")({}) == 1
+    user_files, limits = UserFiles((library,)), library / "brake_limits.py"
+    assert user_files.load("brakes:margin")({}) == 1
     written = limits.stat()
     limits.write_text("GAP = 2")
     os.utime(limits, ns=(written.st_atime_ns, written.st_mtime_ns))  # as within one second
-    assert origin.load("brakes:margin")({}) == 2
+    assert user_files.load("brakes:margin")({}) == 2

@@ -6,13 +6,13 @@ import shutil
 import pytest
 
 import cobot_test
-from cobot_test.campaign.confirmation import Confirmation, choose, plan_in
-from cobot_test.campaign.executor import execute
 from cobot_test.core.errors import CannotRunError, InputError
+from cobot_test.execution.executor import execute
+from cobot_test.workflows.confirm import Confirmation, choose, plan_in
 
 SIMULATORS = """
-from cobot_test.subjects.cell.scene import CLOTHING
-from cobot_test.subjects.cell.simulators.mujoco import MujocoSimulator
+from cobot_test.world.paper_scene import CLOTHING
+from cobot_test.world.simulators.mujoco import MujocoSimulator
 
 class Dressed(MujocoSimulator):
     def __init__(self, scene, tick, shortcuts, wears: str = "light", breaks: bool = False):
@@ -43,7 +43,7 @@ class Here:
     """An executor in this process, which is interrupted after `most` tests."""
 
     def __init__(self, plan, most=None):
-        self.subject, self.most, self.ran = plan.campaign.subject.build(plan.origin), most, []
+        self.subject, self.most, self.ran = plan.campaign.subject.build(plan.user_files), most, []
 
     def run(self, jobs):
         for job in jobs:

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from cobot_test.campaign.evaluate import run_all
-from cobot_test.campaign.executor import Job
-from cobot_test.campaign.executors import open_executor
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.evaluate import run_all
+from cobot_test.execution.executor import Job
+from cobot_test.execution.executors import open_executor
 
 SUBJECT = """
     import os, pathlib, re, signal, subprocess, time
@@ -73,7 +73,7 @@ def name(request):
     with ExitStack() as stack:
         if request.param == "ray":
             pytest.importorskip("ray", reason="Ray is not installed; it is the extra 'ray'")
-            from cobot_test.campaign.ray_cluster import connected
+            from cobot_test.execution.ray_cluster import connected
 
             stack.enter_context(connected("local", cpus=2))
         yield request.param

@@ -108,7 +108,9 @@ def test_every_setting_of_a_shipped_campaign(name):
     campaign = plan.resolved()
     cases = [{key: value} for key in keys(campaign) for value in VALUES]
     chosen = random.Random(0).sample(cases, min(CASES, len(cases)))
-    survive([{}, *chosen], lambda case: use(make_plan(campaign, plan.origin, plan.source, case)))
+    survive(
+        [{}, *chosen], lambda case: use(make_plan(campaign, plan.user_files, plan.source, case))
+    )
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,13 @@ from pathlib import Path
 
 import pytest
 
-from cobot_test import InputError, api
+from cobot_test import InputError
 from cobot_test.analysis.runs import load_runs
-from cobot_test.campaign import archive
-from cobot_test.campaign.folder import open_for_run
 from cobot_test.campaign.plan import load_plan
-from cobot_test.campaign.store import Store
+from cobot_test.store import archive
+from cobot_test.store.database import Store
+from cobot_test.store.folder import open_for_run
+from cobot_test.workflows import run as api
 
 SUBJECT = """\
 from pathlib import Path
@@ -210,7 +211,7 @@ def test_code_that_is_edited_during_a_run_reaches_no_later_worker(function_campa
 
 
 def test_a_folder_that_moved_with_its_campaign_uses_the_code_beside_that(out):
-    assert api.load(out).plan().origin.locate("lost_subject:evaluate").parent == out.parent
+    assert api.load(out).plan().user_files.locate("lost_subject:evaluate").parent == out.parent
 
 
 def test_zipped_folders_are_read_with_their_logs(original, out, tmp_path):

@@ -8,10 +8,10 @@ import pytest
 import cobot_test
 from cobot_test.analysis.causes import find_causes
 from cobot_test.analysis.dataset import Dataset
-from cobot_test.campaign.store import Row
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
+from cobot_test.store.database import Row
 
 SUBJECT = """
     from cobot_test import Outcome, Scenario

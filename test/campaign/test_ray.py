@@ -13,12 +13,12 @@ from pathlib import Path
 import pytest
 
 import cobot_test
-from cobot_test import api
-from cobot_test.campaign import executors, ray_bundle
-from cobot_test.campaign.evaluate import run_all
-from cobot_test.campaign.executors import open_executor
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError, InputError
+from cobot_test.execution import executors, ray_bundle
+from cobot_test.execution.evaluate import run_all
+from cobot_test.execution.executors import open_executor
+from cobot_test.workflows import run as api
 
 needs_ray = pytest.mark.skipif(
     find_spec("ray") is None, reason="Ray is not installed; it is the extra 'ray'"
@@ -58,8 +58,8 @@ def listening_addresses(processes):
 
 @needs_ray
 def test_killing_one_of_two_nodes_changes_no_row(function_campaign, tmp_path, monkeypatch):
-    from cobot_test.campaign.ray_cluster import connected
-    from cobot_test.campaign.ray_node import LocalNode
+    from cobot_test.execution.ray_cluster import connected
+    from cobot_test.execution.ray_node import LocalNode
 
     # The second node never finishes its third scenario, so it is sure to die holding one. The
     # head waits for that, so that it cannot run the whole campaign alone.
@@ -118,7 +118,7 @@ def project(tmp_path):
         """,
         "home/rig.py": """
             import cobot_test
-            from cobot_test.core.origin import hash_file
+            from cobot_test.usercode.user_files import hash_file
             from cobot_test.subjects.function import FunctionSubject
             from cobot_test.subjects.subject import SubjectSpec
 

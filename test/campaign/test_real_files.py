@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cobot_test import InputError
-from cobot_test.analysis import csv_file
 from cobot_test.analysis.dataset import Dataset
 from cobot_test.campaign.plan import load_plan
-from cobot_test.core.cells import from_cell, to_cell
+from cobot_test.formats import csv_file
+from cobot_test.formats.csv_escaping import from_cell, to_cell
 
 CLEAN = """\
 name: Prüfung der Zelle

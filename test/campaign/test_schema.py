@@ -6,8 +6,8 @@ from jsonschema import Draft202012Validator
 
 from cobot_test.campaign.config import Campaign
 from cobot_test.campaign.schema import campaign_schema, schema_text
-from cobot_test.campaign.yaml_file import read_yaml
 from cobot_test.cli.commands.init import init
+from cobot_test.formats.yaml_file import read_yaml
 
 ROOT = Path(__file__).parents[2]
 FILES = [

@@ -13,12 +13,12 @@ from typer.testing import CliRunner
 import cobot_test
 from cobot_test.adequacy.coverage import of_campaign
 from cobot_test.adequacy.percent import show_share
-from cobot_test.api import run_plan
 from cobot_test.campaign.plan import load_plan
-from cobot_test.campaign.pool import ProcessPool
 from cobot_test.cli.app import app
 from cobot_test.cli.coverage_text import print_coverage
-from cobot_test.core.tensorflow import import_tensorflow
+from cobot_test.execution.pool import ProcessPool
+from cobot_test.models.tensorflow import import_tensorflow
+from cobot_test.workflows.run import run_plan
 
 needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
 

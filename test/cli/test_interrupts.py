@@ -7,7 +7,7 @@ import pytest
 SUBJECT = """
     import ctypes, signal, time
     from pathlib import Path
-    from cobot_test.core.interrupts import postponed
+    from cobot_test.processes.interrupts import postponed
 
     def evaluate(scenario):
         return scenario["x"]

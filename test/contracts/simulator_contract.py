@@ -10,14 +10,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cobot_test.subjects.cell.camera import Camera
-from cobot_test.subjects.cell.geometry import separation
-from cobot_test.subjects.cell.kinematics import Kinematics, rotation
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Stance, body, grip_point
-from cobot_test.subjects.cell.robot import Capsule, Joint, Robot
-from cobot_test.subjects.cell.scene import BODY, CLOTHING, FIXTURES, Block, Scene
-from cobot_test.subjects.cell.simulators.simulator import Actuation, Setup
+from cobot_test.world.geometry import separation
+from cobot_test.world.paper_scene import BODY, CLOTHING, FIXTURES, Block, Scene
+from cobot_test.world.robots.kinematics import Kinematics, rotation
+from cobot_test.world.robots.robot import Capsule, Joint, Robot
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.simulators.simulator import Actuation, Setup
 
 TICK = 0.05
 SCENE = Scene()

@@ -7,9 +7,9 @@ import pytest
 
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.scenario import Scenario
-from cobot_test.subjects.cell.commands import checked_command
 from cobot_test.subjects.cell.subject import installation_of
-from cobot_test.subjects.cell.systems.system import Informed, Remote
+from cobot_test.world.loop.commands import checked_command
+from cobot_test.world.systems.system import Informed, Remote
 
 APPROACH = Scenario({"human_wait": 0.5, "human_speed": 1.0, "robot_wait": 0, "robot_speed": 0.2})
 
@@ -19,7 +19,7 @@ def approach():
     """Each frame of a person who walks up to the arm, with where they truly are."""
     settings = {"subject.max_seconds": 3, "subject.system.perception": "ideal"}
     plan = load_plan(overrides=settings)
-    with closing(plan.campaign.subject.build(plan.origin)) as cell:
+    with closing(plan.campaign.subject.build(plan.user_files)) as cell:
         outcome, trace = cell.record(APPROACH, 0)
     assert outcome.measures["exposed"]
     pairs = zip(trace.sensors, trace.moments, strict=True)
@@ -46,7 +46,7 @@ def answers(plan, system, frames):
 
 def assert_contract(plan):
     """`plan` is a campaign on the shipped cell, with the guard."""
-    frames, system = approach(), plan.campaign.subject.system.build(plan.origin, True)
+    frames, system = approach(), plan.campaign.subject.system.build(plan.user_files, True)
     try:
         first = answers(plan, system, frames)
         answers(plan, system, frames[:-7])

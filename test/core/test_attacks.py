@@ -3,9 +3,9 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from cobot_test.core.attacks import METHODS, Attacker
 from cobot_test.core.errors import InputError
-from cobot_test.core.tensorflow import import_tensorflow
+from cobot_test.models.attacks import METHODS, Attacker
+from cobot_test.models.tensorflow import import_tensorflow
 
 pytestmark = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cobot_test.core.expression_types import ANY, parse_expression
-from cobot_test.core.expressions import ExpressionError
 from cobot_test.core.features import Feature
+from cobot_test.formats.expression_types import ANY, parse_expression
+from cobot_test.formats.expressions import ExpressionError
 
 NUMBER = Feature(min=0, max=10)
 NAMES = {

@@ -1,7 +1,8 @@
 import pytest
 
-from cobot_test import api, gates_api
-from cobot_test.campaign.executor import execute, ruled_out
+from cobot_test.execution.executor import execute, ruled_out
+from cobot_test.workflows import gates as gates_api
+from cobot_test.workflows import run as api
 
 
 class InProcess:
@@ -9,7 +10,7 @@ class InProcess:
 
     def __init__(self, name, plan, *unused):
         self.limits = plan.campaign.limits
-        self.subject = plan.campaign.subject.build(plan.origin)
+        self.subject = plan.campaign.subject.build(plan.user_files)
 
     def run(self, jobs):
         for job in jobs:

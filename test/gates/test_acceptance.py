@@ -4,10 +4,11 @@ import pytest
 from junitparser import JUnitXml
 
 import cobot_test
-from cobot_test import InputError, Outcome, gates_api
+from cobot_test import InputError, Outcome
 from cobot_test.campaign.plan import load_plan
 from cobot_test.gates.adequate import verify_coverage
 from cobot_test.report import text
+from cobot_test.workflows import gates as gates_api
 
 
 @pytest.fixture

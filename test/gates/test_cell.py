@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 import cobot_test
-from cobot_test import Outcome, Scenario, api, gates_api
-from cobot_test.campaign.executor import Done
+from cobot_test import Outcome, Scenario
 from cobot_test.campaign.plan import load_plan
+from cobot_test.execution.executor import Done
 from cobot_test.gates.ab import compare_systems
 from cobot_test.gates.changes import changes_between
 from cobot_test.gates.check import check_suite
@@ -16,7 +16,9 @@ from cobot_test.gates.export import export_suite
 from cobot_test.gates.neighbours import neighbours
 from cobot_test.gates.suite_file import load_suite
 from cobot_test.report.gate_text import case_finding
-from cobot_test.subjects.cell.systems import pacing
+from cobot_test.workflows import gates as gates_api
+from cobot_test.workflows import run as api
+from cobot_test.world.systems import pacing
 
 SUITE = Path(__file__).parents[2] / "examples/suite/lighting.suite.yaml"
 

@@ -9,11 +9,11 @@ from junitparser import Error, Failure, JUnitXml
 import cobot_test
 from cobot_test import InputError, Outcome, Scenario
 from cobot_test.campaign.plan import load_plan
-from cobot_test.campaign.store import Store
 from cobot_test.gates.export import export_suite
 from cobot_test.gates.neighbours import neighbours
 from cobot_test.gates.suite_file import load_suite
-from cobot_test.report.inquiry import inquire
+from cobot_test.store.database import Store
+from cobot_test.workflows.causes_and_films import inquire
 
 pytest_plugins = ["pytester"]
 

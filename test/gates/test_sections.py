@@ -5,9 +5,10 @@ import re
 import pytest
 
 import cobot_test
-from cobot_test import Outcome, gates_api
+from cobot_test import Outcome
 from cobot_test.campaign.plan import load_plan
 from cobot_test.report.sections import later_parts, refresh_report
+from cobot_test.workflows import gates as gates_api
 
 HOSTILE = "<script><!--/sections-->"
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from simulator_contract import BOX, SCENE, TICK, SimulatorContract, start_with
 
-from cobot_test.subjects.cell.simulators.gazebo.simulator import GazeboSimulator
-from cobot_test.subjects.cell.simulators.mujoco import MujocoSimulator
-from cobot_test.subjects.cell.simulators.simulator import Actuation
+from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
+from cobot_test.world.simulators.mujoco import MujocoSimulator
+from cobot_test.world.simulators.simulator import Actuation
 
 
 @pytest.fixture(scope="module")

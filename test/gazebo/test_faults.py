@@ -15,9 +15,9 @@ from simulator_contract import BOX, RATES, SCENE, TICK, start_with
 
 import cobot_test
 from cobot_test.core.errors import CannotRunError
-from cobot_test.core.processes import Child
-from cobot_test.subjects.cell.simulators.gazebo.simulator import GazeboSimulator
-from cobot_test.subjects.cell.simulators.simulator import Actuation
+from cobot_test.processes.children import Child
+from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
+from cobot_test.world.simulators.simulator import Actuation
 
 
 @pytest.fixture

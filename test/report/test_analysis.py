@@ -7,9 +7,10 @@ from contextlib import closing
 import pytest
 from typer.testing import CliRunner
 
-from cobot_test import InputError, api
-from cobot_test.campaign.folder import locked
+from cobot_test import InputError
 from cobot_test.cli.app import app
+from cobot_test.store.folder import locked
+from cobot_test.workflows import run as api
 
 # It leaves a line for its import and for each call, so that a test can count them.
 SUBJECT = """

@@ -17,15 +17,15 @@ import cobot_test
 from cobot_test import InputError
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError
-from cobot_test.report import own_messages
-from cobot_test.report.bag import write_bag
-from cobot_test.report.braking import last_safe_braking
-from cobot_test.report.feed import feed_bag
-from cobot_test.subjects.cell.monitor import Monitor
+from cobot_test.ros import own_messages
+from cobot_test.ros.bag import write_bag
+from cobot_test.ros.braking import last_safe_braking
+from cobot_test.ros.feed import feed_bag
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.cell.signals import DriveCommand, GuardCommand
 from cobot_test.subjects.cell.subject import Cell
-from cobot_test.subjects.cell.systems.system import SystemSpec
+from cobot_test.world.safety.monitor import Monitor
+from cobot_test.world.signals import DriveCommand, GuardCommand
+from cobot_test.world.systems.system import SystemSpec
 
 CAMPAIGN = {
     "features": {"light_g": {"min": 0.1, "max": 0.1}},
@@ -52,7 +52,7 @@ def read(bag):
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     plan = load_plan(CAMPAIGN)
-    outcome, trace = plan.campaign.subject.build(plan.origin).record(plan.campaign.nominal, 0)
+    outcome, trace = plan.campaign.subject.build(plan.user_files).record(plan.campaign.nominal, 0)
     bag = tmp_path_factory.mktemp("bags") / "failure"
     write_bag(bag, trace, 0)
     return bag, read(bag), outcome, trace
@@ -125,7 +125,7 @@ def test_the_metadata_suits_humble_and_jazzy(recorded):
 def test_feeding_a_bag_tells_whether_a_system_would_stop_in_time(recorded, system, in_time):
     bag, _, _, trace = recorded
     plan = load_plan(CAMPAIGN, {"subject.system": system})
-    assert feed_bag(bag, plan.campaign.subject, plan.origin, trace.scenario).in_time == in_time
+    assert feed_bag(bag, plan.campaign.subject, plan.user_files, trace.scenario).in_time == in_time
 
 
 class StopsAt:
@@ -145,7 +145,7 @@ def test_the_deadline_leaves_the_arm_time_to_brake(deceleration, early):
     settings = {"subject.robot.deceleration": deceleration, "subject.system.latency": 0}
     plan = load_plan(CAMPAIGN, {**settings, "subject.max_seconds": 6})
     spec, guard, scenario = plan.campaign.subject, StopsAt(math.inf), plan.campaign.nominal
-    with closing(Cell(spec, spec.system, spec.build_simulator(plan.origin), guard)) as cell:
+    with closing(Cell(spec, spec.system, spec.build_simulator(plan.user_files), guard)) as cell:
         outcome, trace = cell.record(scenario, 0)
         ticks = [moment.snapshot for moment in trace.moments]
         guard.time = last_safe_braking(spec, ticks, outcome.measures["hazard_time"])
@@ -158,10 +158,10 @@ def test_the_system_whose_arm_braked_too_slowly_is_not_in_time(tmp_path):
     weak = {"subject.robot.deceleration": 0.1, "subject.system.perception": "ideal"}
     plan = load_plan(CAMPAIGN, {**weak, "subject.conditions.robot_wait": 0.5})
     spec, scenario = plan.campaign.subject, plan.campaign.nominal
-    with closing(spec.build(plan.origin)) as cell:
+    with closing(spec.build(plan.user_files)) as cell:
         outcome, trace = cell.record(scenario, 0)
     write_bag(tmp_path / "bag", trace, 0)
-    fed = feed_bag(tmp_path / "bag", spec, plan.origin, scenario)
+    fed = feed_bag(tmp_path / "bag", spec, plan.user_files, scenario)
     assert outcome.mechanism == "braking_too_slow"
     assert fed.stop_at < fed.hazard_time - spec.system.latency - spec.tick
     assert not fed.in_time
@@ -173,7 +173,7 @@ def test_a_system_that_stops_and_then_falls_silent_is_not_in_time(recorded, monk
     mute.step = lambda sensors: None if sensors.stamp else GuardCommand(0.0, 0.0)
     monkeypatch.setattr(type(plan.campaign.subject.system), "build", lambda *_: mute)
     with pytest.raises(CannotRunError, match=r"at 1\.05 s: gave no answer for 1 s"):
-        feed_bag(bag, plan.campaign.subject, plan.origin, trace.scenario)
+        feed_bag(bag, plan.campaign.subject, plan.user_files, trace.scenario)
 
 
 def test_any_trajectory_that_the_cell_takes_can_be_written(tmp_path):
@@ -181,7 +181,7 @@ def test_any_trajectory_that_the_cell_takes_can_be_written(tmp_path):
     by_column = np.arange(12.0).reshape(6, 2).T
     driver.step = lambda sensors: DriveCommand(sensors.stamp, positions=by_column, times=[1, 1e12])
     spec, role = plan.campaign.subject, SystemSpec(kind="mine", role="driver")
-    with closing(Cell(spec, role, spec.build_simulator(plan.origin), driver)) as cell:
+    with closing(Cell(spec, role, spec.build_simulator(plan.user_files), driver)) as cell:
         write_bag(tmp_path / "bag", cell.record(plan.campaign.nominal, 0)[1], 0)
     points = read(tmp_path / "bag")["/cobot_test/command/trajectory"][0][1].points
     assert [list(point.positions) for point in points] == by_column.tolist()
@@ -193,9 +193,11 @@ def test_a_bag_is_neither_overwritten_nor_taken_for_another(recorded, tmp_path):
     with pytest.raises(InputError, match="exists already"):
         write_bag(bag, trace, 0)
     with pytest.raises(InputError, match="another scenario"):
-        feed_bag(bag, plan.campaign.subject, plan.origin, trace.scenario.replace({"light_g": 1}))
+        feed_bag(
+            bag, plan.campaign.subject, plan.user_files, trace.scenario.replace({"light_g": 1})
+        )
     with pytest.raises(InputError, match="no readable bag"):
-        feed_bag(tmp_path, plan.campaign.subject, plan.origin, trace.scenario)
+        feed_bag(tmp_path, plan.campaign.subject, plan.user_files, trace.scenario)
 
 
 def test_a_bag_that_is_damaged_inside_gives_a_message(recorded, tmp_path):
@@ -205,7 +207,7 @@ def test_a_bag_that_is_damaged_inside_gives_a_message(recorded, tmp_path):
     file.write_bytes(file.read_bytes().replace(zstd_frame, bytes(4)))
     plan = load_plan(CAMPAIGN)
     with pytest.raises(InputError, match=r"bag is (damaged|no readable bag)"):
-        feed_bag(tmp_path / "bag", plan.campaign.subject, plan.origin, trace.scenario)
+        feed_bag(tmp_path / "bag", plan.campaign.subject, plan.user_files, trace.scenario)
 
 
 def test_replay_writes_the_bag_that_feed_reads(tmp_path, cli):

@@ -5,8 +5,8 @@ import pytest
 
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.outcome import Outcome
-from cobot_test.report import own_messages as own
-from cobot_test.subjects.cell.monitor import Monitor
+from cobot_test.ros import own_messages as own
+from cobot_test.world.safety.monitor import Monitor
 
 STAMP = {"sec": 0, "nanosec": 0}
 HEADER = {"stamp": STAMP, "frame_id": "world"}
@@ -16,7 +16,7 @@ HEADER = {"stamp": STAMP, "frame_id": "world"}
 def trace():
     plan = load_plan("pick_and_place", {"subject.system.perception": "colour"})
     dark = {"light_r": 0.0, "light_g": 0.0, "light_b": 0.0, "human_wait": 0, "robot_wait": 4}
-    with closing(plan.campaign.subject.build(plan.origin)) as cell:
+    with closing(plan.campaign.subject.build(plan.user_files)) as cell:
         return cell.record(plan.campaign.nominal.replace(dark), 0)[1]
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from cobot_test import api
+from cobot_test.workflows import run as api
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 

@@ -61,7 +61,7 @@ def brief_campaign(tmp_path):
 @pytest.fixture
 def start():
     """Starts a program that is ended with the test."""
-    from cobot_test.core.processes import Child
+    from cobot_test.processes.children import Child
 
     children = []
 

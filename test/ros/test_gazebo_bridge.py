@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from cobot_test.subjects.cell.simulators import availability
+from cobot_test.world.simulators import availability
 
 pytestmark = pytest.mark.usefixtures("ros")
 

@@ -91,7 +91,7 @@ def test_a_node_killed_mid_episode_fails_the_run_and_a_resume_completes_it(
 def test_halves_that_are_silent_or_raise_give_the_same_rows(brief_campaign, cli, rows, tmp_path):
     halves = """
         import numpy as np
-        from cobot_test.subjects.cell.signals import Detections, GuardCommand
+        from cobot_test.world.signals import Detections, GuardCommand
 
         class Eyes:
             def reset(self, installation):
@@ -133,7 +133,7 @@ def test_a_system_that_hangs_times_out_and_the_campaign_goes_on(
 ):
     hang = """
         import time
-        from cobot_test.subjects.cell.signals import GuardCommand
+        from cobot_test.world.signals import GuardCommand
 
         class Once:
             episodes = 0
@@ -176,7 +176,7 @@ def test_the_graph_refuses_a_domain_in_which_a_camera_publishes(
 def test_a_watcher_sees_standard_topics_that_agree_and_ctrl_c_gives_130(
     brief_campaign, start, tmp_path, free_domain
 ):
-    from cobot_test.report import messages
+    from cobot_test.ros import messages
     from cobot_test.ros.link import STREAM, Link, nanoseconds
 
     kinds = {
@@ -222,7 +222,7 @@ def test_a_node_whose_interrupt_is_replaced_or_dropped_ends_and_blames_no_test(
     code = f"""
         import signal, time
         from contextlib import suppress
-        from cobot_test.subjects.cell.signals import GuardCommand
+        from cobot_test.world.signals import GuardCommand
 
         class Hands:
             episodes = 0

@@ -34,7 +34,7 @@ def build(examples):
             overrides = {f"subject.system.{k}": v for k, v in {**PATIENT, **system}.items()}
             overrides |= {f"subject.{key}": value for key, value in subject.items()}
             plan = load_plan(examples / f"{name}.yaml", overrides)
-            return built.enter_context(closing(plan.campaign.subject.build(plan.origin)))
+            return built.enter_context(closing(plan.campaign.subject.build(plan.user_files)))
 
         yield build
 
@@ -52,8 +52,8 @@ def unruly(build):
 
 def in_process(scenario, scale):
     """What a guard that always gives this scale leads to, with no ROS."""
-    from cobot_test.subjects.cell.signals import GuardCommand
     from cobot_test.subjects.cell.subject import Cell
+    from cobot_test.world.signals import GuardCommand
 
     class Constant:
         def reset(self, installation):
@@ -64,7 +64,9 @@ def in_process(scenario, scale):
 
     plan = load_plan("pick_and_place")
     spec = plan.campaign.subject
-    with closing(Cell(spec, spec.system, spec.build_simulator(plan.origin), Constant())) as cell:
+    with closing(
+        Cell(spec, spec.system, spec.build_simulator(plan.user_files), Constant())
+    ) as cell:
         return cell.run(scenario, 0)
 
 
@@ -235,17 +237,17 @@ def test_commands_run_the_stored_stack_again_and_a_bad_one_gives_status_3(exampl
 
 
 def test_a_failure_s_bag_can_be_fed_to_a_stack(examples, tmp_path):
-    from cobot_test.report.bag import write_bag
-    from cobot_test.report.feed import feed_bag
+    from cobot_test.ros.bag import write_bag
+    from cobot_test.ros.feed import feed_bag
 
     slow = load_plan("pick_and_place", {"subject.system": {"perception": "ideal", "latency": 1.5}})
-    with closing(slow.campaign.subject.build(slow.origin)) as cell:
+    with closing(slow.campaign.subject.build(slow.user_files)) as cell:
         outcome, trace = cell.record(MEETING, 0)
     assert outcome.verdict == "fail"
     write_bag(tmp_path / "bag", trace, 0)
     patient = {f"subject.system.{key}": value for key, value in PATIENT.items()}
     plan = load_plan(examples / "guard.yaml", patient)
-    assert feed_bag(tmp_path / "bag", plan.campaign.subject, plan.origin, MEETING).in_time
+    assert feed_bag(tmp_path / "bag", plan.campaign.subject, plan.user_files, MEETING).in_time
 
 
 def test_the_how_to_s_commands_run(cli, rows, tmp_path):

@@ -15,12 +15,11 @@ import pytest
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.outcome import Outcome
-from cobot_test.report import messages
-from cobot_test.ros import answers, domain, graph
+from cobot_test.ros import answers, domain, graph, messages
 from cobot_test.ros.overrun import OverrunError, cut_off_after
 from cobot_test.ros.spec import Answer, RosSpec
-from cobot_test.subjects.cell.camera import Camera
-from cobot_test.subjects.cell.systems.system import SystemFaultError
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.systems.system import SystemFaultError
 
 
 def plan_with(examples, name="guard", **system):
@@ -66,7 +65,7 @@ def test_a_change_to_a_module_that_the_stack_imports_changes_the_fingerprint(exa
 
 def test_a_launch_file_and_its_files_are_found_beside_the_campaign(examples):
     plan = plan_with(examples, command=None, launch="guard.py params:=driver.yaml n:=1.5")
-    assert plan.campaign.subject.system.program(plan.origin) == [
+    assert plan.campaign.subject.system.program(plan.user_files) == [
         *("ros2", "launch", str(examples / "guard.py")),
         *(f"params:={examples / 'driver.yaml'}", "n:=1.5"),
     ]

@@ -5,12 +5,12 @@ import math
 import numpy as np
 import pytest
 
-from cobot_test.core.context import Context
 from cobot_test.core.features import Feature, Space
-from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome, Trial, Verdict
+from cobot_test.search.context import Context
 from cobot_test.search.strategy import STRATEGIES
 from cobot_test.subjects.subject import SUBJECTS
+from cobot_test.usercode.user_files import UserFiles
 
 MIXED = Space(
     {
@@ -44,7 +44,7 @@ def search(request):
         strategy = STRATEGIES.load(request.param)(space, np.random.default_rng(seed), **settings)
         if given := SUBJECT.get(request.param):
             subject = SUBJECTS.load(given["kind"])(**given)
-            strategy.attach(Context(lambda _: True, space.nominal(), subject, Origin.beside()))
+            strategy.attach(Context(lambda _: True, space.nominal(), subject, UserFiles.beside()))
         scenarios = []
         while len(scenarios) < budget:
             batch = strategy.propose()

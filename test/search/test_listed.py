@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.scenario import Scenario
-from cobot_test.core.scenario_list import write_scenarios
+from cobot_test.formats.scenario_list import write_scenarios
 from cobot_test.search.listed import ListedSearch
 
 SPACE = Space(

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cobot_test import Outcome, Scenario
-from cobot_test.campaign.executor import Job, execute
+from cobot_test.execution.executor import Job, execute
 from cobot_test.subjects.function import FunctionSubject
 
 

@@ -28,7 +28,7 @@ def plan(request):
 
 @pytest.fixture(scope="module")
 def subject(plan):
-    with closing(plan.campaign.subject.build(plan.origin)) as built:
+    with closing(plan.campaign.subject.build(plan.user_files)) as built:
         yield built
 
 
@@ -49,7 +49,7 @@ def test_outcomes_have_a_verdict_and_survive_the_store(runs):
 
 def test_another_worker_gives_the_same_outcomes_in_another_order(plan, runs):
     sent = pickle.loads(pickle.dumps(plan.campaign.subject))
-    with closing(sent.build(plan.origin)) as other:
+    with closing(sent.build(plan.user_files)) as other:
         for scenario, seed, outcome in reversed(runs):
             assert other.run(scenario, seed) == outcome
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobot_test.core.errors import InputError, describe, suggest
-from cobot_test.core.logits import Head
-from cobot_test.core.tensorflow import import_tensorflow
+from cobot_test.models.logits import Head
+from cobot_test.models.tensorflow import import_tensorflow
 
 BATCH = 64
 POOLINGS = ("mean", "max")

@@ -8,11 +8,11 @@ import numpy as np
 
 from cobot_test.adequacy.share import Part, Share
 from cobot_test.campaign.constraints import Constraints
-from cobot_test.campaign.results import Results
 from cobot_test.core.errors import InputError
 from cobot_test.core.scenario import Scenario
 from cobot_test.search.covering_array import Rows, count_combinations, gaps, reached
 from cobot_test.search.covering_grid import MAX_COMBINATIONS, Grid
+from cobot_test.store.results import Results
 
 USUAL_T = (1, 2, 3)
 LISTED = 1000  # missing combinations

@@ -18,11 +18,11 @@ from cobot_test.adequacy.coverage_settings import (
     check_settings,
     flag,
 )
-from cobot_test.campaign.executor import Executor
-from cobot_test.campaign.folder import can_write
-from cobot_test.campaign.results import Results
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import user_path
+from cobot_test.execution.executor import Executor
+from cobot_test.formats.files import user_path
+from cobot_test.store.folder import can_write
+from cobot_test.store.results import Results
 
 if TYPE_CHECKING:
     from cobot_test.adequacy.inputs import Source
@@ -63,7 +63,7 @@ def of_campaign(
     asked += ["attack"] if chosen.attack else []
     part = measure_combinations(results, chosen.t, chosen.bins)
     if results.meta["campaign"]["subject"]["kind"] == "cell" and chosen.frames:
-        from cobot_test.adequacy.frame_coverage import Extras, measure_frames
+        from cobot_test.perception.frame_coverage import Extras, measure_frames
 
         extras = Extras(model, training, out_of_domain, save)
         part |= measure_frames(results, chosen, extras, bool(asked), executor, workers)

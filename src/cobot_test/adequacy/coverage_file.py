@@ -18,9 +18,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from cobot_test.adequacy.share import Part
-from cobot_test.campaign.results import Results
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import replace_file
+from cobot_test.formats.files import replace_file
+from cobot_test.store.results import Results
 
 FILE = "coverage.json"
 VERSION = 1

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, field_validator
 
-from cobot_test.core.attacks import MAX_STEPS, METHODS, STEPS
 from cobot_test.core.errors import InputError, suggest
 from cobot_test.core.settings import (
     Count,
@@ -19,6 +18,7 @@ from cobot_test.core.settings import (
     first_problem,
     fold,
 )
+from cobot_test.models.attacks import MAX_STEPS, METHODS, STEPS
 from cobot_test.search.covering_grid import BINS, MAX_BINS, MAX_T
 
 MAX_Z = 20

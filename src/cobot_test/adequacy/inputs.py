@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from cobot_test.adequacy.activations import Values
 from cobot_test.core.errors import InputError, suggest
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
 
 IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 MAX_UNPACKED = 2**31  # bytes of an array in a .npz file, which is read whole

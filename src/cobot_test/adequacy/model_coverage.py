@@ -17,9 +17,9 @@ from cobot_test.adequacy.network import Gauge
 from cobot_test.adequacy.robustness import Goal, measure_attacks
 from cobot_test.adequacy.share import Part
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import user_path
-from cobot_test.core.logits import Head
 from cobot_test.core.settings import fold
+from cobot_test.formats.files import user_path
+from cobot_test.models.logits import Head
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Data:
 def load_model(model: Any) -> Any:
     if not isinstance(model, str | os.PathLike):
         return model
-    from cobot_test.subjects.cell.systems import keras_model
+    from cobot_test.models import keras_model
 
     if not (path := user_path(model)).is_file():
         raise InputError(f"{path} is no file. Give a model that was saved as .keras or .h5.")

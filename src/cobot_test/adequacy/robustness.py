@@ -15,9 +15,9 @@ from cobot_test.adequacy.activations import Activations, Inputs, Values, join
 from cobot_test.adequacy.coverage_settings import CoverageSettings
 from cobot_test.adequacy.inputs import Feed
 from cobot_test.adequacy.network import Gauge
-from cobot_test.core.attacks import Attacker
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import PARTIAL_SUFFIX
+from cobot_test.formats.files import PARTIAL_SUFFIX
+from cobot_test.models.attacks import Attacker
 
 ROUNDING = 1e-5  # of the range, by which scaling may take a value out of it
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from cobot_test.analysis.csv_file import Sheet, read_sheet
-from cobot_test.analysis.csv_numbers import MISSING, is_numeric, read_numbers
 from cobot_test.campaign.config import MAX_FEATURES
-from cobot_test.core.cells import from_cell
 from cobot_test.core.errors import InputError, suggest
 from cobot_test.core.features import LARGEST_INTEGER
+from cobot_test.formats.csv_escaping import from_cell
+from cobot_test.formats.csv_file import Sheet, read_sheet
+from cobot_test.formats.csv_numbers import MISSING, is_numeric, read_numbers
 
 MAX_CHOICES = 100
 LARGEST_NUMBER = 1e150  # its square is still a float

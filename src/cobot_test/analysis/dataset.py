@@ -12,13 +12,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cobot_test.analysis.csv_columns import choose_features, read_tests
-from cobot_test.campaign.archive import is_folder
-from cobot_test.campaign.results import Results
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
-from cobot_test.core.files import user_path
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.formats.files import user_path
+from cobot_test.store.archive import is_folder
+from cobot_test.store.results import Results
 
 # Where repeats of one scenario disagree, the first of these that occurs stands for them all.
 _WORST_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.FALSE_FAIL, Verdict.PASS, Verdict.INVALID)

@@ -10,12 +10,12 @@ from typing import Any
 import pandas as pd
 
 from cobot_test.analysis.dataset import Dataset
-from cobot_test.campaign.archive import is_folder, zipped_folders
-from cobot_test.campaign.results import Results
-from cobot_test.campaign.store import DATABASE
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
+from cobot_test.store.archive import is_folder, zipped_folders
+from cobot_test.store.database import DATABASE
+from cobot_test.store.results import Results
 
 MAX_DEPTH = 3  # of result folders below a folder that is given
 

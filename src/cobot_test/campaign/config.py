@@ -143,7 +143,7 @@ class Campaign(Settings):
             raise ValueError(f"'kind' is missing. Add one of: {', '.join(SUBJECTS.names())}.")
         try:
             kind = SUBJECTS.spell(str(data[key]))
-            spec = SUBJECTS.load(kind, (info.context or {}).get("origin"))
+            spec = SUBJECTS.load(kind, (info.context or {}).get("user_files"))
         except InputError as error:
             raise BadKeyError((key,), str(error)) from None
         if not (isinstance(spec, type) and issubclass(spec, SubjectSpec)):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cobot_test.core.expression_types import parse_expression
-from cobot_test.core.expressions import Expression, ExpressionError
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import BadKeyError
+from cobot_test.formats.expression_types import parse_expression
+from cobot_test.formats.expressions import Expression, ExpressionError
 
 MAX_CONSTRAINTS = 100
 TRIES_FOR_NOMINAL = 5000

@@ -12,17 +12,17 @@ import numpy as np
 from pydantic import ValidationError
 
 from cobot_test.campaign.config import Campaign
-from cobot_test.campaign.trust import announce
-from cobot_test.campaign.yaml_file import Document, Key, parse_yaml, read_yaml
-from cobot_test.core.context import Context
 from cobot_test.core.errors import InputError, SettingError, describe, suggest
 from cobot_test.core.features import Feature, Space
-from cobot_test.core.files import user_path
-from cobot_test.core.options import check_options
-from cobot_test.core.origin import Origin
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import first_problem, fold
+from cobot_test.formats.files import user_path
+from cobot_test.formats.yaml_file import Document, Key, parse_yaml, read_yaml
+from cobot_test.search.context import Context
 from cobot_test.search.strategy import STRATEGIES, Strategy, hash_files, with_files_found
+from cobot_test.usercode.options import check_options
+from cobot_test.usercode.trust import announce
+from cobot_test.usercode.user_files import UserFiles
 
 DEFAULT_CAMPAIGN = "pick_and_place"
 CampaignSource = str | os.PathLike[str] | Mapping[str, Any]
@@ -65,7 +65,7 @@ class Plan:
     """A campaign whose subject has been checked, and where its files are found."""
 
     campaign: Campaign
-    origin: Origin
+    user_files: UserFiles
     source: Source
 
     def new_strategy(self) -> Strategy:
@@ -76,7 +76,7 @@ class Plan:
         space = Space({n: f.model_copy(update={"nominal": nominal[n]}) for n, f in features})
         try:
             with self.source.blamed("search", "settings", self.campaign.search.strategy):
-                strategy = factory(space, rng, **with_files_found(options, self.origin))
+                strategy = factory(space, rng, **with_files_found(options, self.user_files))
                 if hasattr(strategy, "attach"):
                     strategy.attach(self._context())
                 return strategy
@@ -96,11 +96,11 @@ class Plan:
         return self.campaign.model_copy(update=filled).model_dump(mode="json")
 
     def fingerprint(self) -> dict[str, str]:
-        hashes = self.campaign.subject.fingerprint(self.origin)
+        hashes = self.campaign.subject.fingerprint(self.user_files)
         for name in (self.campaign.subject.kind, self.campaign.search.strategy):
             if ":" in name:
-                hashes |= self.origin.hash_code(name)
-        return hashes | hash_files(self._strategy()[1], self.origin)
+                hashes |= self.user_files.hash_code(name)
+        return hashes | hash_files(self._strategy()[1], self.user_files)
 
     def _context(self) -> Context:
         campaign = self.campaign
@@ -108,7 +108,7 @@ class Plan:
         def possible(scenario: Scenario) -> bool:
             return not (campaign.limits.refusal(scenario) or campaign.subject.rule_out(scenario))
 
-        return Context(possible, campaign.nominal, campaign.subject, self.origin)
+        return Context(possible, campaign.nominal, campaign.subject, self.user_files)
 
     def _strategy(self) -> tuple[Any, dict[str, Any]]:
         search = self.campaign.search
@@ -116,7 +116,7 @@ class Plan:
         with self.source.blamed("search"):
             for name in dict.fromkeys([search.strategy, *search.settings]):
                 try:
-                    factory = STRATEGIES.load(name, self.origin)
+                    factory = STRATEGIES.load(name, self.user_files)
                 except InputError as error:
                     raise SettingError(("strategy",), str(error)) from None
                 given = search.settings.get(name, {})
@@ -129,7 +129,7 @@ def load_plan(
 ) -> Plan:
     """Reads a file, a shipped campaign's name or a mapping. `overrides` has dotted keys."""
     if isinstance(campaign, Mapping):
-        return make_plan(campaign, Origin.beside(), Source("campaign"), overrides)
+        return make_plan(campaign, UserFiles.beside(), Source("campaign"), overrides)
     path = find_campaign(campaign)
     document = read_yaml(path)
     if not isinstance(document.data, dict):
@@ -137,21 +137,24 @@ def load_plan(
     data = dict(document.data)
     if not any(fold(key) == "name" for key in data):
         data["name"] = path.stem
-    plan = make_plan(data, Origin.beside(path.parent), Source(str(path), document), overrides)
-    announce(plan.campaign.model_dump(mode="json"), plan.origin.folders, None)
+    plan = make_plan(data, UserFiles.beside(path.parent), Source(str(path), document), overrides)
+    announce(plan.campaign.model_dump(mode="json"), plan.user_files.folders, None)
     return plan
 
 
 def make_plan(
-    data: Mapping[str, Any], origin: Origin, source: Source, overrides: Mapping[str, Any] | None
+    data: Mapping[str, Any],
+    user_files: UserFiles,
+    source: Source,
+    overrides: Mapping[str, Any] | None,
 ) -> Plan:
     data = _copy_tree(data)
-    _make_way_for_system(data, overrides or {}, origin)
-    keys = [_override(data, key, value, origin) for key, value in (overrides or {}).items()]
+    _make_way_for_system(data, overrides or {}, user_files)
+    keys = [_override(data, key, value, user_files) for key, value in (overrides or {}).items()]
     source = Source(source.name, source.document, keys)
     with source.blamed():
         try:
-            campaign = Campaign.model_validate(data, context={"origin": origin})
+            campaign = Campaign.model_validate(data, context={"user_files": user_files})
         except ValidationError as error:
             raise first_problem(error) from None
         objectives = campaign.subject.objectives()
@@ -160,8 +163,8 @@ def make_plan(
             remedy = suggest(objective, ("margin", *objectives))
             raise SettingError(("search", "objective"), f"'{objective}' is no measure. {remedy}")
     with source.blamed("subject"):
-        campaign.subject.verify(campaign.space, origin)
-    return Plan(campaign, origin, source)
+        campaign.subject.verify(campaign.space, user_files)
+    return Plan(campaign, user_files, source)
 
 
 def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
@@ -209,7 +212,7 @@ def _copy_tree(value: Any) -> Any:
 
 
 def _make_way_for_system(
-    data: dict[str, Any], overrides: Mapping[str, Any], origin: Origin
+    data: dict[str, Any], overrides: Mapping[str, Any], user_files: UserFiles
 ) -> None:
     """If an override changes the system's kind, drops the old keys that the new kind lacks."""
     kind = next((v for k, v in overrides.items() if fold(k) == "subject.system.kind"), None)
@@ -217,10 +220,10 @@ def _make_way_for_system(
     old = next((value for key, value in system.items() if fold(key) == "kind"), "reference")
     if kind is None or fold(kind) == fold(old):
         return
-    from cobot_test.subjects.cell.systems.system import SYSTEMS
+    from cobot_test.world.systems.system import SYSTEMS
 
     with suppress(InputError, AttributeError):  # validation will say what is wrong with it
-        known = SYSTEMS.load(str(kind), origin).model_fields
+        known = SYSTEMS.load(str(kind), user_files).model_fields
         for key in [key for key in system if fold(key) not in known]:
             del system[key]
 
@@ -248,7 +251,7 @@ def _split(dotted: str, data: Mapping[str, Any]) -> tuple[str, ...]:
     return section, whole
 
 
-def _override(data: dict[str, Any], dotted: str, value: Any, origin: Origin) -> Key:
+def _override(data: dict[str, Any], dotted: str, value: Any, user_files: UserFiles) -> Key:
     def spelling(section: dict[str, Any], name: str) -> str:
         return (
             name if name in section else next((k for k in section if fold(k) == fold(name)), name)
@@ -264,7 +267,7 @@ def _override(data: dict[str, Any], dotted: str, value: Any, origin: Origin) -> 
         data = data[name]
     value = _copy_tree(value)
     # A path typed in a shell means the working directory, even if the campaign has a namesake.
-    elsewhere = origin.folders[0] != Path.cwd()
+    elsewhere = user_files.folders[0] != Path.cwd()
     if elsewhere and isinstance(value, str) and "." in value and os.path.isfile(value):  # noqa: PTH113
         value = str(Path(value).resolve())
     data[spelling(data, last)] = value

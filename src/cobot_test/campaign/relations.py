@@ -7,12 +7,12 @@ from typing import Any
 from pydantic import field_validator
 
 from cobot_test.core.errors import suggest
-from cobot_test.core.expression_types import kinds_of, parse_expression
-from cobot_test.core.expressions import Expression, ExpressionError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, Count, Settings, fold
+from cobot_test.formats.expression_types import kinds_of, parse_expression
+from cobot_test.formats.expressions import Expression, ExpressionError
 
 MAX_RELATIONS = 50
 _OF_AN_OUTCOME = {

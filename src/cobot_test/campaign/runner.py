@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from cobot_test.campaign.evaluate import run_preflight
-from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.store import Row, Store
-from cobot_test.campaign.summary import unique_rows
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe, suggest
 from cobot_test.core.outcome import Outcome, Trial, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.evaluate import run_preflight
+from cobot_test.execution.executor import Done, Executor, Job
 from cobot_test.search.strategy import Strategy
+from cobot_test.store.database import Row, Store
+from cobot_test.store.summary import unique_rows
 
 # After this many errors and no verdict, random probes decide whether anything can run at all.
 # The strategy's own scenarios cannot: annealing may wander for long inside one broken region.

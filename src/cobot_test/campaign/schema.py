@@ -10,13 +10,13 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from cobot_test.campaign.config import FILE_VERSION, Campaign
-from cobot_test.core.options import options_model
-from cobot_test.core.registry import Registry
 from cobot_test.search.strategy import STRATEGIES
-from cobot_test.subjects.cell.scene import FIXTURES
-from cobot_test.subjects.cell.simulators.simulator import SIMULATORS
-from cobot_test.subjects.cell.systems.system import SYSTEMS
 from cobot_test.subjects.subject import SUBJECTS
+from cobot_test.usercode.options import options_model
+from cobot_test.usercode.registry import Registry
+from cobot_test.world.paper_scene import FIXTURES
+from cobot_test.world.simulators.simulator import SIMULATORS
+from cobot_test.world.systems.system import SYSTEMS
 
 Schema = dict[str, Any]
 _TEXT, _NULL = {"type": "string"}, {"type": "null"}

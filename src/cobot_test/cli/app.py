@@ -14,8 +14,8 @@ from typer.core import TyperGroup
 
 from cobot_test.cli import commands
 from cobot_test.core.errors import CobotTestError, InputError
-from cobot_test.core.interrupts import interruptible
 from cobot_test.core.version import VERSION
+from cobot_test.processes.interrupts import interruptible
 
 QUESTIONS = {
     "Set up": "what does it need?",

@@ -25,7 +25,7 @@ def print_coverage(result: Json, folder: Path | None) -> None:
     if result["features"]:
         _features(result["features"], result["measures"])
     if result["perception"]:
-        from cobot_test.adequacy.perception import lines
+        from cobot_test.perception.scores import lines
 
         for number, line in enumerate(lines(result["perception"])):
             say(line, None if number else "bold")

@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from cobot_test.core.errors import CannotRunError
-from cobot_test.core.processes import describe_exit
+from cobot_test.processes.children import describe_exit
 from cobot_test.ros.domain import require_ros
-from cobot_test.subjects.cell.simulators import availability
+from cobot_test.world.simulators import availability
 
 # Modules, by the package that brings them.
 REQUIRED = {

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from cobot_test.core.errors import InputError, SettingError
-from cobot_test.core.files import user_path
-from cobot_test.core.origin import Origin, is_reference
+from cobot_test.formats.files import user_path
+from cobot_test.usercode.user_files import UserFiles, is_reference
 
 if TYPE_CHECKING:
     from cobot_test.petri.net import Net
@@ -52,8 +52,8 @@ def open_net(
 
     from cobot_test.campaign.plan import parse_overrides
     from cobot_test.core.settings import first_problem
-    from cobot_test.petri.choice import load_net
     from cobot_test.petri.missions import Layout
+    from cobot_test.petri.registry import load_net
 
     flags = {"missions": missions, "segments": segments}
     layout = {key: value for key, value in flags.items() if value is not None}
@@ -65,7 +65,7 @@ def open_net(
         changes = layout | {f"net.options.{key}": value for key, value in arguments.items()}
         return _of_campaign(user_path(name), changes)
     try:
-        return load_net(name, Layout.model_validate(layout), arguments, Origin.beside(), layout)
+        return load_net(name, Layout.model_validate(layout), arguments, UserFiles.beside(), layout)
     except ValidationError as error:
         raise as_flag(first_problem(error)) from None
     except SettingError as error:
@@ -74,7 +74,7 @@ def open_net(
 
 def is_campaign(name: str) -> bool:
     """A net's name wins over a folder that happens to have it; ``./forklifts`` is the folder."""
-    from cobot_test.petri.choice import NETS
+    from cobot_test.petri.registry import NETS
 
     with suppress(InputError):
         if ":" not in NETS.spell(name):
@@ -85,8 +85,8 @@ def is_campaign(name: str) -> bool:
 
 def _of_campaign(path: Path, changes: dict[str, object]) -> "Net":
     from cobot_test.campaign.plan import load_plan
-    from cobot_test.campaign.results import Results
     from cobot_test.petri.net import Net
+    from cobot_test.store.results import Results
 
     overrides = {f"subject.{key}": value for key, value in changes.items()}
     if is_folder(path):
@@ -99,7 +99,7 @@ def _of_campaign(path: Path, changes: dict[str, object]) -> "Net":
         plan = results.plan(overrides)
     else:
         plan = load_plan(path, overrides)
-    net = plan.campaign.subject.behaviour(plan.origin)
+    net = plan.campaign.subject.behaviour(plan.user_files)
     if not isinstance(net, Net):
         raise InputError(f"the subject of {path} has no net. Name the net itself, as module:name.")
     return net
@@ -120,8 +120,8 @@ def traces_in(path: Path) -> dict[str, tuple[list[str], str]]:
 
     A test's log ends where it left its net, so each trace comes with how it did, if it did.
     """
-    from cobot_test.campaign.results import Results
     from cobot_test.petri.traces import read_traces, steps_of
+    from cobot_test.store.results import Results
 
     if not is_folder(path):
         return {place: (steps, "") for place, steps in read_traces(path).items()}

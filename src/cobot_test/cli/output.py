@@ -11,7 +11,7 @@ from typing import Any
 import typer
 from rich.console import Console
 
-from cobot_test.core.interrupts import raise_if_interrupted
+from cobot_test.processes.interrupts import raise_if_interrupted
 from cobot_test.report import text
 
 STYLES = {"fail": "bold red", "false_fail": "yellow", "pass": "green", "error": "magenta"}

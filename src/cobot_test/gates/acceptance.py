@@ -10,14 +10,14 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from cobot_test.campaign.criteria import MAX_SAMPLE
-from cobot_test.campaign.executor import Executor
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.results import Results
 from cobot_test.campaign.runner import OnProgress
-from cobot_test.campaign.summary import relation_problem, tested, unique_rows
 from cobot_test.core.errors import CannotRunError
+from cobot_test.execution.executor import Executor
+from cobot_test.execution.running import stamp
 from cobot_test.gates.adequate import coverage_shares, perception_shares
-from cobot_test.gates.running import stamp
+from cobot_test.store.results import Results
+from cobot_test.store.summary import relation_problem, tested, unique_rows
 from cobot_test.subjects.subject import SubjectSpec
 
 Json = Mapping[str, Any]

@@ -7,10 +7,10 @@ import logging
 import re
 from contextlib import suppress
 
-from cobot_test.campaign.executor import Executor
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.results import Results
 from cobot_test.core.errors import CobotTestError, InputError, SettingError, suggest
+from cobot_test.execution.executor import Executor
+from cobot_test.store.results import Results
 
 Figure = tuple[float | None, str]
 _T_WAY = re.compile(r"([1-9])_way(_non_vacuous)?")
@@ -37,8 +37,8 @@ def verify_coverage(plan: Plan) -> None:
 
 
 def perception_shares(plan: Plan, results: Results, executor: Executor) -> dict[str, Figure]:
-    from cobot_test.adequacy.frames import campaign_frames
-    from cobot_test.adequacy.perception import assess
+    from cobot_test.perception.frames import campaign_frames
+    from cobot_test.perception.scores import assess
 
     try:
         log.info("Replaying tests for their frames, for the gate.")

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cobot_test.campaign.folder import changed_files
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.results import Results
+from cobot_test.store.folder import changed_files
+from cobot_test.store.results import Results
 
 # Settings that say what counts as a failure, or end an episode before one can happen.
 _JUDGING = ("kind", "oracle.", "zone.", "contact.", "requirements.", "max_seconds", "system.mode")
@@ -64,13 +64,13 @@ def changes_since(results: Results, plan: Plan) -> Changes:
     settings = _differences(
         "subject", stored["campaign"]["subject"], present.model_dump(mode="json")
     )
-    files = _edited(stored["hashes"], present.fingerprint(plan.origin))
+    files = _edited(stored["hashes"], present.fingerprint(plan.user_files))
     return Changes(list(settings), files, _driving(plan))
 
 
 def changes_between(a: Plan, b: Plan) -> Changes:
     old, new = (plan.campaign.subject.model_dump(mode="json") for plan in (a, b))
-    first, second = (plan.campaign.subject.fingerprint(plan.origin) for plan in (a, b))
+    first, second = (plan.campaign.subject.fingerprint(plan.user_files) for plan in (a, b))
     return Changes(list(_differences("subject", old, new)), _edited(first, second), _driving(b))
 
 

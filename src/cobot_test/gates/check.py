@@ -6,13 +6,13 @@ from dataclasses import asdict
 from typing import Any
 
 from cobot_test.campaign.config import Campaign
-from cobot_test.campaign.evaluate import run_preflight
-from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.campaign.runner import OnProgress
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.evaluate import run_preflight
+from cobot_test.execution.executor import Done, Executor, Job
+from cobot_test.execution.running import brief, run_jobs, stamp
 from cobot_test.gates.neighbours import neighbours
-from cobot_test.gates.running import brief, run_jobs, stamp
 from cobot_test.gates.suite import Case, Suite
 
 REPEATS = 3  # of a failure, on a subject that is not deterministic

@@ -14,11 +14,11 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from cobot_test.campaign.config import Campaign
 from cobot_test.campaign.plan import Plan, find_campaign, shipped_campaigns, shipped_folder
-from cobot_test.campaign.yaml_file import MAX_BYTES, parse_yaml, read_yaml
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import replace_file
-from cobot_test.core.scenario_list import read_text
 from cobot_test.core.settings import fold
+from cobot_test.formats.files import replace_file
+from cobot_test.formats.scenario_list import read_text
+from cobot_test.formats.yaml_file import MAX_BYTES, parse_yaml, read_yaml
 from cobot_test.gates.changes import changes_since
 from cobot_test.gates.suite import Case, Suite, fit, suite_of_folder
 from cobot_test.gates.suite_file import FORMAT_VERSION, SHIPPED, suite_of_document
@@ -103,14 +103,19 @@ def _system(plan: Plan, campaign: str | None, path: Path) -> dict[str, Any]:
         return {"campaign": file.stem if shipped else os.path.relpath(file.resolve(), home)}
     content = _brief(plan)
     content["features"] = {name: _inline(spec) for name, spec in content["features"].items()}
-    origin = plan.origin
-    plan.campaign.subject.fingerprint(origin)
-    used = [*origin.found.files.values(), *map(origin.locate, list(origin.found.references))]
+    user_files = plan.user_files
+    plan.campaign.subject.fingerprint(user_files)
+    used = [
+        *user_files.found.files.values(),
+        *map(user_files.locate, list(user_files.found.references)),
+    ]
     own = [file for file in used if file and not file.is_relative_to(shipped_folder())]
-    folders = [f for f in origin.folders if any(file.is_relative_to(f) for file in own)] or [home]
+    folders = [f for f in user_files.folders if any(file.is_relative_to(f) for file in own)] or [
+        home
+    ]
     content["subject"] = _portable(content["subject"], folders[0])
     paths = [os.path.relpath(folder, home) for folder in folders]
-    if shipped_folder() in origin.folders and any(file and file not in own for file in used):
+    if shipped_folder() in user_files.folders and any(file and file not in own for file in used):
         paths.insert(0, SHIPPED)
     return {**({} if paths == ["."] else {"paths": _inline(paths)}), "campaign": content}
 
@@ -121,7 +126,7 @@ def _brief(plan: Plan) -> dict[str, Any]:
 
     def means_the_same(content: dict[str, Any]) -> bool:
         with suppress(ValueError):
-            again = Campaign.model_validate(content, context={"origin": plan.origin})
+            again = Campaign.model_validate(content, context={"user_files": plan.user_files})
             return again.model_dump(mode="json", include=set(_KEPT)) == full
         return False
 

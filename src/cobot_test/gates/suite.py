@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.campaign.plan import CampaignSource, Plan, load_plan
-from cobot_test.campaign.results import Results
-from cobot_test.campaign.store import Row
-from cobot_test.campaign.summary import unique_rows
 from cobot_test.core.errors import InputError, suggest
 from cobot_test.core.features import Feature
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario, Value
+from cobot_test.execution.running import read_stamped
 from cobot_test.gates.changes import Changes, changes_since
-from cobot_test.gates.running import read_stamped
+from cobot_test.store.database import Row
+from cobot_test.store.results import Results
+from cobot_test.store.summary import unique_rows
 
 EXAMPLES_PER_MECHANISM = 3  # where no causes have been sought
 

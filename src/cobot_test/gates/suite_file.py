@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError, field_validator
 
-from cobot_test.campaign.archive import DATABASE, is_folder
 from cobot_test.campaign.config import check_version
 from cobot_test.campaign.plan import (
     CampaignSource,
@@ -18,15 +17,16 @@ from cobot_test.campaign.plan import (
     shipped_campaigns,
     shipped_folder,
 )
-from cobot_test.campaign.trust import announce
-from cobot_test.campaign.yaml_file import Document, read_yaml
 from cobot_test.core.errors import InputError, SettingError
-from cobot_test.core.files import user_path
-from cobot_test.core.origin import Origin
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.core.scenario_list import parse_entry
 from cobot_test.core.settings import BadKeyError, Settings, Whole, first_problem, fold
+from cobot_test.formats.files import user_path
+from cobot_test.formats.scenario_list import parse_entry
+from cobot_test.formats.yaml_file import Document, read_yaml
 from cobot_test.gates.suite import Case, Suite, fit, suite_of_folder
+from cobot_test.store.archive import DATABASE, is_folder
+from cobot_test.usercode.trust import announce
+from cobot_test.usercode.user_files import UserFiles
 
 FORMAT_VERSION = 1
 SHIPPED = "package://cobot_test"  # in `paths`: the shipped campaigns' folder, on any machine
@@ -148,6 +148,6 @@ def _own_plan(
     lines = {key[1:]: line for key, line in document.lines.items() if key[0] == "campaign"}
     source = Source(str(path), replace(document, lines=lines))
     folders = (shipped_folder() if f == SHIPPED else path.parent / f for f in content.paths)
-    origin = Origin.beside(*folders)
-    announce(content.campaign, origin.folders, overrides)
-    return make_plan(content.campaign, origin, source, overrides)
+    user_files = UserFiles.beside(*folders)
+    announce(content.campaign, user_files.folders, overrides)
+    return make_plan(content.campaign, user_files, source, overrides)

@@ -9,7 +9,7 @@ from pathlib import Path
 from snakes.nets import Inhibitor, Test
 
 from cobot_test.core.errors import CannotRunError, InputError
-from cobot_test.core.files import replace_file
+from cobot_test.formats.files import replace_file
 from cobot_test.petri.graph import TooLargeError, explore
 from cobot_test.petri.net import Net
 

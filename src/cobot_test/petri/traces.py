@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.core.errors import InputError
-from cobot_test.core.scenario_list import parse_json, read_entries, read_text
+from cobot_test.formats.scenario_list import parse_json, read_entries, read_text
 from cobot_test.petri.events import split_steps
 
 

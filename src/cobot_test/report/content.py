@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from cobot_test.analysis.dataset import Dataset
 from cobot_test.analysis.diversity import Diversity
-from cobot_test.campaign.results import Results
-from cobot_test.campaign.store import Film
-from cobot_test.campaign.summary import stored_causes
 from cobot_test.core.outcome import Verdict
+from cobot_test.store.database import Film
+from cobot_test.store.results import Results
+from cobot_test.store.summary import stored_causes
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ from typing import Any
 
 from cobot_test.analysis.causes.cause import Cause
 from cobot_test.campaign.config import Campaign
-from cobot_test.campaign.results import Results
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
+from cobot_test.store.results import Results
 
 MAX_PICTURED_CAUSES = 10
 PICTURES_PER_CAUSE = 5

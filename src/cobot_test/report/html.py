@@ -8,8 +8,8 @@ from pathlib import Path
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from cobot_test.core.files import replace_file
 from cobot_test.core.version import VERSION
+from cobot_test.formats.files import replace_file
 from cobot_test.report import plots, text
 from cobot_test.report.content import Content
 from cobot_test.report.sections import TEMPLATES, environment, later_parts

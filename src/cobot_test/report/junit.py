@@ -10,7 +10,7 @@ from typing import Any
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from cobot_test.core.errors import CobotTestError, InputError
-from cobot_test.core.files import replace_file
+from cobot_test.formats.files import replace_file
 from cobot_test.report import gate_text
 
 Json = Mapping[str, Any]

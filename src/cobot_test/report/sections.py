@@ -17,14 +17,14 @@ import jinja2
 from markupsafe import Markup
 
 from cobot_test.adequacy.percent import show_share
-from cobot_test.adequacy.retraining import record
-from cobot_test.campaign.folder import can_write, locked
-from cobot_test.campaign.results import Results
-from cobot_test.campaign.summary import relation_problem
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import replace_file
-from cobot_test.gates.running import read_stamped
+from cobot_test.execution.running import read_stamped
+from cobot_test.formats.files import replace_file
+from cobot_test.perception.retraining import record
 from cobot_test.report import gate_text, text
+from cobot_test.store.folder import can_write, locked
+from cobot_test.store.results import Results
+from cobot_test.store.summary import relation_problem
 
 TEMPLATES = Path(__file__).with_name("templates")
 REPORT = "report.html"

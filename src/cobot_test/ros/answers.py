@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from cobot_test.report import messages
+from cobot_test.core.arrays import Array
+from cobot_test.ros import messages
 from cobot_test.ros.spec import Answer
-from cobot_test.subjects.cell.camera import Camera
-from cobot_test.subjects.cell.signals import Array, Detections, DriveCommand, GuardCommand
-from cobot_test.subjects.cell.systems.system import SystemFaultError
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.signals import Detections, DriveCommand, GuardCommand
+from cobot_test.world.systems.system import SystemFaultError
 
 LONGEST_DELAY = 3600.0  # s; a trajectory that starts later has been stamped with the wall clock
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.core.errors import InputError
-from cobot_test.core.processes import describe_exit
+from cobot_test.processes.children import describe_exit
 from cobot_test.ros.domain import Domain, confined
 
 NODES = ("generator", "bridge", "perception", "controller", "monitor", "analysis")

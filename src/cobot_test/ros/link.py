@@ -17,8 +17,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from cobot_test.core.interrupts import postponed
-from cobot_test.report import messages
+from cobot_test.processes.interrupts import postponed
+from cobot_test.ros import messages
 from cobot_test.ros.domain import OUTWARD_VARIABLES, confined
 
 NAMESPACE = "/cobot_test"

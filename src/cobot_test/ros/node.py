@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
-from cobot_test.core.interrupts import interruptible
+from cobot_test.processes.interrupts import interruptible
 from cobot_test.ros.graph import LAST_NODE, Run
 
 

@@ -11,11 +11,11 @@ from typing import Any
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from cobot_test.core.errors import CannotRunError
-from cobot_test.core.processes import Child, describe_exit
+from cobot_test.processes.children import Child, describe_exit
 from cobot_test.ros.domain import confined
 from cobot_test.ros.link import Link, message_class, nanoseconds
-from cobot_test.ros.outlet import Outlet
 from cobot_test.ros.peers import Newcomers
+from cobot_test.ros.publishers import Outlet
 from cobot_test.ros.spec import RosSpec
 
 RESET_TYPES = ("std_srvs/srv/Trigger", "std_srvs/srv/Empty")

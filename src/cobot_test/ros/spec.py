@@ -6,16 +6,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from cobot_test.core.command import Words, hash_files, named_files, with_full_paths
 from cobot_test.core.errors import InputError, SettingError, suggest
-from cobot_test.core.origin import Origin
 from cobot_test.core.settings import BadKeyError, Number, Positive, Settings, fold
-from cobot_test.report import messages
+from cobot_test.ros import messages
 from cobot_test.ros.domain import require_ros
-from cobot_test.subjects.cell.systems.pacing import PacedSpec
-from cobot_test.subjects.cell.systems.specs import ReferenceSpec
-from cobot_test.subjects.cell.systems.stop_settings import StopSettings
-from cobot_test.subjects.cell.systems.system import System
+from cobot_test.usercode.command import Words, hash_files, named_files, with_full_paths
+from cobot_test.usercode.user_files import UserFiles
+from cobot_test.world.systems.pacing import PacedSpec
+from cobot_test.world.systems.specs import ReferenceSpec
+from cobot_test.world.systems.stop_settings import StopSettings
+from cobot_test.world.systems.system import System
 
 # Each type of answer, with its package and the role of a stack that gives it.
 ANSWERS = {
@@ -171,32 +171,32 @@ class RosSpec(PacedSpec):
     def _spell_perception(cls, name: str | None) -> str | None:
         return None if name is None else ReferenceSpec._spell_perception(name)
 
-    def verify(self, origin: Origin) -> None:
+    def verify(self, user_files: UserFiles) -> None:
         key, words = ("command", self.command) if self.command else ("launch", self.launch or ())
         # What is launched, or run by an interpreter, lies here unless a package is named first.
         script = words[1:2] if re.fullmatch(r"python[\d.]*", Path(words[0]).name) else words[:1]
         for word in script:
             if word.endswith(_SOURCE_SUFFIXES) and (key == "launch" or word != words[0]):
                 try:
-                    origin.find(word)
+                    user_files.find(word)
                 except InputError as error:
                     raise SettingError(("system", key), str(error)) from None
         if reference := self.reference():
-            reference.verify(origin)
+            reference.verify(user_files)
 
-    def fingerprint(self, origin: Origin) -> dict[str, str]:
+    def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
         """Files that the command names, and the modules beside them that they import."""
-        hashes = hash_files(named_files(self.command or self.launch or (), origin))
+        hashes = hash_files(named_files(self.command or self.launch or (), user_files))
         reference = self.reference()
-        return hashes | (reference.fingerprint(origin) if reference else {})
+        return hashes | (reference.fingerprint(user_files) if reference else {})
 
-    def program(self, origin: Origin) -> list[str]:
+    def program(self, user_files: UserFiles) -> list[str]:
         """The words that start the stack, with the user's files as full paths."""
-        words = with_full_paths(self.command or self.launch or (), origin)
+        words = with_full_paths(self.command or self.launch or (), user_files)
         return words if self.command else ["ros2", "launch", *words]
 
-    def build(self, origin: Origin, shortcuts: bool) -> System:
+    def build(self, user_files: UserFiles, shortcuts: bool) -> System:
         require_ros("a system of the kind 'ros'")
         from cobot_test.ros.stack import private_stack
 
-        return private_stack(self, origin, shortcuts)
+        return private_stack(self, user_files, shortcuts)

@@ -7,35 +7,35 @@ from typing import Any
 import numpy as np
 
 from cobot_test.core.errors import CannotRunError
-from cobot_test.core.origin import Origin
 from cobot_test.ros import answers
 from cobot_test.ros.domain import Domain
-from cobot_test.ros.halves import controller_half, detect, perception_half
 from cobot_test.ros.link import Link
-from cobot_test.ros.outlet import Outlet
+from cobot_test.ros.publishers import Outlet
 from cobot_test.ros.session import Session, stamp_of
 from cobot_test.ros.spec import RosSpec
-from cobot_test.subjects.cell.signals import Command, Detections, Sensors
-from cobot_test.subjects.cell.systems.specs import ReferenceSpec
-from cobot_test.subjects.cell.systems.system import Informed, Installation, SystemFaultError
+from cobot_test.ros.split_reference import controller_half, detect, perception_half
+from cobot_test.usercode.user_files import UserFiles
+from cobot_test.world.signals import Command, Detections, Sensors
+from cobot_test.world.systems.specs import ReferenceSpec
+from cobot_test.world.systems.system import Informed, Installation, SystemFaultError
 
 
 class Stack:
     """Shows the stack each frame, and turns what it publishes into a command."""
 
     def __init__(
-        self, spec: RosSpec, origin: Origin, shortcuts: bool, link: Link, outlet: Outlet
+        self, spec: RosSpec, user_files: UserFiles, shortcuts: bool, link: Link, outlet: Outlet
     ) -> None:
-        self._spec, self._origin, self._link, self._outlet = spec, origin, link, outlet
+        self._spec, self._user_files, self._link, self._outlet = spec, user_files, link, outlet
         self._session: Session | None = None
         self._healthy = False
         self.owned = ExitStack()
         reference = spec.reference()
-        self._perception = reference and perception_half(reference, origin, shortcuts)
+        self._perception = reference and perception_half(reference, user_files, shortcuts)
         if isinstance(self._perception, Informed):
             self.reveal = self._perception.reveal
         self._relay, self._controller = controller_half(
-            ReferenceSpec(stop=spec.stop, mode=spec.mode), origin
+            ReferenceSpec(stop=spec.stop, mode=spec.mode), user_files
         )
 
     def reset(self, installation: Installation) -> None:
@@ -154,7 +154,7 @@ class Stack:
     def _restart(self, sensors: Sensors, period: float) -> None:
         self._end()
         clock = self._outlet.clock
-        program, folder = self._spec.program(self._origin), self._origin.folders[0]
+        program, folder = self._spec.program(self._user_files), self._user_files.folders[0]
         self._session = Session(self._spec, self._link, self._outlet, program, folder)
         order = sensors.order and replace(sensors.order, start=False)
         clock.begin()
@@ -170,13 +170,13 @@ class Stack:
             session.close()
 
 
-def private_stack(spec: RosSpec, origin: Origin, shortcuts: bool) -> Stack:
+def private_stack(spec: RosSpec, user_files: UserFiles, shortcuts: bool) -> Stack:
     """A stack in a domain of its own, for an ordinary worker."""
     with ExitStack() as owned:
         domain = Domain()
         owned.callback(domain.close)
         link = Link("bridge", domain.id)
         owned.callback(link.close)
-        stack = Stack(spec, origin, shortcuts, link, Outlet(link, spec))
+        stack = Stack(spec, user_files, shortcuts, link, Outlet(link, spec))
         stack.owned = owned.pop_all()
     return stack

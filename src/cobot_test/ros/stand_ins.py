@@ -6,22 +6,21 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from cobot_test.campaign.pool import START_SECONDS
 from cobot_test.core.errors import CannotRunError
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
-from cobot_test.report import messages
-from cobot_test.report import own_messages as own
-from cobot_test.ros import graph
+from cobot_test.execution.pool import START_SECONDS
+from cobot_test.ros import graph, messages
+from cobot_test.ros import own_messages as own
+from cobot_test.ros.follower import FAULT, READY, STATUS_TYPE
 from cobot_test.ros.link import Link, header, nanoseconds
-from cobot_test.ros.member import FAULT, READY, STATUS_TYPE
-from cobot_test.ros.outlet import Outlet
 from cobot_test.ros.overrun import OverrunError, cut_off_after
-from cobot_test.subjects.cell.monitor import Monitor
+from cobot_test.ros.publishers import Outlet
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.cell.signals import Command, GuardCommand, Sensors
-from cobot_test.subjects.cell.systems.system import Installation, Remote, System, SystemFaultError
-from cobot_test.subjects.cell.world import Snapshot
+from cobot_test.world.loop.episode import Snapshot
+from cobot_test.world.safety.monitor import Monitor
+from cobot_test.world.signals import Command, GuardCommand, Sensors
+from cobot_test.world.systems.system import Installation, Remote, System, SystemFaultError
 
 
 class Conductor:

@@ -7,16 +7,16 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from cobot_test.api import default_folder
 from cobot_test.campaign.plan import Plan, load_plan
 from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
-from cobot_test.core.files import user_path
-from cobot_test.core.processes import Child
+from cobot_test.formats.files import user_path
+from cobot_test.processes.children import Child
 from cobot_test.ros import graph
 from cobot_test.ros.domain import require_ros
 from cobot_test.ros.graph import Run
 from cobot_test.subjects.cell.spec import CellSpec
+from cobot_test.workflows.run import default_folder
 
 
 def plan_of(run: Run) -> Plan:

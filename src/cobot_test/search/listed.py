@@ -12,8 +12,8 @@ from cobot_test.core.errors import InputError, SettingError, suggest
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Trial
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.core.scenario_list import Entry, parse_entry, read_entries
 from cobot_test.core.settings import Count, fold
+from cobot_test.formats.scenario_list import Entry, parse_entry, read_entries
 from cobot_test.search.sampling import BATCH
 
 Fill = Literal["nominal", "random", "nominal_first"]

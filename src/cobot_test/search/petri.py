@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cobot_test.core.context import Context
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Trial
@@ -21,6 +20,7 @@ from cobot_test.petri.suite import (
     request,
     suite_for,
 )
+from cobot_test.search.context import Context
 from cobot_test.search.listed import Fill, ListedSearch
 
 
@@ -55,7 +55,7 @@ class PetriSearch:
 
     def attach(self, context: Context) -> None:
         model = getattr(context.subject, "behaviour", None)
-        behaviour = model and model(context.origin)
+        behaviour = model and model(context.user_files)
         if not isinstance(behaviour, Net):
             raise InputError(
                 "the strategy 'petri' needs a subject with a Petri net, such as forklifts. For "

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from cobot_test.core.errors import InputError, SettingError
-from cobot_test.core.origin import Origin, hash_file
 from cobot_test.core.outcome import Trial
-from cobot_test.core.registry import Registry
 from cobot_test.core.scenario import Scenario
+from cobot_test.usercode.registry import Registry
+from cobot_test.usercode.user_files import UserFiles, hash_file
 
 
 class Strategy(Protocol):
@@ -55,23 +55,23 @@ STRATEGIES = Registry(
 )
 
 
-def with_files_found(options: Mapping[str, Any], origin: Origin) -> dict[str, Any]:
+def with_files_found(options: Mapping[str, Any], user_files: UserFiles) -> dict[str, Any]:
     """A strategy's settings, with the full path of each file that they name."""
     found = dict(options)
     for key, value in options.items():
         if isinstance(value, Path):
             try:
-                found[key] = origin.find(str(value))
+                found[key] = user_files.find(str(value))
             except InputError as error:
                 raise SettingError((key,), str(error)) from None
     return found
 
 
-def hash_files(options: Mapping[str, Any], origin: Origin) -> dict[str, str]:
+def hash_files(options: Mapping[str, Any], user_files: UserFiles) -> dict[str, str]:
     """Hashes of those files. A replay does without them, so one that is gone is left out."""
     hashes = {}
     for key, value in options.items():
         if isinstance(value, Path):
             with suppress(InputError, OSError):
-                hashes[f"the strategy's {key}"] = hash_file(origin.find(str(value)))
+                hashes[f"the strategy's {key}"] = hash_file(user_files.find(str(value)))
     return hashes

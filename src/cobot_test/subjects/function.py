@@ -12,12 +12,12 @@ import numpy as np
 from pydantic import field_serializer, field_validator
 
 from cobot_test.core.errors import InputError, SettingError, describe
-from cobot_test.core.essence import essence, name_of
 from cobot_test.core.features import Space
-from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome, as_number
 from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.subject import SubjectSpec
+from cobot_test.usercode.callable_hash import essence, name_of
+from cobot_test.usercode.user_files import UserFiles
 
 # Marks a stored campaign whose callable was an object with no importable name.
 UNNAMED = "<object> "
@@ -43,7 +43,7 @@ class FunctionSpec(SubjectSpec):
             return name
         return UNNAMED + getattr(call, "__name__", type(call).__name__)
 
-    def verify(self, space: Space, origin: Origin) -> None:
+    def verify(self, space: Space, user_files: UserFiles) -> None:
         if self.record_failures:
             raise SettingError(("record_failures",), "a function has no sensors. Remove it.")
         if not isinstance(self.call, str):
@@ -55,21 +55,21 @@ class FunctionSpec(SubjectSpec):
                 "Put it in a module, and give it with --set subject.call=module:name.",
             )
         try:
-            origin.hash_code(self.call)
+            user_files.hash_code(self.call)
         except InputError as error:
             raise SettingError(("call",), str(error)) from None
 
-    def fingerprint(self, origin: Origin) -> dict[str, str]:
+    def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
         if isinstance(self.call, str):
-            return origin.hash_code(self.call)
+            return user_files.hash_code(self.call)
         if not self._name_call(self.call).startswith(UNNAMED):
             module = sys.modules[self.call.__module__]
-            return origin.hash_modules({module.__name__: Path(getattr(module, "__file__", ""))})
+            return user_files.hash_modules({module.__name__: Path(getattr(module, "__file__", ""))})
         digest, modules = essence(self.call)
-        return {"function": digest, **origin.hash_modules(modules)}
+        return {"function": digest, **user_files.hash_modules(modules)}
 
-    def build(self, origin: Origin) -> "FunctionSubject":
-        call = origin.load(self.call) if isinstance(self.call, str) else self.call
+    def build(self, user_files: UserFiles) -> "FunctionSubject":
+        call = user_files.load(self.call) if isinstance(self.call, str) else self.call
         if not callable(call):
             raise SettingError(("call",), f"'{self.call}' is not callable. Name a function.")
         return FunctionSubject(call)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from cobot_test.core.features import Space
-from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome
-from cobot_test.core.registry import Registry
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import Positive, Settings
 from cobot_test.subjects.recording import Recording
+from cobot_test.usercode.registry import Registry
+from cobot_test.usercode.user_files import UserFiles
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -67,13 +67,13 @@ class SubjectSpec(Settings):
     deterministic: bool = True
     record_failures: bool = False
 
-    def build(self, origin: Origin) -> Subject:
+    def build(self, user_files: UserFiles) -> Subject:
         raise NotImplementedError
 
-    def verify(self, space: Space, origin: Origin) -> None:
+    def verify(self, space: Space, user_files: UserFiles) -> None:
         """Raises ``SettingError`` for a missing file, or a feature that the subject cannot use."""
 
-    def fingerprint(self, origin: Origin) -> dict[str, str]:
+    def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
         """Hashes of the models, scenes and code on which the results depend."""
         return {}
 
@@ -101,7 +101,7 @@ class SubjectSpec(Settings):
         """The measures that tell one failure from another, each with its usual range."""
         return {}
 
-    def behaviour(self, origin: Origin) -> object | None:
+    def behaviour(self, user_files: UserFiles) -> object | None:
         """A model of what should happen, such as a Petri net, for a strategy to derive tests."""
         return None
 

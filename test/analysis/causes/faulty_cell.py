@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cobot_test.subjects.cell.signals import Detections, GuardCommand
-from cobot_test.subjects.cell.systems.controller import MonitoredStop
-from cobot_test.subjects.cell.systems.perception import IdealPerception
+from cobot_test.world.signals import Detections, GuardCommand
+from cobot_test.world.systems.controller import MonitoredStop
+from cobot_test.world.systems.perception import IdealPerception
 
 
 class BlindRegion(IdealPerception):

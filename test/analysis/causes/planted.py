@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cobot_test.analysis.causes import find_causes
-from cobot_test.campaign.store import Row
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Outcome, Trial
 from cobot_test.search.strategy import STRATEGIES
+from cobot_test.store.database import Row
 
 
 @dataclass(frozen=True)

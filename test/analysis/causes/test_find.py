@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from cobot_test.campaign.store import Row
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
+from cobot_test.store.database import Row
 
 
 class Counting:

@@ -11,11 +11,11 @@ from cobot_test.analysis.risk import estimate as estimation
 from cobot_test.analysis.risk.assessment import assess
 from cobot_test.analysis.risk.estimate import estimate
 from cobot_test.campaign.plan import load_plan
-from cobot_test.campaign.pool import ProcessPool
 from cobot_test.cli.app import app
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.execution.pool import ProcessPool
 
 SPACE = Space({name: Feature(min=0, max=1) for name in "xyz"})
 INVALID = Outcome(Verdict.INVALID, reason="the road crosses itself")

@@ -18,6 +18,6 @@ def cell(monkeypatch):
                 system["options"] = dict(options)
             settings["system"] = dict(system)
             plan = load_plan(campaign, {f"subject.{k}": v for k, v in settings.items()})
-            return stack.enter_context(closing(plan.campaign.subject.build(plan.origin)))
+            return stack.enter_context(closing(plan.campaign.subject.build(plan.user_files)))
 
         yield build

@@ -183,7 +183,7 @@ def test_a_system_that_never_moves_or_never_stops_is_warned_of(
 
 
 def test_a_user_s_model_runs_and_replays_and_a_wrong_file_is_refused(tmp_path, cli):
-    shipped = Path(cobot_test.__file__).parent / "subjects/cell/systems/person.tflite"
+    shipped = Path(cobot_test.__file__).parent / "world/systems/person.tflite"
     (tmp_path / "mine.tflite").write_bytes(shipped.read_bytes())
     (tmp_path / "dark.yaml").write_text(
         "features: {light_g: {min: 0.09, max: 0.11}}\nsearch: {budget: 2, strategy: random}\n"
@@ -216,7 +216,7 @@ def test_running_the_cell_needs_no_tensorflow_or_opengl():
     code = (
         "import sys; sys.modules.update(tensorflow=None, keras=None, OpenGL=None)\n"
         "from cobot_test.campaign.plan import load_plan\n"
-        "plan = load_plan(); subject = plan.campaign.subject.build(plan.origin)\n"
+        "plan = load_plan(); subject = plan.campaign.subject.build(plan.user_files)\n"
         "print(subject.run(plan.campaign.nominal, 0).margin > 0)"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)

@@ -6,10 +6,10 @@ import re
 import pytest
 
 from cobot_test.core.errors import CannotRunError
-from cobot_test.subjects.cell.scene import Scene
-from cobot_test.subjects.cell.simulators import availability
-from cobot_test.subjects.cell.simulators.gazebo import installation
-from cobot_test.subjects.cell.simulators.gazebo.simulator import GazeboSimulator
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.simulators import availability
+from cobot_test.world.simulators.gazebo import installation
+from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
 
 
 @pytest.fixture(autouse=True)

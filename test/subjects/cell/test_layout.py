@@ -13,10 +13,10 @@ from cobot_test import Scenario
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.subjects.cell.conditions import Conditions, person_arrival
-from cobot_test.subjects.cell.dials import read_dials
 from cobot_test.subjects.cell.person import Person
-from cobot_test.subjects.cell.scene import Scene
+from cobot_test.subjects.cell.setting_features import read_dials
 from cobot_test.subjects.cell.settings import CellSettings
+from cobot_test.world.paper_scene import Scene
 
 MEETING = Scenario({"human_wait": 1, "robot_wait": 4})
 ROOF = {"centre": [1.6, 0, 2.5], "size": [1.5, 3, 0.05], "colour": [0.42, 0.42, 0.4]}

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from cobot_test import Scenario
-from cobot_test.subjects.cell.camera import Camera
 from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.lens import Lens
-from cobot_test.subjects.cell.simulators.simulator import Frame
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.sensors.camera_faults import Lens
+from cobot_test.world.simulators.simulator import Frame
 
 MEETING = Scenario({"human_wait": 1, "robot_wait": 4})
 

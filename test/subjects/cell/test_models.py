@@ -5,17 +5,17 @@ import pytest
 
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
-from cobot_test.subjects.cell.scene import Scene
-from cobot_test.subjects.cell.systems import keras_model
-from cobot_test.subjects.cell.systems.encoding import Encoder
-from cobot_test.subjects.cell.systems.familiarity import TrainingProfile
-from cobot_test.subjects.cell.systems.gradients import Differentiable
-from cobot_test.subjects.cell.systems.model_file import convolutions
-from cobot_test.subjects.cell.systems.model_settings import ModelInput, ModelOutput
-from cobot_test.subjects.cell.systems.network import Network
-from cobot_test.subjects.cell.systems.runtimes import Port
-from cobot_test.subjects.cell.systems.specs import SHIPPED_MODEL
-from cobot_test.subjects.cell.systems.training import render_examples
+from cobot_test.models import keras_model
+from cobot_test.models.encoding import Encoder
+from cobot_test.models.familiarity import TrainingProfile
+from cobot_test.models.gradients import Differentiable
+from cobot_test.models.model_file import convolutions
+from cobot_test.models.network import Network
+from cobot_test.models.runtimes import Port
+from cobot_test.models.settings import ModelInput, ModelOutput
+from cobot_test.subjects.cell.training import render_examples
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.systems.specs import SHIPPED_MODEL
 
 MEAN, STD = np.float32([104, 117, 123]), np.float32([57, 58, 59])
 # The shipped network as another tool might export it: BGR, standardised, and two classes' logits.
@@ -43,7 +43,7 @@ def foreign_weights():
 
 def perception(path, **system):
     plan = load_plan("pick_and_place", {"subject.system": {"model": str(path), **system}})
-    return plan.campaign.subject.system.build_perception(plan.origin)
+    return plan.campaign.subject.system.build_perception(plan.user_files)
 
 
 def assert_as_shipped(grids, frames):

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from cobot_test import Scenario
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
-from cobot_test.subjects.cell.contact import Contact
-from cobot_test.subjects.cell.modes import ContactOracle, SeparationOracle
-from cobot_test.subjects.cell.scene import BODY
 from cobot_test.subjects.cell.settings import OracleSettings
-from cobot_test.subjects.cell.zone import Zone
+from cobot_test.world.paper_scene import BODY
+from cobot_test.world.safety.contact import Contact
+from cobot_test.world.safety.modes import ContactOracle, SeparationOracle
+from cobot_test.world.safety.zone import Zone
 
 TICK = 0.05
 LIMITS = Contact().limits(9.85)

@@ -6,15 +6,15 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 
-from cobot_test.subjects.cell.geometry import gap, separation
-from cobot_test.subjects.cell.kinematics import Kinematics
-from cobot_test.subjects.cell.oracle import Oracle
 from cobot_test.subjects.cell.person import Stance, body, grip_point
-from cobot_test.subjects.cell.robot import ur5e
-from cobot_test.subjects.cell.scene import Scene
 from cobot_test.subjects.cell.settings import OracleSettings
-from cobot_test.subjects.cell.simulators.mjcf import build_model
-from cobot_test.subjects.cell.zone import Zone
+from cobot_test.world.geometry import gap, separation
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.robots.kinematics import Kinematics
+from cobot_test.world.robots.robot import ur5e
+from cobot_test.world.safety.oracle import Oracle
+from cobot_test.world.safety.zone import Zone
+from cobot_test.world.simulators.mjcf import build_model
 
 SAMPLES = np.linspace(0, 1, 201)[:, None]
 

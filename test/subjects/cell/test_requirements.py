@@ -10,9 +10,9 @@ from cobot_test import Scenario
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.subjects.cell import preflight
-from cobot_test.subjects.cell.formulas import compile_formula
-from cobot_test.subjects.cell.requirements import robustness
-from cobot_test.subjects.cell.view import RED
+from cobot_test.world.drawing.view import RED
+from cobot_test.world.safety.formulas import compile_formula
+from cobot_test.world.safety.requirements import robustness
 
 MEETING = Scenario({"human_wait": 1, "robot_wait": 4, "robot_speed": 0.1})
 ALONE = Scenario({"human_wait": 100, "robot_wait": 1, "robot_speed": 0.5})

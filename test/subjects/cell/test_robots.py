@@ -13,12 +13,12 @@ import cobot_test
 from cobot_test import Scenario
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
-from cobot_test.core.origin import Origin
-from cobot_test.subjects.cell.geometry import gaps
-from cobot_test.subjects.cell.kinematics import Kinematics
 from cobot_test.subjects.cell.path import plan_legs
-from cobot_test.subjects.cell.robots.hull import enclose
-from cobot_test.subjects.cell.robots.load import Packages, load_robot
+from cobot_test.usercode.user_files import UserFiles
+from cobot_test.world.geometry import gaps
+from cobot_test.world.robots.files.hull import enclose
+from cobot_test.world.robots.files.load import Packages, load_robot
+from cobot_test.world.robots.kinematics import Kinematics
 
 PANDA = Path(__file__).parents[3] / "examples/robot/panda.yaml"
 INERTIA = '<inertial><mass value="2"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial>'  # noqa: E501
@@ -95,7 +95,7 @@ def surface_points(model, data, geoms):
 
 @pytest.mark.parametrize("text", [URDF, MJCF], ids=["urdf", "mjcf"])
 def test_the_capsules_hold_the_arm_wherever_mujoco_puts_it(crane, tmp_path, text):
-    robot = load_robot(crane(text)["file"], Packages(Origin.beside(), {}), "hook", {})
+    robot = load_robot(crane(text)["file"], Packages(UserFiles.beside(), {}), "hook", {})
     assert robot.joint_names == ["slew", "luff", "fold"]
     model = mujoco.MjModel.from_xml_string(
         text.replace("package://crane/", ""),

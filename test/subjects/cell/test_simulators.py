@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from simulator_contract import TICK, SimulatorContract, person_at, start_with
 
-from cobot_test.subjects.cell.camera import Camera
-from cobot_test.subjects.cell.scene import Scene
-from cobot_test.subjects.cell.simulators.mujoco import MujocoSimulator
-from cobot_test.subjects.cell.simulators.simulator import Actuation
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.simulators.mujoco import MujocoSimulator
+from cobot_test.world.simulators.simulator import Actuation
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["shortcuts", "no shortcuts"])

@@ -6,12 +6,12 @@ import pytest
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.scenario import Scenario
+from cobot_test.models.network import Network
 from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.scene import Scene
-from cobot_test.subjects.cell.systems.network import Network
-from cobot_test.subjects.cell.systems.specs import SHIPPED_MODEL
-from cobot_test.subjects.cell.systems.training import render_examples
-from cobot_test.subjects.cell.tap import Taps
+from cobot_test.subjects.cell.frame_hooks import Taps
+from cobot_test.subjects.cell.training import render_examples
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.systems.specs import SHIPPED_MODEL
 
 needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs the 'train' extra")
 MEETING = Scenario({"human_speed": 1.2, "robot_speed": 0.3, "human_wait": 0.5, "robot_wait": 0})
@@ -21,7 +21,7 @@ EPSILON = "features.attack_epsilon"
 
 def taps(**adversary):
     plan = load_plan("pick_and_place", {"subject.adversary": adversary})
-    return Taps(plan.campaign.subject.adversary, plan.campaign.subject.system, plan.origin)
+    return Taps(plan.campaign.subject.adversary, plan.campaign.subject.system, plan.user_files)
 
 
 @needs_tensorflow

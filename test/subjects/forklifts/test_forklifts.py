@@ -14,7 +14,6 @@ import cobot_test
 from cobot_test import InputError, Scenario
 from cobot_test.campaign.plan import load_plan
 from cobot_test.cli.app import app
-from cobot_test.core.origin import Origin
 from cobot_test.forklifts import ReferenceController
 from cobot_test.petri import Net, explore, forklift_net, generate
 from cobot_test.subjects.forklifts.drawing import RED
@@ -22,6 +21,7 @@ from cobot_test.subjects.forklifts.monitor import Rules
 from cobot_test.subjects.forklifts.phrases import MECHANISMS
 from cobot_test.subjects.forklifts.spec import ForkliftsSpec
 from cobot_test.subjects.forklifts.subject import Forklifts
+from cobot_test.usercode.user_files import UserFiles
 
 HERE = Path(__file__).parent
 THREE = "1:5,4:1,5:2"
@@ -40,7 +40,7 @@ def rules_of(missions):
 
 def subject(controller=ReferenceController, missions=THREE):
     if isinstance(controller, str):
-        controller = Origin.beside(HERE).load(f"faulty_forklifts:{controller}")
+        controller = UserFiles.beside(HERE).load(f"faulty_forklifts:{controller}")
     return Forklifts(spec_of(missions), rules_of(missions), controller)
 
 
@@ -63,7 +63,7 @@ def test_the_reference_keeps_to_the_net_on_any_missions_at_any_pace(starts, targ
     spec = spec_of(list(zip(starts, targets, strict=False)), segments=6)
     paces = {f"pace_{r + 1}": data.draw(st.floats(0.2, 5)) for r in range(len(targets))}
     scenario = Scenario({**paces, "jitter": data.draw(st.floats(0, 1))})
-    outcome = spec.build(Origin.beside()).run(scenario, 0)
+    outcome = spec.build(UserFiles.beside()).run(scenario, 0)
     assert outcome.verdict == "pass"
     assert outcome.measures["alarm"] or outcome.measures["finished"] == len(targets)
 
@@ -96,7 +96,9 @@ def test_faults_at_a_target_show_when_the_missions_lead_past_one():
 
 
 def test_the_careful_example_keeps_to_the_net_and_survives_most_lost_messages(suite):
-    careful = subject(Origin.beside(HERE.parents[2] / "examples/forklifts").load("careful:Careful"))
+    careful = subject(
+        UserFiles.beside(HERE.parents[2] / "examples/forklifts").load("careful:Careful")
+    )
 
     def failures(forklifts, **features):
         runs = (forklifts.run(test.replace(features), seed) for seed, test in enumerate(suite[:40]))

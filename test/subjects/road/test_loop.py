@@ -5,11 +5,10 @@ import random
 import numpy as np
 import pytest
 
-from cobot_test.campaign.executor import Job, execute
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
-from cobot_test.core.origin import Origin
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.executor import Job, execute
 from cobot_test.road import CarState, Controls
 from cobot_test.subjects.road import training
 from cobot_test.subjects.road.car import Bicycle
@@ -19,6 +18,7 @@ from cobot_test.subjects.road.log import read_log
 from cobot_test.subjects.road.settings import SHIPPED_MODEL
 from cobot_test.subjects.road.spec import RoadSpec
 from cobot_test.subjects.road.subject import LaneKeeping
+from cobot_test.usercode.user_files import UserFiles
 
 STRAIGHT = Scenario({}, {"road_points": [[20, 100], [120, 100]]})  # the lane's middle is y = 98
 
@@ -44,7 +44,7 @@ def judge(simulator=None, driver=None, scenario=STRAIGHT, **settings):
 
 
 def built(**settings):
-    return RoadSpec(kind="road", **settings).build(Origin.beside())
+    return RoadSpec(kind="road", **settings).build(UserFiles.beside())
 
 
 @pytest.mark.parametrize("driver", ["map", "camera"])
@@ -249,7 +249,7 @@ def test_the_slowing_for_a_bend_is_from_the_speed_reached_to_what_grip_allows():
 
 
 def test_a_model_for_another_job_is_refused():
-    other = SHIPPED_MODEL.parents[1] / "cell/systems/person.tflite"
+    other = SHIPPED_MODEL.parents[2] / "world/systems/person.tflite"
     with pytest.raises(InputError, match="give one steering angle"):
         built(model=str(other))
 

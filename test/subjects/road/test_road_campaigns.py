@@ -9,12 +9,12 @@ from typer.testing import CliRunner
 import cobot_test
 from cobot_test.analysis.runs import load_runs
 from cobot_test.analysis.score import score_runs
-from cobot_test.api import run_plan
-from cobot_test.campaign.executor import execute
 from cobot_test.campaign.plan import load_plan
 from cobot_test.cli.app import app
 from cobot_test.core.errors import InputError
+from cobot_test.execution.executor import execute
 from cobot_test.subjects.road.competition.records import Record
+from cobot_test.workflows.run import run_plan
 
 EXAMPLES = Path(__file__).parents[3] / "examples/lane_keeping"
 LABELLED = Path(__file__).with_name("labelled_roads.json")
@@ -25,7 +25,7 @@ class Here:
     """Runs jobs in this process, which spares a worker's start."""
 
     def __init__(self, plan):
-        self.subject = plan.campaign.subject.build(plan.origin)
+        self.subject = plan.campaign.subject.build(plan.user_files)
 
     def run(self, jobs):
         return (execute(self.subject, job) for job in jobs)

@@ -12,12 +12,12 @@ from cobot_test.analysis.causes.groups import Group, Grouping
 from cobot_test.analysis.causes.lab import Lab, fails_by, together
 from cobot_test.analysis.causes.quantities import Derived, Phrases, Quantities
 from cobot_test.analysis.causes.rule import in_rule, rule_in_words
-from cobot_test.campaign.evaluate import Evaluate
-from cobot_test.campaign.store import Row
-from cobot_test.campaign.summary import unique_rows
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.evaluate import Evaluate
+from cobot_test.store.database import Row
+from cobot_test.store.summary import unique_rows
 
 # Shares of the budget: for the first grouping, for later doubts, and for measuring precision.
 GROUPING, DOUBTS, MEASURING = 0.3, 0.08, 0.2

@@ -13,7 +13,7 @@ from cobot_test.analysis.causes.link import STEP, add_up, connected, separation
 from cobot_test.analysis.causes.quantities import Floats, Quantities
 from cobot_test.analysis.causes.rule import Mask, Rule, in_rule
 from cobot_test.analysis.causes.shrink import Core, shrink
-from cobot_test.campaign.store import Row
+from cobot_test.store.database import Row
 
 WAVE = 3
 # The hunt for further groups pauses after this many failures in a row that fit a known one.

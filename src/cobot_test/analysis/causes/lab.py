@@ -7,9 +7,9 @@ plain sequence of steps, and `together` turns several into batches that can run 
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from cobot_test.campaign.evaluate import Evaluate
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.evaluate import Evaluate
 
 T = TypeVar("T")
 Experiment = Generator[Sequence[Scenario], list[Outcome], T]

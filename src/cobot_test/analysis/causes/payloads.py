@@ -14,10 +14,10 @@ from cobot_test.analysis.causes.lab import Experiment, Lab, still_fails, togethe
 from cobot_test.analysis.causes.quantities import Derived, Phrases, Quantities
 from cobot_test.analysis.causes.refine import FOUND_WEIGHT, OTHER_MECHANISM_COST, PASS_COST
 from cobot_test.analysis.causes.rule import Rule, in_rule, rule_in_words
-from cobot_test.campaign.store import Row
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.store.database import Row
 
 Simpler = Callable[[Scenario], Iterable[Scenario]]
 

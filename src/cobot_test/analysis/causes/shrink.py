@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from cobot_test.analysis.causes.lab import Experiment, still_fails
 from cobot_test.analysis.causes.quantities import Departure, Quantities
-from cobot_test.campaign.store import Row
 from cobot_test.core.scenario import Scenario
+from cobot_test.store.database import Row
 
 # With more features than this, whole halves are reset before single ones.
 FEW = 8

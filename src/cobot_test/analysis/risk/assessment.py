@@ -7,11 +7,11 @@ from typing import Any
 
 from cobot_test.analysis.risk.estimate import Estimate, estimate
 from cobot_test.campaign.config import Campaign
-from cobot_test.campaign.evaluate import Evaluate, run_preflight
-from cobot_test.campaign.executor import Done, Executor, Job
 from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.evaluate import Evaluate, run_preflight
+from cobot_test.execution.executor import Done, Executor, Job
 from cobot_test.subjects.subject import Check
 
 KEPT_FAILURES = 100

@@ -16,11 +16,11 @@ from cobot_test.analysis.risk.interval import limit_without_hits, lower_limit, u
 from cobot_test.analysis.risk.operating import Possible, draw
 from cobot_test.analysis.risk.proposal import interest
 from cobot_test.analysis.risk.selection import chances, choose
-from cobot_test.campaign.evaluate import Evaluate
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.execution.evaluate import Evaluate
 
 MAX_BUDGET = 100_000
 FEWEST_TO_ADAPT = 100

@@ -36,9 +36,9 @@ def ab(
 ) -> None:
     """Run two systems on the same scenarios: which is safer, and what does that cost?"""
     with output.working(), show_progress() as on_progress:
-        from cobot_test import gates_api
-        from cobot_test.api import with_search
         from cobot_test.campaign.plan import parse_overrides
+        from cobot_test.workflows import gates as gates_api
+        from cobot_test.workflows.run import with_search
 
         result = gates_api.ab(
             first,

@@ -45,7 +45,7 @@ def analyze(
     """Reduce failures to causes, cluster and explain them, and write the report."""
     names = split_names(features)
     with output.working("Finished experiments are kept; run the same command to go on."):
-        from cobot_test import api
+        from cobot_test.workflows import run as api
 
         analysis = api.analyze(
             source, out, budget=budget, paper=paper, features=names, seed=seed, workers=workers

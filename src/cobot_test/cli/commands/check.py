@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from cobot_test.cli import gate_output, options, output
 from cobot_test.cli.progress import show_progress
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
 
 QUESTION = "Fix"
 
@@ -37,9 +37,9 @@ def check(
 ) -> None:
     """Run the saved failures against the present system. Exits 1 unless all are fixed."""
     with output.working(), show_progress() as on_progress:
-        from cobot_test import gates_api
         from cobot_test.campaign.plan import parse_overrides
         from cobot_test.report.junit import reporting_errors
+        from cobot_test.workflows import gates as gates_api
 
         with reporting_errors(junit and user_path(junit), "check"):
             overrides = parse_overrides(assignments or ())

@@ -42,13 +42,13 @@ def confirm(
         if count is not None and count < 0:
             raise InputError(f"{flag}: found {count}. Use 0 or more.")
     with output.working("Run the same command to go on."):
-        from cobot_test.campaign.confirmation import Confirmation, choose, plan_in
-        from cobot_test.campaign.executors import open_executor
         from cobot_test.campaign.plan import parse_overrides
-        from cobot_test.campaign.results import Results
+        from cobot_test.execution.executors import open_executor
+        from cobot_test.execution.running import stamp
         from cobot_test.gates.changes import changes_since
-        from cobot_test.gates.running import stamp
         from cobot_test.report.sections import keep_result
+        from cobot_test.store.results import Results
+        from cobot_test.workflows.confirm import Confirmation, choose, plan_in
 
         results = Results.load(folder)
         plan = plan_in(results, simulator, parse_overrides(assignments or ()))

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from cobot_test.cli import options, output
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
 
 QUESTION = "Measure"
 DATA, CAMPAIGN, NEURONS = "Data: .npy, FILE.npz:NAME or an image folder", "Campaign", "Neurons"
@@ -73,10 +73,10 @@ def coverage(
         raise InputError(f"{source} is a model. Give its test inputs with --inputs.")
     with output.working():
         from cobot_test.adequacy.coverage import of_campaign, of_model
-        from cobot_test.campaign.folder import can_write
-        from cobot_test.campaign.results import Results
         from cobot_test.cli.coverage_text import print_coverage
         from cobot_test.report.sections import refresh_report
+        from cobot_test.store.folder import can_write
+        from cobot_test.store.results import Results
 
         result = of_model(source, **flags) if of_a_model else of_campaign(source, **flags)
         if not of_a_model:

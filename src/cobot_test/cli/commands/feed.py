@@ -22,8 +22,8 @@ def feed(
     """Feed a failure's recorded sensors to a changed system: would it stop in time?"""
     with output.working():
         from cobot_test.campaign.plan import parse_overrides
-        from cobot_test.campaign.results import Results
-        from cobot_test.report.feed import feed_bag
+        from cobot_test.ros.feed import feed_bag
+        from cobot_test.store.results import Results
         from cobot_test.subjects.cell.spec import CellSpec
 
         results = Results.load(folder)
@@ -32,7 +32,7 @@ def feed(
         if not isinstance(cell, CellSpec):
             raise InputError(f"{folder} has no sensors to feed. Give a campaign on the cell.")
         with plan.source.blamed("subject"):
-            fed = feed_bag(bag, cell, plan.origin, results.row(id_).scenario)
+            fed = feed_bag(bag, cell, plan.user_files, results.row(id_).scenario)
     if as_json:
         output.print_json({**asdict(fed), "in_time": fed.in_time})
         return

@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 from cobot_test.cli import options, output
 from cobot_test.core.errors import InputError, suggest
-from cobot_test.core.files import replace_file, user_path
 from cobot_test.core.settings import fold
+from cobot_test.formats.files import replace_file, user_path
 
 QUESTION = "Set up"
 TEMPLATES = Path(__file__).parents[1] / "templates"

@@ -25,9 +25,9 @@ def install(
             f"'{what}' cannot be installed by this command. Run: cobot-test install gazebo"
         )
     with output.working("Run the same command to begin again."):
-        from cobot_test.subjects.cell.scene import Scene
-        from cobot_test.subjects.cell.simulators.gazebo import installation
-        from cobot_test.subjects.cell.simulators.gazebo.simulator import GazeboSimulator
+        from cobot_test.world.paper_scene import Scene
+        from cobot_test.world.simulators.gazebo import installation
+        from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
 
         if force and os.environ.get(installation.VARIABLE):
             raise InputError(

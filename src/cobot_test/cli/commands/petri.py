@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from cobot_test.cli import nets, options, output
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
 
 QUESTION = "Measure"
 SHOWN_CHOICES = 12
@@ -104,7 +104,7 @@ def generate(
 
         from cobot_test.core.errors import SettingError
         from cobot_test.core.scenario import Scenario
-        from cobot_test.core.scenario_list import write_scenarios
+        from cobot_test.formats.scenario_list import write_scenarios
         from cobot_test.petri import graph, suite
 
         try:

@@ -7,7 +7,7 @@ from typer import Option
 
 from cobot_test.cli import options, output
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import replacing
+from cobot_test.formats.files import replacing
 
 QUESTION = "Set up"
 
@@ -25,7 +25,7 @@ def preview(
     """Draw one scenario and the camera's view of it, without searching."""
     with output.working():
         from cobot_test.campaign.plan import load_plan, parse_overrides
-        from cobot_test.report.preview import chosen_scenario, picture_of
+        from cobot_test.workflows.preview import chosen_scenario, picture_of
 
         if out.suffix.lower() != ".png":
             raise InputError(f"--out {out}: the picture is a PNG. End its name in .png.")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cobot_test.cli import options, output
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
 
 QUESTION = "Measure"
 
@@ -22,7 +22,7 @@ def profile(
 ) -> None:
     """Describe a model's training data, so that a frame's distance from it can be measured."""
     with output.working():
-        from cobot_test.adequacy.profiles import write_profile
+        from cobot_test.perception.profiles import write_profile
 
         path, used, found = write_profile(images, user_path(model))
     if as_json:

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from cobot_test.cli import options, output
 from cobot_test.core.errors import CannotRunError, InputError
-from cobot_test.core.files import replace_file
+from cobot_test.formats.files import replace_file
 from cobot_test.report.text import show_value
 
 if TYPE_CHECKING:
@@ -29,15 +29,15 @@ def replay(
 ) -> None:
     """Run one recorded test again, and compare it with the record."""
     with output.working():
-        from cobot_test.campaign.folder import changed_files
         from cobot_test.campaign.plan import parse_overrides
-        from cobot_test.campaign.pool import ProcessPool
-        from cobot_test.campaign.replay import replay as run_again
-        from cobot_test.campaign.results import Results
         from cobot_test.core.outcome import Verdict
+        from cobot_test.execution.pool import ProcessPool
         from cobot_test.gates.changes import changes_since
         from cobot_test.report.animation import encode_gif
-        from cobot_test.report.bag import check_bag_path, write_bag
+        from cobot_test.ros.bag import check_bag_path, write_bag
+        from cobot_test.store.folder import changed_files
+        from cobot_test.store.results import Results
+        from cobot_test.workflows.replay import replay as run_again
 
         if bag is not None:
             check_bag_path(bag)

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Option
 
-from cobot_test.adequacy.retraining import record
 from cobot_test.cli import options, output
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
+from cobot_test.perception.retraining import record
 from cobot_test.report import text
 
 QUESTION = "Fix"
@@ -57,12 +57,12 @@ def retrain(
 ) -> None:
     """Fine-tune the perception on a campaign's frames, and compare it with the old one."""
     with output.working():
-        from cobot_test.adequacy.retraining.retrain import retrain as run
-        from cobot_test.adequacy.retraining.settings import check_settings
-        from cobot_test.campaign.executors import open_executor
         from cobot_test.campaign.plan import parse_overrides
-        from cobot_test.campaign.results import Results
+        from cobot_test.execution.executors import open_executor
+        from cobot_test.perception.retraining.retrain import retrain as run
+        from cobot_test.perception.retraining.settings import check_settings
         from cobot_test.report.sections import refresh_report
+        from cobot_test.store.results import Results
 
         data = {"select": select or None, "frames": frames, "ordinary": ordinary}
         training = {"epochs": epochs, "rate": rate, "epsilon": epsilon, "seed": seed}

@@ -40,11 +40,11 @@ def risk(
     """Estimate how likely a failure is in operation, with a 95% interval."""
     with output.working():
         from cobot_test.analysis.risk.assessment import assess
-        from cobot_test.api import with_search
-        from cobot_test.campaign.executors import open_executor
         from cobot_test.campaign.plan import parse_overrides
+        from cobot_test.execution.executors import open_executor
         from cobot_test.gates.changes import changes_since
-        from cobot_test.gates_api import keep_risk, open_source
+        from cobot_test.workflows.gates import keep_risk, open_source
+        from cobot_test.workflows.run import with_search
 
         overrides = parse_overrides(assignments or ())
         plan, results = open_source(campaign, with_search(overrides, budget=budget, seed=seed))

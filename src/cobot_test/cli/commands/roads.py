@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from cobot_test.cli import options, output
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
 from cobot_test.report.text import counted
 
 QUESTION = "Find"
@@ -59,7 +59,7 @@ def import_(
     """Turn roads, such as the competition's test files, into a list that a campaign can run."""
     with output.working():
         from cobot_test.core.scenario import Scenario
-        from cobot_test.core.scenario_list import write_scenarios
+        from cobot_test.formats.scenario_list import write_scenarios
         from cobot_test.subjects.road.competition.files import read_roads
 
         found, out = read_roads(user_path(source)), user_path(out)
@@ -85,8 +85,8 @@ def export(
 ) -> None:
     """Write a campaign's tests as the competition's test files. Nothing is run."""
     with output.working():
-        from cobot_test.campaign.results import Results
-        from cobot_test.core.files import replace_file
+        from cobot_test.formats.files import replace_file
+        from cobot_test.store.results import Results
         from cobot_test.subjects.road.competition import files
         from cobot_test.subjects.road.shape import points_of
 

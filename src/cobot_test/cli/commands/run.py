@@ -10,7 +10,7 @@ from typer import Exit, Option
 from cobot_test.cli import gate_output, options, output
 from cobot_test.cli.progress import show_progress
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
 
 QUESTION = "Find"
 
@@ -53,14 +53,14 @@ def run(
     junit, judged = junit and user_path(junit), None
     resume = "What was recorded is kept; run the same command to resume."
     with output.working(resume), ExitStack() as stack:
-        from cobot_test import api
-        from cobot_test.campaign.executors import open_executor
         from cobot_test.campaign.plan import load_plan, parse_overrides
+        from cobot_test.execution.executors import open_executor
+        from cobot_test.workflows import run as api
 
         if gate:
-            from cobot_test import gates_api
             from cobot_test.gates.adequate import verify_coverage
             from cobot_test.report.junit import reporting_errors, write_gate
+            from cobot_test.workflows import gates as gates_api
 
             stack.enter_context(reporting_errors(junit, "gate"))
         overrides = api.with_search(

@@ -28,8 +28,8 @@ def selfcheck(
         import cv2
 
         from cobot_test.campaign.plan import load_plan, parse_overrides
-        from cobot_test.core.files import replace_file
-        from cobot_test.subjects.cell.simulators.selfcheck import check_simulator
+        from cobot_test.formats.files import replace_file
+        from cobot_test.subjects.cell.selfcheck import check_simulator
         from cobot_test.subjects.cell.spec import CellSpec
 
         overrides = parse_overrides(assignments or ())
@@ -39,7 +39,7 @@ def selfcheck(
         cell = plan.campaign.subject
         if not isinstance(cell, CellSpec):
             raise InputError(f"{campaign} has no simulator. Give a campaign on the cell.")
-        with plan.source.blamed("subject"), closing(cell.build_simulator(plan.origin)) as built:
+        with plan.source.blamed("subject"), closing(cell.build_simulator(plan.user_files)) as built:
             try:
                 found = check_simulator(built, cell.scene, cell.tick)
             except (OSError, RuntimeError) as error:

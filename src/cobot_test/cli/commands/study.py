@@ -10,7 +10,7 @@ from cobot_test.cli import options, output
 from cobot_test.cli.comparison import Paper, print_comparison, split_names
 from cobot_test.cli.progress import show_progress
 from cobot_test.core.errors import InputError
-from cobot_test.core.files import replace_file, user_path
+from cobot_test.formats.files import replace_file, user_path
 
 QUESTION = "Explain"
 PAPER_STRATEGIES = ("random", "ga", "es", "sa")
@@ -45,13 +45,13 @@ def study(
 ) -> None:
     """Run several strategies many times each, then compare them. The same --out resumes."""
     with output.working("What was recorded is kept; run the same command to resume."):
-        from cobot_test import api
         from cobot_test.analysis.comparison import compare
         from cobot_test.analysis.runs import load_runs
-        from cobot_test.campaign.folder import locked
         from cobot_test.campaign.plan import parse_overrides
-        from cobot_test.campaign.store import DATABASE
-        from cobot_test.study import plan_study, run_study
+        from cobot_test.store.database import DATABASE
+        from cobot_test.store.folder import locked
+        from cobot_test.workflows import run as api
+        from cobot_test.workflows.study import plan_study, run_study
 
         overrides = api.with_search(parse_overrides(assignments or ()), budget=budget, seed=seed)
         planned = plan_study(campaign, split_names(strategies or PAPER_STRATEGIES), runs, overrides)

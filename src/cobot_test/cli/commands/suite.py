@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from cobot_test.cli import options, output
-from cobot_test.core.files import user_path
+from cobot_test.formats.files import user_path
 from cobot_test.report.text import counted
 
 QUESTION = "Fix"

@@ -21,9 +21,9 @@ def train(
 ) -> None:
     """Train the reference network from scratch, on a cell's frames in ordinary light."""
     with output.working():
-        from cobot_test.adequacy.frames import cell_of, clothing_of
         from cobot_test.campaign.plan import load_plan, parse_overrides
-        from cobot_test.subjects.cell.systems import training
+        from cobot_test.perception.frames import cell_of, clothing_of
+        from cobot_test.subjects.cell import training
 
         plan = load_plan(campaign, parse_overrides(assignments or ()))
         scenes = cell_of(plan).layouts(plan.campaign.space, seed)

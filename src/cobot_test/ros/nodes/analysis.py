@@ -1,12 +1,12 @@
 """The analysis node: once the campaign is done, it writes the report from the store."""
 
-from cobot_test import api
 from cobot_test.campaign.plan import Plan
 from cobot_test.report import text
 from cobot_test.ros import graph
 from cobot_test.ros.graph import Run
 from cobot_test.ros.link import Link
 from cobot_test.ros.supervisor import folder_of
+from cobot_test.workflows import run as api
 
 
 def serve(link: Link, run: Run, plan: Plan) -> None:

@@ -4,25 +4,25 @@ import pickle
 import time
 from contextlib import closing
 
-from cobot_test.campaign.executor import Job, execute, timed_out
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.worker import started
-from cobot_test.core.interrupts import raise_if_interrupted
-from cobot_test.report import own_messages as own
+from cobot_test.execution.executor import Job, execute, timed_out
+from cobot_test.execution.worker import started
+from cobot_test.processes.interrupts import raise_if_interrupted
 from cobot_test.ros import graph
+from cobot_test.ros import own_messages as own
 from cobot_test.ros.graph import Run
 from cobot_test.ros.link import Link, header
-from cobot_test.ros.outlet import Outlet
 from cobot_test.ros.overrun import OverrunError
+from cobot_test.ros.publishers import Outlet
 from cobot_test.ros.spec import RosSpec
 from cobot_test.ros.stack import Stack
 from cobot_test.ros.stand_ins import Conductor, ReferenceNodes, Shown
 from cobot_test.ros.supervisor import cell_of
-from cobot_test.subjects.cell.simulators import choice
+from cobot_test.subjects.cell import chosen_simulator as choice
+from cobot_test.subjects.cell.frame_hooks import Taps
 from cobot_test.subjects.cell.subject import Cell
-from cobot_test.subjects.cell.systems.specs import ReferenceSpec
-from cobot_test.subjects.cell.systems.system import System
-from cobot_test.subjects.cell.tap import Taps
+from cobot_test.world.systems.specs import ReferenceSpec
+from cobot_test.world.systems.system import System
 
 DISCOVERY = 2.0  # s for which the bridge listens for rivals before it says anything
 
@@ -37,7 +37,7 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
     verdicts = link.sender(own.VERDICT, own.TYPES[own.VERDICT])
 
     def build() -> Cell:
-        rebuild = choice.builder(cell, plan.origin)
+        rebuild = choice.builder(cell, plan.user_files)
         simulator = rebuild(cell.scene)
         link.pause(link.born + DISCOVERY - time.monotonic())
         outlet.refuse_rivals(defaults_too=True)
@@ -45,10 +45,10 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
         if isinstance(spec, ReferenceSpec):
             system = ReferenceNodes(conductor)
         elif isinstance(spec, RosSpec):
-            system = Stack(spec, plan.origin, cell.shortcuts, link, outlet)
+            system = Stack(spec, plan.user_files, cell.shortcuts, link, outlet)
         else:
-            system = Shown(spec.build(plan.origin, cell.shortcuts), conductor)
-        taps = Taps(cell.adversary, spec, plan.origin)
+            system = Shown(spec.build(plan.user_files, cell.shortcuts), conductor)
+        taps = Taps(cell.adversary, spec, plan.user_files)
         return Cell(cell, spec, simulator, system, conductor.new_monitor, rebuild, taps)
 
     with closing(started(build)) as subject:

@@ -1,19 +1,19 @@
 """The e-stop controller: from detections and joint states to a speed scale."""
 
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.worker import started
-from cobot_test.report import own_messages as own
+from cobot_test.execution.worker import started
 from cobot_test.ros import graph
+from cobot_test.ros import own_messages as own
+from cobot_test.ros.follower import IMAGE_TOPICS, JOINT_TOPICS, NOTHING_NEW, Member
 from cobot_test.ros.graph import Run
-from cobot_test.ros.halves import controller_half
 from cobot_test.ros.link import Link
-from cobot_test.ros.member import IMAGE_TOPICS, JOINT_TOPICS, NOTHING_NEW, Member
 from cobot_test.ros.overrun import OverrunError, cut_off_after
+from cobot_test.ros.split_reference import controller_half
 from cobot_test.ros.supervisor import cell_of
-from cobot_test.subjects.cell.commands import checked_command
-from cobot_test.subjects.cell.signals import GuardCommand
 from cobot_test.subjects.cell.subject import installation_of
-from cobot_test.subjects.cell.systems.specs import ReferenceSpec
+from cobot_test.world.loop.commands import checked_command
+from cobot_test.world.signals import GuardCommand
+from cobot_test.world.systems.specs import ReferenceSpec
 
 
 def serve(link: Link, run: Run, plan: Plan) -> None:
@@ -22,7 +22,7 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
     if not isinstance(spec, ReferenceSpec):  # the user's system takes this node's place
         link.wait(lambda: False)
         return
-    relay, half = started(lambda: controller_half(spec, plan.origin))
+    relay, half = started(lambda: controller_half(spec, plan.user_files))
     scales = link.sender(graph.SPEED_SCALE, "std_msgs/msg/Float64")
     images = IMAGE_TOPICS if spec.controller else {}  # ours does not look at them
     member = Member(link, JOINT_TOPICS | images | {own.DETECTIONS: own.TYPES[own.DETECTIONS]})

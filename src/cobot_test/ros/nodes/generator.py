@@ -5,21 +5,20 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
-from cobot_test.api import run_plan
-from cobot_test.campaign.executor import Done, Job, ruled_out
-from cobot_test.campaign.folder import locked
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.pool import START_SECONDS, ProcessPool
 from cobot_test.campaign.runner import Progress
-from cobot_test.campaign.store import Store
 from cobot_test.core.errors import CannotRunError
-from cobot_test.report import messages
-from cobot_test.report import own_messages as own
-from cobot_test.report.inquiry import inquire
-from cobot_test.ros import graph
+from cobot_test.execution.executor import Done, Job, ruled_out
+from cobot_test.execution.pool import START_SECONDS, ProcessPool
+from cobot_test.ros import graph, messages
+from cobot_test.ros import own_messages as own
 from cobot_test.ros.graph import Run
 from cobot_test.ros.link import Link
 from cobot_test.ros.supervisor import folder_of
+from cobot_test.store.database import Store
+from cobot_test.store.folder import locked
+from cobot_test.workflows.causes_and_films import inquire
+from cobot_test.workflows.run import run_plan
 
 SECONDS_BETWEEN_LINES = 5.0
 

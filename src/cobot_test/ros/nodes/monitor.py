@@ -1,13 +1,13 @@
 """The safety monitor: the oracle and the fitness, from the safety zone and the ground truth."""
 
 from cobot_test.campaign.plan import Plan
-from cobot_test.report import own_messages as own
 from cobot_test.ros import graph
+from cobot_test.ros import own_messages as own
+from cobot_test.ros.follower import Member
 from cobot_test.ros.graph import Run
 from cobot_test.ros.link import Link, header
-from cobot_test.ros.member import Member
 from cobot_test.ros.supervisor import cell_of
-from cobot_test.subjects.cell.monitor import Monitor
+from cobot_test.world.safety.monitor import Monitor
 
 
 def serve(link: Link, run: Run, plan: Plan) -> None:

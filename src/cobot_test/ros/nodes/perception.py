@@ -1,17 +1,17 @@
 """The perception node: from camera frames to detections."""
 
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.worker import started
-from cobot_test.report import own_messages as own
+from cobot_test.execution.worker import started
+from cobot_test.ros import own_messages as own
+from cobot_test.ros.follower import IMAGE_TOPICS, JOINT_TOPICS, Member
 from cobot_test.ros.graph import Run
-from cobot_test.ros.halves import detect, perception_half
 from cobot_test.ros.link import Link, header
-from cobot_test.ros.member import IMAGE_TOPICS, JOINT_TOPICS, Member
 from cobot_test.ros.overrun import OverrunError, cut_off_after
+from cobot_test.ros.split_reference import detect, perception_half
 from cobot_test.ros.supervisor import cell_of
 from cobot_test.subjects.cell.subject import installation_of
-from cobot_test.subjects.cell.systems.specs import ReferenceSpec
-from cobot_test.subjects.cell.systems.system import Informed
+from cobot_test.world.systems.specs import ReferenceSpec
+from cobot_test.world.systems.system import Informed
 
 
 def serve(link: Link, run: Run, plan: Plan) -> None:
@@ -20,7 +20,7 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
     if not isinstance(spec, ReferenceSpec):  # the user's system takes this node's place
         link.wait(lambda: False)
         return
-    half = started(lambda: perception_half(spec, plan.origin, cell.shortcuts))
+    half = started(lambda: perception_half(spec, plan.user_files, cell.shortcuts))
     truth = {own.GROUND_TRUTH: own.TYPES[own.GROUND_TRUTH]} if isinstance(half, Informed) else {}
     found = link.sender(own.DETECTIONS, own.TYPES[own.DETECTIONS])
     member = Member(link, IMAGE_TOPICS | JOINT_TOPICS | truth)

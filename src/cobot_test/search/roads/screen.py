@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cobot_test.core.context import Context
 from cobot_test.core.features import Space
 from cobot_test.core.scenario import Scenario
+from cobot_test.search.context import Context
 
 LENGTHS = "length_"  # the features that give a section's length begin with this
 LAST_RESORT = 50

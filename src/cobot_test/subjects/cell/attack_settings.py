@@ -5,15 +5,15 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from cobot_test.core.attacks import MAX_STEPS, STEPS
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.features import Space
-from cobot_test.core.origin import Origin, hash_file
 from cobot_test.core.settings import Count, Settings
+from cobot_test.models.attacks import MAX_STEPS, STEPS
+from cobot_test.models.settings import ModelInput, ModelOutput
 from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.systems.model_settings import ModelInput, ModelOutput
-from cobot_test.subjects.cell.systems.specs import ReferenceSpec
-from cobot_test.subjects.cell.systems.system import SystemSpec
+from cobot_test.usercode.user_files import UserFiles, hash_file
+from cobot_test.world.systems.specs import ReferenceSpec
+from cobot_test.world.systems.system import SystemSpec
 
 _STAND_IN = "Name a Keras model like it in subject.adversary.model."
 
@@ -40,28 +40,28 @@ class AdversarySettings(Settings):
     model_input: ModelInput = ModelInput()
     model_output: ModelOutput = ModelOutput()
 
-    def target(self, system: SystemSpec, origin: Origin) -> Target | None:
+    def target(self, system: SystemSpec, user_files: UserFiles) -> Target | None:
         if self.model is not None:
             try:
-                return Target(origin.find(self.model), self.model_input, self.model_output)
+                return Target(user_files.find(self.model), self.model_input, self.model_output)
             except InputError as error:
                 raise SettingError(("adversary", "model"), str(error)) from None
         if isinstance(system, ReferenceSpec) and system.perception == "cnn":
-            return Target(system.model_path(origin), system.model_input, system.model_output)
+            return Target(system.model_path(user_files), system.model_input, system.model_output)
         return None
 
-    def fingerprint(self, system: SystemSpec, origin: Origin) -> dict[str, str]:
-        target = self.model and self.target(system, origin)
+    def fingerprint(self, system: SystemSpec, user_files: UserFiles) -> dict[str, str]:
+        target = self.model and self.target(system, user_files)
         return {"adversary's model": hash_file(target.path)} if target else {}
 
     def verify(
-        self, system: SystemSpec, conditions: Conditions, space: Space, origin: Origin
+        self, system: SystemSpec, conditions: Conditions, space: Space, user_files: UserFiles
     ) -> None:
         """An attack that could not act would pass for one that the system withstood."""
         for key in ("model_input", "model_output"):
             if self.model is None and getattr(self, key) != getattr(AdversarySettings(), key):
                 raise SettingError(("adversary", key), "it is about 'model'. Add that key too.")
-        target, varied = self.target(system, origin), space.get("attack_epsilon")
+        target, varied = self.target(system, user_files), space.get("attack_epsilon")
         sizes = (varied.choices or varied.bounds) if varied else (conditions.attack_epsilon,)
         place = "features" if varied else "conditions", "attack_epsilon"
         if not grey_levels(largest := max(map(float, sizes))):
@@ -71,7 +71,7 @@ class AdversarySettings(Settings):
                 place = "features" if "attack" in space else "conditions", "attack"
                 raise SettingError(place, "no attack is made. Give attack_epsilon too.")
         elif target is not None:
-            from cobot_test.subjects.cell.systems.gradients import check_differentiable
+            from cobot_test.models.gradients import check_differentiable
 
             try:
                 check_differentiable(target.path, target.gives)

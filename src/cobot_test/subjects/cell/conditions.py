@@ -8,7 +8,7 @@ from pydantic import Field
 
 from cobot_test.core.settings import NonNegative, Positive, Settings, Share
 from cobot_test.subjects.cell.route import turn_seconds, way_in
-from cobot_test.subjects.cell.scene import Scene
+from cobot_test.world.paper_scene import Scene
 
 # How far the hand travels from hanging to the box (m). The reach takes this over the speed.
 REACH = 0.5

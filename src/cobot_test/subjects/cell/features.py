@@ -9,7 +9,7 @@ from cobot_test.core.features import Space
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import first_problem
 from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.dials import read_dials
+from cobot_test.subjects.cell.setting_features import read_dials
 from cobot_test.subjects.cell.settings import CellSettings
 
 

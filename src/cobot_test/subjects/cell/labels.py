@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.subjects.cell.scene import Scene
-from cobot_test.subjects.cell.signals import Colour
-from cobot_test.subjects.cell.simulators.mujoco import MujocoSimulator
-from cobot_test.subjects.cell.simulators.simulator import Actuation, Setup, State
+from cobot_test.core.arrays import Colour
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.simulators.mujoco import MujocoSimulator
+from cobot_test.world.simulators.simulator import Actuation, Setup, State
 
 Mask = NDArray[np.bool_]
 COVERED = 0.25  # the share of a cell that the person fills for it to count

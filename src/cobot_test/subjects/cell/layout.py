@@ -17,8 +17,8 @@ from cobot_test.core.settings import (
     Share,
     fold,
 )
-from cobot_test.subjects.cell.robot import Robot
-from cobot_test.subjects.cell.scene import BODY, FIXTURES, HEIGHT, Block, BodyPart, Scene
+from cobot_test.world.paper_scene import BODY, FIXTURES, HEIGHT, Block, BodyPart, Scene
+from cobot_test.world.robots.robot import Robot
 
 Length = Annotated[Number, Field(ge=-100, le=100)]
 Extent = Annotated[Positive, Field(le=200)]

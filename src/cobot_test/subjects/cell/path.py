@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import SettingError
-from cobot_test.subjects.cell.kinematics import Kinematics
-from cobot_test.subjects.cell.robot import Robot, Vector
-from cobot_test.subjects.cell.scene import Scene
-from cobot_test.subjects.cell.signals import Array
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.robots.kinematics import Kinematics
+from cobot_test.world.robots.robot import Robot
 
 SPACING = 0.01  # m between solved points
 LARGEST_STEP = 0.5  # rad; a joint that moves more between two points has flipped the arm over

@@ -3,16 +3,16 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
+from cobot_test.core.arrays import Depth
 from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.film import INK, RED, WHITE, font
-from cobot_test.subjects.cell.floor_plan import floor_plan
-from cobot_test.subjects.cell.lens import Lens
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Person, reaching
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.cell.signals import Depth
-from cobot_test.subjects.cell.simulators.simulator import Setup, Simulator
-from cobot_test.subjects.cell.view import View
+from cobot_test.world.drawing.film import INK, RED, WHITE, font
+from cobot_test.world.drawing.floor_plan import floor_plan
+from cobot_test.world.drawing.view import View
+from cobot_test.world.sensors.camera_faults import Lens
+from cobot_test.world.simulators.simulator import Setup, Simulator
 
 LARGE, SMALL = (582, 400), (384, 288)
 GAP, TITLE = 12, 30

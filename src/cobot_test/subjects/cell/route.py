@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
-from cobot_test.subjects.cell.scene import Scene, Spot
+from cobot_test.world.paper_scene import Scene, Spot
 
 TURN_SECONDS = 1.0  # for half a turn
 

@@ -6,15 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
+from cobot_test.core.arrays import Vector
 from cobot_test.core.errors import SettingError
-from cobot_test.core.origin import Origin
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import BadKeyError, Positive, Settings
-from cobot_test.subjects.cell.camera import Camera
 from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.contact import Contact, Limits
-from cobot_test.subjects.cell.dials import SECTIONS, turn_dials
-from cobot_test.subjects.cell.formulas import compile_formula
 from cobot_test.subjects.cell.layout import (
     BoxSettings,
     Fixture,
@@ -23,9 +19,14 @@ from cobot_test.subjects.cell.layout import (
     RobotSettings,
     with_shipped,
 )
-from cobot_test.subjects.cell.robot import Robot, Vector, ur5e
-from cobot_test.subjects.cell.scene import CLOTHING, Block, Scene
-from cobot_test.subjects.cell.zone import Zone
+from cobot_test.subjects.cell.setting_features import SECTIONS, turn_dials
+from cobot_test.usercode.user_files import UserFiles
+from cobot_test.world.paper_scene import CLOTHING, Block, Scene
+from cobot_test.world.robots.robot import Robot, ur5e
+from cobot_test.world.safety.contact import Contact, Limits
+from cobot_test.world.safety.formulas import compile_formula
+from cobot_test.world.safety.zone import Zone
+from cobot_test.world.sensors.camera import Camera
 
 RULES = {
     "strict": "no motion while a person is inside the zone",
@@ -67,11 +68,11 @@ class CellSettings(Settings):
     contact: Contact = Contact()
     oracle: OracleSettings = OracleSettings()
     requirements: dict[Name, str] = Field(default_factory=dict, max_length=MAX_REQUIREMENTS)
-    _origin: Origin | None = PrivateAttr(None)
+    _user_files: UserFiles | None = PrivateAttr(None)
 
     def model_post_init(self, context: Any) -> None:
         if self.robot.file is not None:
-            self._origin = (context or {}).get("origin") or Origin.beside()
+            self._user_files = (context or {}).get("user_files") or UserFiles.beside()
 
     @field_validator("fixtures", mode="before")
     @classmethod
@@ -108,11 +109,11 @@ class CellSettings(Settings):
     def arm(self) -> Robot:
         """As its file describes it. Workers are sent this, and need not read the file."""
         robot = self.robot
-        if robot.file is None or self._origin is None:
+        if robot.file is None or self._user_files is None:
             return ur5e()
-        from cobot_test.subjects.cell.robots.load import Packages, load_robot
+        from cobot_test.world.robots.files.load import Packages, load_robot
 
-        packages = Packages(self._origin, robot.packages)
+        packages = Packages(self._user_files, robot.packages)
         try:
             return load_robot(robot.file, packages, robot.tip, robot.hold)
         except SettingError as error:

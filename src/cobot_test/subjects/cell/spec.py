@@ -10,23 +10,23 @@ from pydantic import SerializeAsAny, ValidationError, ValidationInfo, field_vali
 
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.features import Space
-from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, fold
+from cobot_test.subjects.cell import chosen_simulator as choice
 from cobot_test.subjects.cell import phrases, preflight
 from cobot_test.subjects.cell.attack_settings import AdversarySettings
 from cobot_test.subjects.cell.conditions import arrival_gap
-from cobot_test.subjects.cell.dials import read_dials
 from cobot_test.subjects.cell.features import check_features
-from cobot_test.subjects.cell.robot import LIGHTEST
-from cobot_test.subjects.cell.scene import Scene
+from cobot_test.subjects.cell.setting_features import read_dials
 from cobot_test.subjects.cell.settings import RULES, CellSettings
-from cobot_test.subjects.cell.simulators import choice
-from cobot_test.subjects.cell.simulators.simulator import SIMULATORS, Simulator
-from cobot_test.subjects.cell.systems.specs import ReferenceSpec
-from cobot_test.subjects.cell.systems.system import SYSTEMS, SystemSpec
 from cobot_test.subjects.subject import Check, Review, Subject, SubjectSpec
+from cobot_test.usercode.user_files import UserFiles
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.robots.robot import LIGHTEST
+from cobot_test.world.simulators.simulator import SIMULATORS, Simulator
+from cobot_test.world.systems.specs import ReferenceSpec
+from cobot_test.world.systems.system import SYSTEMS, SystemSpec
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -54,7 +54,7 @@ class CellSpec(SubjectSpec, CellSettings):
         key = next((k for k in data if fold(k) == "kind"), "kind")
         try:
             kind = SYSTEMS.spell(str(data.get(key, "reference")))
-            spec = SYSTEMS.load(kind, (info.context or {}).get("origin"))
+            spec = SYSTEMS.load(kind, (info.context or {}).get("user_files"))
         except InputError as error:
             raise BadKeyError((key,), str(error)) from None
         if not (isinstance(spec, type) and issubclass(spec, SystemSpec)):
@@ -66,19 +66,19 @@ class CellSpec(SubjectSpec, CellSettings):
     def mode(self) -> str:
         return self.system.mode
 
-    def build(self, origin: Origin) -> Subject:
+    def build(self, user_files: UserFiles) -> Subject:
+        from cobot_test.subjects.cell.frame_hooks import Taps
         from cobot_test.subjects.cell.subject import Cell
-        from cobot_test.subjects.cell.tap import Taps
 
-        system = self.system.build(origin, self.shortcuts)
-        rebuild = choice.builder(self, origin)
-        taps = Taps(self.adversary, self.system, origin)
+        system = self.system.build(user_files, self.shortcuts)
+        rebuild = choice.builder(self, user_files)
+        taps = Taps(self.adversary, self.system, user_files)
         return Cell(self, self.system, rebuild(self.scene), system, rebuild=rebuild, taps=taps)
 
-    def build_simulator(self, origin: Origin) -> Simulator:
-        return choice.builder(self, origin)(self.scene)
+    def build_simulator(self, user_files: UserFiles) -> Simulator:
+        return choice.builder(self, user_files)(self.scene)
 
-    def verify(self, space: Space, origin: Origin) -> None:
+    def verify(self, space: Space, user_files: UserFiles) -> None:
         if self.mode == "pfl" and self.oracle.rule != "strict":
             raise SettingError(("oracle", "rule"), "the mode 'pfl' has no zone. Remove this key.")
         if self.mode == "pfl" and self.contact.robot_mass is None:
@@ -88,9 +88,9 @@ class CellSpec(SubjectSpec, CellSettings):
             from cobot_test.subjects.cell.feasibility import check_scene
 
             check_scene(self.scene)
-        choice.verify(self, origin, space)
-        self.system.verify(origin)
-        self.adversary.verify(self.system, self.conditions, space, origin)
+        choice.verify(self, user_files, space)
+        self.system.verify(user_files)
+        self.adversary.verify(self.system, self.conditions, space, user_files)
 
     def rule_out(self, scenario: Scenario) -> str | None:
         from cobot_test.subjects.cell.feasibility import impossible
@@ -103,18 +103,18 @@ class CellSpec(SubjectSpec, CellSettings):
         scenes = (self.at(scenario).scene for scenario in drawn if not self.rule_out(scenario))
         return list(dict.fromkeys([self.scene, *scenes]))
 
-    def preview(self, scenario: Scenario, origin: Origin) -> "Image":
+    def preview(self, scenario: Scenario, user_files: UserFiles) -> "Image":
         from cobot_test.subjects.cell.preview import draw_preview
 
         cell = self.at(scenario)
-        with closing(cell.build_simulator(origin)) as simulator:
+        with closing(cell.build_simulator(user_files)) as simulator:
             return draw_preview(cell, cell.conditions_of(scenario), simulator)
 
-    def fingerprint(self, origin: Origin) -> dict[str, str]:
+    def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
         # Stored folders resume only while this holds: give a new field of a scene ``repr=False``.
         hashes = {"scene": hashlib.sha256(repr(self.scene).encode()).hexdigest()}
-        hashes |= self.adversary.fingerprint(self.system, origin)
-        return hashes | choice.fingerprint(self, origin) | self.system.fingerprint(origin)
+        hashes |= self.adversary.fingerprint(self.system, user_files)
+        return hashes | choice.fingerprint(self, user_files) | self.system.fingerprint(user_files)
 
     def repeatable(self) -> bool:
         return self.deterministic and choice.repeatable(self) and self.system.repeatable()

@@ -6,21 +6,24 @@ from dataclasses import replace
 from cobot_test.core.errors import CobotTestError, describe
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.subjects.cell.commands import checked_command
 from cobot_test.subjects.cell.feasibility import impossible
-from cobot_test.subjects.cell.kinematics import Kinematics
-from cobot_test.subjects.cell.monitor import Monitor
-from cobot_test.subjects.cell.scene import Scene
+from cobot_test.subjects.cell.frame_hooks import Taps
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.cell.signals import Command, DriveCommand, GuardCommand, Sensors
-from cobot_test.subjects.cell.simulators.simulator import Simulator
-from cobot_test.subjects.cell.systems.pacing import (
+from cobot_test.world.loop.commands import checked_command
+from cobot_test.world.loop.episode import World
+from cobot_test.world.loop.trace import Trace
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.robots.kinematics import Kinematics
+from cobot_test.world.safety.monitor import Monitor
+from cobot_test.world.signals import Command, DriveCommand, GuardCommand, Sensors
+from cobot_test.world.simulators.simulator import Simulator
+from cobot_test.world.systems.pacing import (
     PACES,
     FellBehindError,
     PacedSpec,
     with_recurrence,
 )
-from cobot_test.subjects.cell.systems.system import (
+from cobot_test.world.systems.system import (
     Informed,
     Installation,
     Remote,
@@ -28,9 +31,6 @@ from cobot_test.subjects.cell.systems.system import (
     SystemFaultError,
     SystemSpec,
 )
-from cobot_test.subjects.cell.tap import Taps
-from cobot_test.subjects.cell.trace import Trace
-from cobot_test.subjects.cell.world import World
 
 Keep = Callable[[Sensors | None], None]
 

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from cobot_test.core.arrays import Array
 from cobot_test.subjects.cell.conditions import Conditions
 from cobot_test.subjects.cell.path import plan_legs
-from cobot_test.subjects.cell.scene import Scene
-from cobot_test.subjects.cell.signals import Array, Order
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.signals import Order
 
 TOLERANCE = 0.01  # m within which the tool has reached a waypoint
 

@@ -8,20 +8,20 @@ from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from cobot_test.core.errors import InputError, SettingError, suggest
 from cobot_test.core.features import Space
-from cobot_test.core.options import check_options
-from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome, Verdict
-from cobot_test.core.registry import Registry
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import Count, Settings, Share, Whole, first_problem, fold
-from cobot_test.petri.choice import DEFAULT_NET, NETS, load_net
 from cobot_test.petri.missions import Layout
 from cobot_test.petri.net import Net
+from cobot_test.petri.registry import DEFAULT_NET, NETS, load_net
 from cobot_test.petri.traces import steps_of
 from cobot_test.subjects.forklifts import phrases
 from cobot_test.subjects.forklifts.monitor import Rules
 from cobot_test.subjects.forklifts.sensing import DEFAULT_PACE, Conditions, Pace
 from cobot_test.subjects.subject import Check, Review, Subject, SubjectSpec
+from cobot_test.usercode.options import check_options
+from cobot_test.usercode.registry import Registry
+from cobot_test.usercode.user_files import UserFiles
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -63,25 +63,25 @@ class ForkliftsSpec(SubjectSpec, Layout):
     def layout(self) -> Layout:
         return Layout(missions=self.missions, segments=self.segments)
 
-    def build(self, origin: Origin) -> Subject:
+    def build(self, user_files: UserFiles) -> Subject:
         from cobot_test.subjects.forklifts.subject import Forklifts
 
         name = self.controller.call
-        factory = CONTROLLERS.load(name, origin)
+        factory = CONTROLLERS.load(name, user_files)
         if not callable(factory):
             raise InputError(f"subject.controller: '{name}' is not callable. Name a class.")
         key = ("subject", "controller", "options")
         options = check_options(factory, self.controller.options, key, skip=2)
-        rules = Rules(self.behaviour(origin), len(self.missions))
+        rules = Rules(self.behaviour(user_files), len(self.missions))
         return Forklifts(self, rules, partial(factory, **options))
 
-    def behaviour(self, origin: Origin) -> Net:
+    def behaviour(self, user_files: UserFiles) -> Net:
         try:
-            return load_net(self.net.call, self, self.net.options, origin)
+            return load_net(self.net.call, self, self.net.options, user_files)
         except SettingError as error:
             raise InputError(f"subject.net.{error}") from None
 
-    def verify(self, space: Space, origin: Origin) -> None:
+    def verify(self, space: Space, user_files: UserFiles) -> None:
         if self.record_failures:
             raise SettingError(("record_failures",), "the forklifts make no bags. Remove it.")
         known = self.defaults()
@@ -95,14 +95,14 @@ class ForkliftsSpec(SubjectSpec, Layout):
                     TypeAdapter(kind).validate_python(value)
                 except ValidationError as error:
                     raise SettingError(("features", name), first_problem(error).message) from None
-        self.fingerprint(origin)
+        self.fingerprint(user_files)
 
-    def fingerprint(self, origin: Origin) -> dict[str, str]:
+    def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
         hashes: dict[str, str] = {}
         for key, registry in (("net", NETS), ("controller", CONTROLLERS)):
             try:
                 name = registry.spell(getattr(self, key).call)
-                hashes |= origin.hash_code(name) if ":" in name else {}
+                hashes |= user_files.hash_code(name) if ":" in name else {}
             except InputError as error:
                 raise SettingError((key,), str(error)) from None
         return hashes

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from cobot_test.core.errors import InputError
-from cobot_test.subjects.cell.systems.runtimes import open_runtime
+from cobot_test.models.runtimes import open_runtime
 from cobot_test.subjects.road.footprint import REACH, locate
 from cobot_test.subjects.road.geometry import Array, curvatures_of, stations_of
 from cobot_test.subjects.road.settings import MAX_PIXELS

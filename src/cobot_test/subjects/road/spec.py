@@ -8,7 +8,6 @@ from pydantic import ValidationError
 
 from cobot_test.core.errors import SettingError, suggest
 from cobot_test.core.features import Feature, Space
-from cobot_test.core.origin import Origin
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import first_problem
@@ -19,6 +18,7 @@ from cobot_test.subjects.road.log import read_log
 from cobot_test.subjects.road.settings import Conditions, RoadSettings
 from cobot_test.subjects.road.validity import MIN_RADIUS, build_road
 from cobot_test.subjects.subject import Check, Review, Subject, SubjectSpec
+from cobot_test.usercode.user_files import UserFiles
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -37,20 +37,20 @@ QUANTITIES = {
 
 
 class RoadSpec(SubjectSpec, RoadSettings):
-    def build(self, origin: Origin) -> Subject:
+    def build(self, user_files: UserFiles) -> Subject:
         from cobot_test.subjects.road.subject import LaneKeeping
 
-        driver = parts.build_driver(self, origin)
-        return LaneKeeping(self, parts.build_simulator(self, origin), driver)
+        driver = parts.build_driver(self, user_files)
+        return LaneKeeping(self, parts.build_simulator(self, user_files), driver)
 
-    def verify(self, space: Space, origin: Origin) -> None:
+    def verify(self, space: Space, user_files: UserFiles) -> None:
         if self.record_failures:
             remedy = "Remove it; 'cobot-test roads export' writes each drive."
             raise SettingError(("record_failures",), f"only the cell has bags. {remedy}")
         for name, feature in space.items():
             if problem := self._problem(name, feature):
                 raise SettingError(("features", name), problem)
-        self.fingerprint(origin)
+        self.fingerprint(user_files)
 
     def _problem(self, name: str, feature: Feature) -> str | None:
         values = feature.choices or feature.bounds
@@ -73,8 +73,8 @@ class RoadSpec(SubjectSpec, RoadSettings):
             return first_problem(error).message
         return None
 
-    def fingerprint(self, origin: Origin) -> dict[str, str]:
-        return parts.hash_parts(self, origin)
+    def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
+        return parts.hash_parts(self, user_files)
 
     def road_of(self, scenario: Scenario) -> Road | str:
         """The scenario's road, or why it cannot exist."""

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cobot_test.core.files import replace_file
-from cobot_test.subjects.cell.systems.keras_model import import_keras, to_tflite
+from cobot_test.formats.files import replace_file
+from cobot_test.models.keras_model import import_keras, to_tflite
 from cobot_test.subjects.road.camera import Camera
 from cobot_test.subjects.road.drivers import CameraDriver, pursue
 from cobot_test.subjects.road.geometry import Array

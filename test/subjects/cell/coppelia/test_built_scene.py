@@ -13,14 +13,14 @@ from typer.testing import CliRunner
 
 import cobot_test
 from cobot_test import Scenario
-from cobot_test.campaign.executor import Job, execute
 from cobot_test.campaign.plan import load_plan
 from cobot_test.cli.app import app
 from cobot_test.core.errors import CannotRunError, InputError
-from cobot_test.subjects.cell.camera import Camera
-from cobot_test.subjects.cell.simulators.coppelia.simulator import CoppeliaSimulator
-from cobot_test.subjects.cell.simulators.selfcheck import check_simulator
-from cobot_test.subjects.cell.simulators.simulator import Actuation
+from cobot_test.execution.executor import Job, execute
+from cobot_test.subjects.cell.selfcheck import check_simulator
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.simulators.coppelia.simulator import CoppeliaSimulator
+from cobot_test.world.simulators.simulator import Actuation
 
 MEETING = Scenario({"human_wait": 1, "robot_wait": 1, "human_speed": 1.6, "robot_speed": 0.3})
 SMALL = {"width": 32, "height": 24}

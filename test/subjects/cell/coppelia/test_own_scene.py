@@ -12,10 +12,10 @@ from stand_in_scene import CAPSULE, CUBOID, JOINT, LIGHT, SENSOR, SHAPE, pose_of
 
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError, InputError
-from cobot_test.subjects.cell.camera import Camera
-from cobot_test.subjects.cell.simulators.coppelia.simulator import CoppeliaSimulator
-from cobot_test.subjects.cell.simulators.selfcheck import check_simulator
-from cobot_test.subjects.cell.simulators.simulator import Actuation
+from cobot_test.subjects.cell.selfcheck import check_simulator
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.simulators.coppelia.simulator import CoppeliaSimulator
+from cobot_test.world.simulators.simulator import Actuation
 
 CELL = replace(SCENE, camera=Camera(width=64, height=48))
 Q = np.pi / 2

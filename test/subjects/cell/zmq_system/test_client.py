@@ -14,7 +14,7 @@ from cobot_test import Scenario
 from cobot_test.campaign.plan import load_plan
 from cobot_test.cell import Order, Sensors
 from cobot_test.core.errors import CannotRunError, InputError
-from cobot_test.core.servers import RunningServers
+from cobot_test.processes.servers import RunningServers
 from cobot_test.subjects.cell.subject import installation_of
 
 HERE = Path(__file__).parent
@@ -52,7 +52,7 @@ def served(settings):
     """The address of a thread that serves the system which these settings run in process."""
     plan = load_plan("pick_and_place", {"subject.system": settings})
     cell = plan.campaign.subject
-    system, done = cell.system.build(plan.origin, False), threading.Event()
+    system, done = cell.system.build(plan.user_files, False), threading.Event()
 
     def serve():
         reply = {"episode": None}
@@ -100,7 +100,7 @@ def test_a_driver_gives_the_same_outcome_over_the_wire(cell, by):
 
 def test_the_example_stops_for_a_person_and_lets_the_arm_work():
     plan = load_plan(EXAMPLE)
-    subject = plan.campaign.subject.build(plan.origin)
+    subject = plan.campaign.subject.build(plan.user_files)
     try:
         assert subject.run(ALONE, 0).measures["task_done"]
         outcome = subject.run(MEETING, 0)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.subject import installation_of
-from cobot_test.subjects.cell.systems.zmq import protocol
-from cobot_test.subjects.cell.systems.zmq.protocol import ReplyError
+from cobot_test.world.systems.zmq import protocol
+from cobot_test.world.systems.zmq.protocol import ReplyError
 
 
 def obey(content, role="guard"):

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from cobot_test.core.context import Context
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Trial
-from cobot_test.core.processes import Child, describe_exit
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Positive
+from cobot_test.processes.children import Child, describe_exit
+from cobot_test.search.context import Context
 from cobot_test.subjects.road.competition.records import result_of
 from cobot_test.subjects.road.settings import RoadSettings
 
@@ -52,10 +52,10 @@ class CompetitionSearch:
         if not isinstance(context.subject, RoadSettings):
             raise InputError("the strategy 'competition' makes roads. Use it with 'kind: road'.")
         try:
-            context.origin.locate(self._call)
+            context.user_files.locate(self._call)
         except InputError as error:
             raise SettingError(("call",), str(error)) from None
-        self._nominal, self._folders = context.nominal, context.origin.folders
+        self._nominal, self._folders = context.nominal, context.user_files.folders
         size = context.subject.map_size
         self._map_size = int(size) if size.is_integer() else size  # generators pass it to randint
 

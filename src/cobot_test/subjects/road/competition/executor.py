@@ -17,11 +17,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from cobot_test.core.errors import InputError, describe
-from cobot_test.core.origin import Origin
 from cobot_test.subjects.road.competition.records import Result
 from cobot_test.subjects.road.geometry import LANE_WIDTH, Road, without_repeats
 from cobot_test.subjects.road.shape import read_points
 from cobot_test.subjects.road.validity import MAX_MAP_SIZE, MESSAGES, validate_road
+from cobot_test.usercode.user_files import UserFiles
 
 LEAST_SECONDS = 1.0  # that a test takes from the time budget, or invalid ones would never end it
 
@@ -119,7 +119,7 @@ def serve(connection: Connection) -> None:
     np.random.seed(seed)  # noqa: NPY002
     _stand_in_for_pipeline()
     try:
-        factory = Origin(tuple(map(Path, folders))).load(call)
+        factory = UserFiles(tuple(map(Path, folders))).load(call)
         executor = Executor(connection, map_size, seconds)
         factory(executor=executor, map_size=map_size, **options).start()
     except InputError as error:

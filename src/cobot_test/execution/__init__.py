@@ -1,0 +1,1 @@
+"""Running jobs on subjects, in local processes or on Ray."""

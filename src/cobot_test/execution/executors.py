@@ -1,0 +1,32 @@
+"""Executors by name."""
+
+from importlib.util import find_spec
+
+from cobot_test.campaign.plan import Plan
+from cobot_test.core.errors import InputError, suggest
+from cobot_test.core.settings import fold
+from cobot_test.execution.executor import Executor
+from cobot_test.execution.pool import ProcessPool
+
+EXECUTORS = ("local", "ray")
+
+
+def open_executor(
+    name: str, plan: Plan, workers: int | None = None, ray_address: str | None = None
+) -> Executor:
+    """An executor that the caller must close. Nothing starts before its first job."""
+    if fold(name) not in EXECUTORS:
+        raise InputError(f"executor: '{name}' is not known. {suggest(name, EXECUTORS)}")
+    if fold(name) == "local":
+        if ray_address is not None:
+            raise InputError(
+                "a Ray address was given, but the executor is 'local'. Add --executor ray."
+            )
+        return ProcessPool(plan, workers)
+    if find_spec("ray") is None:
+        raise InputError(
+            "executor: Ray is not installed. In the project's folder, run: pip install '.[ray]'"
+        )
+    from cobot_test.execution.ray_executor import RayExecutor
+
+    return RayExecutor(plan, workers, ray_address)

@@ -1,0 +1,1 @@
+"""Files and small languages: YAML, tables, expressions, and atomic writing."""

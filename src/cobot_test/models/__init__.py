@@ -1,0 +1,1 @@
+"""Neural networks: running their files, encoding inputs, decoding outputs, and attacks."""

@@ -1,0 +1,1 @@
+"""A perception against ground truth: coverage of its frames, scores and retraining."""

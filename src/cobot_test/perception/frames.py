@@ -1,0 +1,204 @@
+"""The frames that a campaign showed the perception, with the simulator's labels.
+
+frames = campaign_frames(results, plan, executor, count=2000)
+frames.frames, frames.masks(), frames.shots      # RGB bytes, cells of the person, circumstances
+training_frames(plan, count=2000).frames
+"""
+
+import logging
+import math
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cobot_test.campaign.plan import Plan
+from cobot_test.core.arrays import Colour, Vector
+from cobot_test.core.errors import CannotRunError, InputError
+from cobot_test.execution.executor import Executor, Job
+from cobot_test.store.database import Row
+from cobot_test.store.experiments import SECONDS_BETWEEN_NOTES
+from cobot_test.store.results import Results
+from cobot_test.subjects.cell.labels import Labeller, Mask, resized
+from cobot_test.subjects.cell.spec import CellSpec
+from cobot_test.subjects.cell.training import WORK_CLOTHES, Examples, render_scenes
+from cobot_test.world.geometry import gaps
+from cobot_test.world.loop.trace import Trace
+from cobot_test.world.paper_scene import CLOTHING
+from cobot_test.world.safety.mechanisms import SEEN_WITHIN
+
+FRAMES_PER_TEST = 10  # at least; a replay costs far more than a frame
+BEFORE_HAZARD = 3.0  # s before a hazard in which a frame could have prevented it
+MOST_PIXELS = 500_000_000  # in all; 2 GB
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Shot:
+    """The circumstances of one frame.
+
+    Attributes:
+        row: the recorded test that it comes from.
+        time, separation: seconds into the episode, and metres from the person to the arm.
+        critical: a hazard was about to begin, or had.
+        detections, on_person: how many capsules the system reported, and how many of them touch
+            the person. None for a system that shows none.
+    """
+
+    row: Row
+    time: float
+    separation: float
+    critical: bool
+    detections: int | None
+    on_person: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Frames(Examples):
+    """In the order of tests and time. `skipped` tests ended in an error, and gave no frames."""
+
+    shots: Sequence[Shot]
+    skipped: int = 0
+
+    def take(self, indices: Sequence[int]) -> "Frames":
+        order = sorted(indices)
+        shots = [self.shots[index] for index in order]
+        return Frames(self.frames[order], self.pixels[order], shots, self.skipped)
+
+
+def cell_of(plan: Plan) -> CellSpec:
+    cell = plan.campaign.subject
+    if not isinstance(cell, CellSpec):
+        raise InputError(f"{plan.source.name} has no camera. Give a campaign on the cell.")
+    return cell
+
+
+def clothing_of(plan: Plan) -> tuple[Vector, ...]:
+    """The colours of work clothes, and of whatever else the campaign's person may wear."""
+    cell, varied = cell_of(plan), plan.campaign.features.get("clothing")
+    chosen = (CLOTHING[str(name)] for name in (varied and varied.choices) or ())
+    return tuple(dict.fromkeys([*WORK_CLOTHES, cell.clothing(cell.conditions), *chosen]))
+
+
+def training_frames(
+    plan: Plan, count: int = 2000, seed: int = 0, flag: str = "--frames"
+) -> Examples:
+    """The frames that ``cobot-test train`` renders for this campaign, count and seed."""
+    _check_count(plan, count, flag)
+    scenes = cell_of(plan).layouts(plan.campaign.space, seed)
+    return render_scenes(scenes, count, np.random.default_rng([seed, 0]), clothing_of(plan))
+
+
+def judged_rows(results: Results) -> list[Row]:
+    """Each scenario that got a verdict, once."""
+    rows = [r for r in results.rows if r.duplicate_of is None and r.outcome.verdict.judged]
+    if not rows:
+        raise InputError(f"{results.folder} has no test with a verdict. Run the campaign first.")
+    return rows
+
+
+def campaign_frames(
+    results: Results, plan: Plan, executor: Executor, count: int = 2000, seed: int = 0
+) -> Frames:
+    """At most `count` frames, in equal numbers from a random sample of the campaign's tests."""
+    return sample_frames(plan, executor, judged_rows(results), count, seed)
+
+
+def sample_frames(
+    plan: Plan, executor: Executor, rows: Sequence[Row], count: int, seed: int
+) -> Frames:
+    _check_count(plan, count)
+    rng = np.random.default_rng(seed)
+    tests = min(len(rows), math.ceil(count / FRAMES_PER_TEST))
+    chosen = [rows[index] for index in rng.permutation(len(rows))[:tests]]
+    frames = replay_frames(plan, executor, chosen, math.ceil(count / tests), seed)
+    return frames.take(rng.permutation(len(frames.shots))[:count].tolist())
+
+
+def replay_frames(
+    plan: Plan,
+    executor: Executor,
+    rows: Sequence[Row],
+    per_test: int,
+    seed: int,
+    favour_hazards: bool = False,
+) -> Frames:
+    """Runs tests again, and keeps random frames of each, from when anything first moves.
+
+    With `favour_hazards`, half of a failure's frames are critical ones, if it has so many.
+    """
+    _check_count(plan, len(rows) * per_test)
+    camera, by_id = cell_of(plan).camera, {row.id: row for row in rows}
+    size, campaign_seed = (camera.width, camera.height), plan.campaign.search.seed
+    jobs = (Job(r.id, r.scenario, r.scenario.seed(campaign_seed), record=True) for r in rows)
+    taken: list[tuple[Shot, Colour, Mask]] = []
+    reasons, labeller, noted = [], None, time.monotonic()
+    for count, done in enumerate(executor.run(jobs), 1):
+        trace = done.recording
+        if not (isinstance(trace, Trace) and done.outcome.verdict.judged):
+            reasons.append(done.outcome.reason)
+            continue
+        if labeller is None or labeller.scene.furniture != trace.cell.scene.furniture:
+            labeller = Labeller(trace.cell.scene)
+        rng = np.random.default_rng([seed, done.job.id])
+        ticks = _choose_ticks(trace, per_test, rng, favour_hazards)
+        taken += _label(trace, by_id[done.job.id], ticks, labeller, size)
+        if time.monotonic() - noted >= SECONDS_BETWEEN_NOTES:
+            log.info("%d/%d tests replayed for their frames", count, len(rows))
+            noted = time.monotonic()
+    if not taken:
+        why = min(filter(None, reasons), default="none was recorded")
+        raise CannotRunError(f"no test could be replayed for its frames: {why}. Mend that first.")
+    taken.sort(key=lambda entry: (entry[0].row.id, entry[0].time))
+    shots, colours, pixels = zip(*taken, strict=True)
+    return Frames(np.array(colours), np.array(pixels), shots, len(reasons))
+
+
+def _check_count(plan: Plan, count: int, flag: str = "--frames") -> None:
+    camera = cell_of(plan).camera
+    most = MOST_PIXELS // (camera.width * camera.height)
+    if not 1 <= count <= most:
+        raise InputError(
+            f"this needs {count} frames of {camera.width}×{camera.height} in memory, and 1 to "
+            f"{most} are possible. Change {flag}."
+        )
+
+
+def _is_critical(trace: Trace, tick: int) -> bool:
+    hazard = trace.hazard_time
+    return hazard is not None and trace.moments[tick].snapshot.time >= hazard - BEFORE_HAZARD
+
+
+def _choose_ticks(
+    trace: Trace, count: int, rng: np.random.Generator, favour_hazards: bool
+) -> list[int]:
+    """A view that stays the same counts once. The last tick is never shown to the system."""
+    views = {id(s.colour): tick for tick in trace.action[:-1] if (s := trace.sensors[tick])}
+    ticks = rng.permutation(np.array(list(views.values()), int)).tolist()
+    critical = [t for t in ticks if favour_hazards and _is_critical(trace, t)][: count // 2]
+    return list(dict.fromkeys([*critical, *ticks]))[:count]
+
+
+def _label(
+    trace: Trace, row: Row, ticks: Sequence[int], labeller: Labeller, size: tuple[int, int]
+) -> Iterator[tuple[Shot, Colour, Mask]]:
+    cell = trace.cell
+    delay = cell.conditions_of(trace.scenario).camera_delay
+    late = math.ceil(delay * cell.camera.rate - 1e-9) * cell.ticks_per_frame
+    for tick in ticks:
+        sensors, look = trace.sensors[tick], trace.looks[tick]
+        assert sensors is not None
+        # A delayed frame shows an earlier moment than the one at which it arrives.
+        snapshot, reading = trace.moments[max(tick - late, 0)]
+        colour, pixels = sensors.colour, labeller(snapshot.state)
+        if pixels.shape[::-1] != size:
+            colour, pixels = resized(colour, pixels, size)
+        detections = on_person = None
+        if look is not None and look.detections is not None:
+            detections = len(look.detections)
+            on_person = int((gaps(look.detections, snapshot.state.person) < SEEN_WITHIN).sum())
+        critical = _is_critical(trace, tick)
+        shot = Shot(row, snapshot.time, reading.separation, critical, detections, on_person)
+        yield shot, colour, pixels

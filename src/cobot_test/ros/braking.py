@@ -1,0 +1,63 @@
+"""When the arm of a recorded episode would have had to begin braking, to avoid its hazard."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from cobot_test.core.arrays import Array
+from cobot_test.subjects.cell.path import plan_legs
+from cobot_test.subjects.cell.settings import CellSettings
+from cobot_test.world.geometry import travel
+from cobot_test.world.loop.episode import Snapshot
+from cobot_test.world.safety.modes import oracle_of
+
+# The share of its deceleration that the arm is credited with, since it lags behind its profile.
+CREDIT = 0.75
+
+
+def last_safe_braking(cell: CellSettings, ticks: Sequence[Snapshot], hazard: float) -> float:
+    """The time of the last tick before `hazard` from which braking satisfies the oracle.
+
+    The arm brakes along its recorded path, and the person moves as recorded.
+    """
+    steps = (
+        max(travel(now.state.arm, then.state.arm, i) for i in range(len(now.state.arm)))
+        for then, now in pairwise(ticks)
+    )
+    ways = np.cumsum([0.0, *steps])
+    for first in reversed(range(sum(tick.time < hazard - 1e-9 for tick in ticks))):
+        oracle = oracle_of(cell)
+        for tick, (arm, speeds) in zip(ticks, _braked(cell, ticks, ways, first), strict=True):
+            reading = oracle.measure(arm, speeds, tick.state.person)
+            oracle.judge(tick.time, reading, speeds)
+            # Nothing is known of the person after the recording, so the arm must stand by then.
+            stands = tick.time > ticks[first].time and reading.speed < cell.oracle.still_speed
+            if oracle.hazard_time is not None or stands:
+                break
+        if oracle.hazard_time is None and stands:
+            return ticks[first].time
+    return 0.0
+
+
+def _braked(
+    cell: CellSettings, ticks: Sequence[Snapshot], ways: Array, first: int
+) -> Iterator[tuple[Array, Array]]:
+    """The arm and its speeds at each tick. `ways` is how far its fastest link had come."""
+    states = [tick.state for tick in ticks]
+    yield from ((state.arm, state.speeds) for state in states[: first + 1])
+    # The programme brakes the tool no harder than the link that moves most along a leg allows.
+    leverage = max(1.0, *(leg.leverage for leg in plan_legs(cell.scene)))
+    rate = CREDIT * cell.robot.deceleration / leverage
+    # A recorded speed may be the mean over a tick, which an arm that speeds up has passed.
+    earlier, start = (float(states[i].speeds.max()) for i in (max(first - 1, 0), first))
+    start += max(start - earlier, 0.0) / 2
+    for index in range(first + 1, len(ticks)):
+        speed = max(start - rate * (ticks[index].time - ticks[first].time), 0.0)
+        way = ways[first] + (start**2 - speed**2) / (2 * rate)
+        after = min(max(int(ways.searchsorted(way)), first + 1), index)
+        share = min((way - ways[after - 1]) / max(ways[after] - ways[after - 1], 1e-12), 1.0)
+        one, other = states[after - 1], states[after]
+        speeds = one.speeds + share * (other.speeds - one.speeds)
+        slowing = speed / max(speeds.max(), speed, 1e-12)
+        yield one.arm + share * (other.arm - one.arm), slowing * speeds

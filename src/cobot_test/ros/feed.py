@@ -1,0 +1,170 @@
+"""Feeds a bag's sensor stream to a system, to see whether it would stop in time.
+
+The loop is open: the arm moves as it did in the bag, whatever the system answers.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosbags.rosbag2 import Reader, ReaderError
+
+from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
+from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.scenario import Scenario
+from cobot_test.ros import messages, own_messages
+from cobot_test.ros.bag import TYPES, typestore
+from cobot_test.ros.braking import last_safe_braking
+from cobot_test.subjects.cell.spec import CellSpec
+from cobot_test.subjects.cell.subject import describe_fault, installation_of
+from cobot_test.subjects.cell.task import Task
+from cobot_test.usercode.user_files import UserFiles
+from cobot_test.world.loop.commands import checked_command
+from cobot_test.world.loop.episode import Snapshot
+from cobot_test.world.robots.drives import build_drive
+from cobot_test.world.signals import Sensors
+from cobot_test.world.systems.pacing import PACES, PacedSpec
+from cobot_test.world.systems.system import Informed, Remote, System, SystemFaultError
+
+_JUDGED = (own_messages.SAFETY_ZONE, own_messages.GROUND_TRUTH)
+_SENSED = (messages.COLOUR, messages.DEPTH, *_JUDGED)
+
+
+@dataclass(frozen=True)
+class Fed:
+    """Seconds into the episode.
+
+    Attributes:
+        deadline: the last moment at which a stop lets the arm brake clear of the hazard.
+        stop_at: since when the stop that is commanded at the hazard had held without a break;
+            failing that, the first stop after it; None if there was none.
+    """
+
+    hazard_time: float
+    deadline: float
+    stop_at: float | None
+
+    @property
+    def in_time(self) -> bool:
+        return self.stop_at is not None and self.stop_at <= self.deadline + 1e-9
+
+
+def feed_bag(path: Path, cell: CellSpec, user_files: UserFiles, scenario: Scenario) -> Fed:
+    """`scenario` is the one that the bag must hold."""
+    head = {
+        topic: message
+        for _, topic, message in _read(path, own_messages.EPISODE, own_messages.VERDICT)
+    }
+    if len(head) < 2:
+        raise InputError(f"{path} holds no episode of ours. Write one with replay --bag.")
+    if own_messages.read_scenario(head[own_messages.EPISODE]) != scenario:
+        raise InputError(f"{path} holds another scenario. Give the id of the test that it shows.")
+    hazard = _hazard_time(path, own_messages.read_outcome(head[own_messages.VERDICT]))
+    ticks = [own_messages.read_snapshot(*tick) for tick in _together(path, _JUDGED)]
+    deadline = last_safe_braking(cell.at(scenario), ticks, hazard) - cell.system.latency
+    system = cell.system.build(user_files, False)
+    try:
+        stop_at = None
+        for time, stop in _answers(path, cell, system, scenario, head[own_messages.EPISODE].seed):
+            if time > hazard and stop_at is not None:
+                break
+            stop_at = (time if stop_at is None else stop_at) if stop else None
+    finally:
+        getattr(system, "close", lambda: None)()
+    return Fed(hazard, round(deadline, 9), stop_at)
+
+
+def _hazard_time(path: Path, outcome: Outcome) -> float:
+    time = outcome.measures.get("hazard_time")
+    if time is None and outcome.verdict is Verdict.FAIL:
+        raise InputError(
+            f"{path} shows a broken requirement, and no hazard to stop for. Use replay --set."
+        )
+    if time is None:
+        raise InputError(
+            f"{path} shows no hazard: its verdict is {outcome.verdict}. Give a failure's bag."
+        )
+    return float(time)
+
+
+def _answers(
+    path: Path, cell: CellSpec, system: System, scenario: Scenario, seed: int
+) -> Iterator[tuple[float, bool]]:
+    """Each answered frame's time, and whether the answer was a stop."""
+    cell = cell.at(scenario)
+    task = Task(cell.scene, cell.conditions_of(scenario))
+    drive = build_drive(cell, cell.system.role, task)
+    spec = cell.system
+    step = (PACES[spec.pacing](spec, system) if isinstance(spec, PacedSpec) else system).step
+    unanswered = 0
+    for number, (snapshot, colour, depth) in enumerate(_frames(path, cell)):
+        state = snapshot.state
+        task.advance(snapshot.time, state.arm[-1, :3], True)
+        order = task.order if cell.system.role == "driver" else None
+        joints = state.joint_positions, state.joint_velocities
+        sensors = Sensors(snapshot.time, colour, depth, *joints, order)
+        try:
+            if number == 0:
+                system.reset(installation_of(cell, seed))
+            if isinstance(system, Informed):
+                system.reveal(state.person)
+            if number == 0 and isinstance(system, Remote):
+                system.prepare(sensors)
+            command = checked_command(step(sensors), cell.system.role, len(joints[0]))
+            unanswered = 0 if command else unanswered + 1
+            if unanswered / cell.camera.rate > spec.silence + 1e-9:
+                raise SystemFaultError(f"gave no answer for {spec.silence:g} s")
+        except CobotTestError:
+            raise
+        except Exception as error:
+            raise CannotRunError(
+                f"the system broke at {snapshot.time:.2f} s: {describe_fault(error)}. Mend it."
+            ) from error
+        if command is not None:
+            yield snapshot.time, drive.is_stop(command, state.joint_positions)
+
+
+def _frames(path: Path, cell: CellSpec) -> Iterator[tuple[Snapshot, Any, Any]]:
+    shape = cell.camera.height, cell.camera.width
+    for colour, depth, zone, truth in _together(path, _SENSED):
+        if (colour.height, colour.width) != shape:
+            raise InputError(
+                f"{path} was taken with another camera. Leave subject.camera as it was."
+            )
+        yield (
+            own_messages.read_snapshot(zone, truth),
+            colour.data.reshape(*shape, 3).copy(),
+            np.frombuffer(depth.data.tobytes(), "<f4").reshape(shape).copy(),
+        )
+
+
+def _together(path: Path, topics: Sequence[str]) -> Iterator[list[Any]]:
+    """The messages of each tick that has all the topics. One between two frames has no images."""
+    found = False
+    for _, group in groupby(_read(path, *topics), key=lambda entry: entry[0]):
+        tick = {topic: message for _, topic, message in group}
+        if len(tick) == len(topics):
+            found = True
+            yield [tick[topic] for topic in topics]
+    if not found:
+        raise InputError(
+            f"{path} lacks one of {', '.join(topics)}. Write it again with replay --bag."
+        )
+
+
+def _read(path: Path, *topics: str) -> Iterator[tuple[int, str, Any]]:
+    try:
+        with Reader(path) as reader:
+            wanted = [c for c in reader.connections if c.topic in topics]
+            for connection, time, data in reader.messages(wanted) if wanted else ():
+                topic = connection.topic
+                yield time, topic, typestore().deserialize_cdr(data, TYPES[topic])
+    except (ReaderError, OSError) as error:
+        raise InputError(f"{path} is no readable bag: {error} Give a bag's folder.") from None
+    except Exception as error:  # rosbags passes on the errors of zstd, struct and its own decoder
+        raise InputError(
+            f"{path} is damaged: {describe(error)}. Write it again with replay --bag."
+        ) from error

@@ -1,0 +1,162 @@
+"""The cell's values to and from dicts shaped like the messages in ``msg/``. No ROS is needed.
+
+Live topics and bags both use these. Numbers stay 64-bit, so nothing is lost on the way. The
+``read_`` functions take a dict, or a message object of any library.
+"""
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cobot_test.core.arrays import Array
+from cobot_test.core.outcome import Outcome
+from cobot_test.core.scenario import Scenario
+from cobot_test.world.loop.episode import Answer, Snapshot
+from cobot_test.world.signals import Detections
+from cobot_test.world.simulators.simulator import State
+
+Fields = dict[str, Any]
+
+EPISODE = "/cobot_test/episode"
+GROUND_TRUTH = "/cobot_test/ground_truth"
+SAFETY_ZONE = "/cobot_test/safety_zone"
+DETECTIONS = "/cobot_test/detections"
+VERDICT = "/cobot_test/verdict"
+TYPES = {
+    EPISODE: "cobot_test/msg/Scenario",
+    GROUND_TRUTH: "cobot_test/msg/Detections",
+    SAFETY_ZONE: "cobot_test/msg/SafetyZone",
+    DETECTIONS: "cobot_test/msg/Detections",
+    VERDICT: "cobot_test/msg/Verdict",
+}
+
+
+def definitions() -> dict[str, str]:
+    """The text of each of our messages, by the name of its type."""
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "interfaces"
+    folder = installed if installed.is_dir() else package.parents[1] / "msg"
+    return {f"cobot_test/msg/{p.stem}": p.read_text() for p in sorted(folder.glob("*.msg"))}
+
+
+def scenario(
+    episode: int, start: Fields, content: Scenario, seed: int, record: bool = False
+) -> Fields:
+    """`start` is a ``builtin_interfaces/Time``."""
+    return {
+        "episode": episode,
+        "start": start,
+        "seed": seed,
+        "content": json.dumps({"features": dict(content.features), "payload": content.payload}),
+        "record": record,
+    }
+
+
+def read_scenario(message: Any) -> Scenario:
+    return Scenario.from_key(_get(message, "content"))
+
+
+def detections(header: Fields, found: Detections | None) -> Fields:
+    return {
+        "header": header,
+        "valid": found is not None,
+        "seen_at": 0.0 if found is None else float(found.stamp),
+        "capsules": _flat(None if found is None else found.capsules),
+    }
+
+
+def read_detections(message: Any) -> Detections | None:
+    if not _get(message, "valid"):
+        return None
+    return Detections(_get(message, "seen_at"), _capsules(message, "capsules"))
+
+
+def ground_truth(header: Fields, snapshot: Snapshot) -> Fields:
+    return detections(header, Detections(snapshot.time, snapshot.state.person))
+
+
+def safety_zone(header: Fields, snapshot: Snapshot, sizes: Array) -> Fields:
+    """`sizes` are those of the oracle's ``Reading``."""
+    state, answer = snapshot.state, snapshot.answer
+    return {
+        "header": header,
+        "time": float(snapshot.time),
+        "arm": _flat(state.arm),
+        "speeds": _flat(state.speeds),
+        "sizes": _flat(sizes),
+        "joint_positions": _flat(state.joint_positions),
+        "joint_velocities": _flat(state.joint_velocities),
+        "box": _flat(state.box),
+        "due": bool(snapshot.due),
+        "delivered_by": snapshot.delivered_by,
+        "answered": answer is not None,
+        "stop": bool(answer and answer.stop),
+        "shows_detections": answer is not None and answer.detections is not None,
+        "detections": _flat(None if answer is None else answer.detections),
+        "fault": snapshot.fault,
+    }
+
+
+def read_snapshot(zone: Any, truth: Any) -> Snapshot:
+    """What the monitor observes, from the safety zone and the ground truth of one tick."""
+    state = State(
+        joint_positions=_array(zone, "joint_positions"),
+        joint_velocities=_array(zone, "joint_velocities"),
+        arm=_capsules(zone, "arm"),
+        speeds=_array(zone, "speeds"),
+        person=_capsules(truth, "capsules"),
+        box=_array(zone, "box"),
+    )
+    shown = _capsules(zone, "detections") if _get(zone, "shows_detections") else None
+    return Snapshot(
+        time=_get(zone, "time"),
+        state=state,
+        due=_get(zone, "due"),
+        delivered_by=_get(zone, "delivered_by"),
+        answer=Answer(_get(zone, "stop"), shown) if _get(zone, "answered") else None,
+        fault=_get(zone, "fault"),
+    )
+
+
+def verdict(header: Fields, episode: int, outcome: Outcome) -> Fields:
+    return {
+        "header": header,
+        "episode": episode,
+        "verdict": str(outcome.verdict),
+        "margin": math.nan if outcome.margin is None else outcome.margin,
+        "measures": json.dumps(dict(outcome.measures)),
+        "reason": outcome.reason,
+        "mechanism": outcome.mechanism,
+        "vacuous": outcome.vacuous,
+        "wall_clock": outcome.wall_clock,
+    }
+
+
+def read_outcome(message: Any) -> Outcome:
+    margin = _get(message, "margin")
+    return Outcome(
+        _get(message, "verdict"),
+        None if math.isnan(margin) else margin,
+        json.loads(_get(message, "measures")),
+        **{name: _get(message, name) for name in ("reason", "mechanism", "vacuous", "wall_clock")},
+    )
+
+
+def _get(message: Any, name: str) -> Any:
+    return message[name] if isinstance(message, Mapping) else getattr(message, name)
+
+
+def _flat(values: Array | None) -> Array:
+    return np.empty(0) if values is None else np.ascontiguousarray(values, dtype=float).ravel()
+
+
+def _array(message: Any, name: str) -> Array:
+    return np.array(_get(message, name), dtype=float)
+
+
+def _capsules(message: Any, name: str) -> Array:
+    return _array(message, name).reshape(-1, 7)

@@ -1,0 +1,38 @@
+"""The reference system in two halves, each a whole system whose other half only relays."""
+
+from cobot_test.usercode.user_files import UserFiles
+from cobot_test.world.signals import Detections, GuardCommand, Sensors
+from cobot_test.world.systems.reference import compose
+from cobot_test.world.systems.specs import ReferenceSpec
+from cobot_test.world.systems.system import Installation, System
+
+
+class Relay:
+    """As a perception, it gives the `detections` that arrived. As a controller, it only stops."""
+
+    def __init__(self) -> None:
+        self.detections: Detections | None = None
+
+    def reset(self, installation: Installation) -> None:
+        self.detections = None
+
+    def detect(self, sensors: Sensors) -> Detections | None:
+        return self.detections
+
+    def decide(self, sensors: Sensors, detections: Detections | None) -> GuardCommand:
+        return GuardCommand(sensors.stamp, 0.0)
+
+
+def perception_half(spec: ReferenceSpec, user_files: UserFiles, shortcuts: bool) -> System:
+    """Its commands carry the newest detections."""
+    return compose(spec.build_perception(user_files), Relay(), shortcuts)
+
+
+def controller_half(spec: ReferenceSpec, user_files: UserFiles) -> tuple[Relay, System]:
+    relay = Relay()
+    return relay, compose(relay, spec.build_controller(user_files), shortcuts=False)
+
+
+def detect(half: System, sensors: Sensors) -> Detections | None:
+    command = half.step(sensors)
+    return None if command is None else command.detections

@@ -1,0 +1,1 @@
+"""A result folder: its database, and the files derived from it."""

@@ -1,0 +1,193 @@
+"""Taking a result folder for writing, and deciding whether a campaign may continue in it."""
+
+import fcntl
+import logging
+import os
+import platform
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from cobot_test.campaign.plan import Plan
+from cobot_test.core.errors import InputError
+from cobot_test.core.version import VERSION
+from cobot_test.formats.files import remove_partial_files
+from cobot_test.store.archive import DATABASE, LOGS, archive_of
+from cobot_test.store.database import Store
+from cobot_test.store.results import Results
+from cobot_test.usercode.trust import seal
+
+DERIVED_FILES = ("results.csv", "summary.json", "report.html")
+_FREE_TO_CHANGE = ("timeout", "record_failures")
+_NOT_SET = "not set"
+_PACKAGES = ("ai-edge-litert", "jmetalpy", "mujoco", "numba", "numpy", "scikit-learn", "scipy")
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Holds a folder against other writers. The system lets go however the process ends."""
+    if archive_of(folder):
+        raise InputError(f"{folder} is zipped, so it cannot be added to. Unzip it.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(
+            f"{folder} cannot be used as a folder: {error.strerror}. Choose another --out."
+        ) from None
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"{folder} is in use by another run. Wait for it, or choose another --out."
+            ) from None
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def open_for_run(folder: Path, plan: Plan) -> Iterator[Store]:
+    """The store of a new campaign, or of the same one to be continued."""
+    meta: dict[str, Any] = {
+        "campaign": plan.resolved(),
+        "origin": [str(path) for path in plan.user_files.folders],
+        "hashes": plan.fingerprint(),
+    }
+    if plan.source.document is not None:  # by which to find the code if both move together
+        meta["file"] = os.path.relpath(Path(plan.source.name).absolute(), folder.resolve())
+    created = datetime.now(UTC).isoformat(timespec="seconds")
+    outdated: list[str] = []
+    with locked(folder):
+        stored = _stored(folder, plan)
+        # With no verdict there is nothing to mix, and the user has just mended their set-up.
+        resuming = stored is not None and any(row.outcome.verdict.judged for row in stored.rows)
+        if stored is not None and resuming:
+            _refuse_changes(folder, stored.meta, meta, plan)
+            search = meta["campaign"]["search"]
+            search["budget"] = max(search["budget"], stored.rows[-1].id + 1)
+            meta.setdefault("file", stored.meta.get("file"))
+            meta["ended"] = ""
+            if _nominals(stored.meta) != _nominals(meta):  # these start from the nominal scenario
+                meta["causes"], outdated = {}, ["preflight"]
+            _say_what_is_kept(stored)
+        else:
+            meta |= {"created": created, "versions": versions()}
+        meta["seal"] = seal(folder, meta)
+        remove_partial_files(folder)
+        with closing(Store(folder, write=True, meta=meta)) as store:
+            store.set_meta(meta, clear_rows=not resuming, remove=outdated)
+            yield store
+
+
+def can_write(folder: Path) -> bool:
+    """Whether files may be added to a folder; not to a zipped one."""
+    return os.access(folder, os.W_OK | os.X_OK) and folder.is_dir()
+
+
+def versions() -> dict[str, str]:
+    found = {"cobot-test": VERSION, "python": platform.python_version()}
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            found[package] = metadata.version(package)
+    return found
+
+
+def changed_files(stored: Mapping[str, str], present: Mapping[str, str]) -> list[str]:
+    """The models, scenes and modules whose hashes differ."""
+    return sorted(name for name in {*stored, *present} if stored.get(name) != present.get(name))
+
+
+def _stored(folder: Path, plan: Plan) -> Results | None:
+    """What the folder holds of a campaign. Nothing is written until that is known."""
+    if os.path.lexists(folder / DATABASE):
+        return Results.load(folder)
+    bags = ("bags",) if plan.campaign.subject.record_failures else ()
+    for name in (*DERIVED_FILES, *LOGS, *bags):
+        if os.path.lexists(folder / name):
+            raise InputError(
+                f"{folder / name} belongs to no campaign here and would be overwritten. "
+                "Move it, or choose another --out."
+            )
+    return None
+
+
+def _refuse_changes(
+    folder: Path, stored: Mapping[str, Any], present: Mapping[str, Any], plan: Plan
+) -> None:
+    old, new = _identity(stored["campaign"]), _identity(present["campaign"])
+    # A key that the folder lacks may be one that a later release added. Left at its default, it
+    # means what its absence meant.
+    given = plan.campaign.model_dump(mode="json", exclude_unset=True, exclude_defaults=True)
+    chosen = _flatten("", given)
+    for key in {**old, **new}:
+        there, here = old.get(key, _NOT_SET), new.get(key, _NOT_SET)
+        if there != here and (key in old or key in chosen):
+            raise InputError(
+                f"{folder} holds a different campaign: {key} is {there} there and "
+                f"{here} here. Choose another --out, or change it back."
+            )
+    if changed := changed_files(stored["hashes"], present["hashes"]):
+        raise InputError(
+            f"{folder} was run before a change to: {', '.join(changed)}. Old and new results "
+            "must not mix. Choose another --out, or undo the change."
+        )
+
+
+def _say_what_is_kept(stored: Results) -> None:
+    """No hash shows a change to a library, a data file or a server, so the user must know."""
+    log.info(
+        "Resuming: %d recorded tests are kept, and not run again. To test anew, choose another "
+        "--out.",
+        len(stored.rows),
+    )
+    then, now = stored.meta["versions"], versions()
+    if changes := [f"{n} {then[n]} to {now[n]}" for n in now if then.get(n, now[n]) != now[n]]:
+        log.warning("Since the campaign began, these have changed: %s.", ", ".join(changes))
+
+
+def _nominals(meta: Mapping[str, Any]) -> list[Any]:
+    return [feature.get("nominal") for feature in meta["campaign"]["features"].values()]
+
+
+def _identity(campaign: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that decide a campaign's rows, by dotted key."""
+    search = campaign["search"]
+    deciding = {
+        "features": {
+            name: {key: feature.get(key) for key in ("type", "min", "max", "choices")}
+            for name, feature in campaign["features"].items()
+        },
+        "constraints": campaign.get("constraints", []),
+        "subject": {k: v for k, v in campaign["subject"].items() if k not in _FREE_TO_CHANGE},
+        "search": {
+            **{key: search[key] for key in ("strategy", "seed", "objective")},
+            "settings": {search["strategy"]: search["settings"].get(search["strategy"], {})},
+        },
+    }
+    flat = {
+        key: value
+        for key, value in _flatten("", deciding).items()
+        # A simulator's time limits decide no verdict, and its errors ask for them to be raised.
+        if not (
+            key.startswith("subject.simulators.")
+            and (value == "a section" or key.endswith("timeout"))
+        )
+    }
+    return {"the list of features": list(campaign["features"]), **flat}
+
+
+def _flatten(prefix: str, section: Mapping[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in section.items():
+        if isinstance(value, dict) and name != "options":
+            flat |= {f"{prefix}{name}": "a section", **_flatten(f"{prefix}{name}.", value)}
+        else:
+            flat[f"{prefix}{name}"] = value
+    return flat

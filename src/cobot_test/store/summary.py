@@ -1,0 +1,145 @@
+"""A campaign's headline counts and warnings."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.store.database import FORMAT_VERSION, Row
+
+# Where repeats of one scenario disagree, the first of these that occurs stands for them all.
+_WORST_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.FALSE_FAIL, Verdict.PASS, Verdict.INVALID)
+
+
+def unique_rows(rows: Sequence[Row]) -> list[Row]:
+    """One row per scenario: of its repeats, the first with the worst verdict."""
+    kept: dict[str, Row] = {}
+    for row in rows:
+        other = kept.setdefault(row.scenario.key, row)
+        if _WORST_FIRST.index(row.outcome.verdict) < _WORST_FIRST.index(other.outcome.verdict):
+            kept[row.scenario.key] = row
+    return list(kept.values())
+
+
+def digest(rows: Sequence[Row]) -> str:
+    """Changes when tests are added or retried, which makes stored causes out of date."""
+    content = [(row.id, str(row.outcome.verdict), row.outcome.margin) for row in rows]
+    return hashlib.sha256(repr(content).encode()).hexdigest()
+
+
+def stored_causes(meta: Mapping[str, Any], rows: Sequence[Row]) -> Mapping[str, Any]:
+    """What was stored about the causes of exactly these rows; empty if nothing was."""
+    stored = meta.get("causes", {})
+    return stored if stored and stored["digest"] == digest(rows) else {}
+
+
+def stored_relations(meta: Mapping[str, Any], rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """The results of exactly the campaign's present relations, on exactly these rows."""
+    stored = meta.get("relations")
+    if not stored or stored["settings"] != meta["campaign"].get("relations"):
+        return []
+    return stored["results"] if stored["digest"] == digest(rows) else []
+
+
+def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
+    campaign, search = meta["campaign"], meta["campaign"]["search"]
+    unique = unique_rows(rows)
+    outcomes = [row.outcome for row in unique]
+    counts = Counter(outcome.verdict for outcome in outcomes)
+    failures = [row for row in rows if row.outcome.verdict is Verdict.FAIL]
+    worst = min(failures, key=lambda row: row.outcome.margin or 0.0, default=None)
+    review = meta.get("review", {})
+    found = stored_causes(meta, rows)
+    relations = stored_relations(meta, rows)
+    return {
+        "format": FORMAT_VERSION,
+        "name": campaign["name"],
+        "subject": campaign["subject"]["kind"],
+        **{key: search[key] for key in ("strategy", "objective", "seed", "budget")},
+        "tests": len(rows),
+        "unique": len(unique),
+        "verdicts": {str(verdict): counts[verdict] for verdict in Verdict},
+        "vacuous_passes": sum(o.vacuous and o.verdict is Verdict.PASS for o in outcomes),
+        "vacuous_false_fails": sum(o.vacuous and o.verdict is Verdict.FALSE_FAIL for o in outcomes),
+        "oracle": review.get("oracle", ""),
+        "counts": review.get("counts") or {},
+        "preflight": meta.get("preflight", []),
+        "warnings": [*_warnings(meta, len(rows), outcomes), *_relation_warnings(relations)],
+        "worst": worst
+        and {
+            "id": worst.id,
+            "margin": worst.outcome.margin,
+            "features": {name: worst.scenario.features[name] for name in campaign["features"]},
+        },
+        "causes": found.get("causes", []),
+        "experiments": found.get("experiments"),
+        "relations": relations,
+        "created": meta["created"],
+        "versions": meta["versions"],
+        "hashes": meta["hashes"],
+    }
+
+
+def tested(summary: Mapping[str, Any]) -> int:
+    """How many unique scenarios reached a verdict and put the system to the test."""
+    judged = sum(summary["verdicts"][verdict] for verdict in Verdict if verdict.judged)
+    return judged - (summary["vacuous_passes"] or 0) - (summary["vacuous_false_fails"] or 0)
+
+
+def relation_problem(result: Mapping[str, Any]) -> str:
+    """Why a relation cannot be said to hold; empty if it can."""
+    if result["violations"]:
+        return f"is violated in {len(result['violations'])} of {result['pairs']} pairs."
+    if undecided := result["undecided"]:
+        why = undecided[0]["why"].rstrip(".")
+        end = "" if why.endswith("?") else "."
+        return f"could not be decided for {len(undecided)} tests. The first: {why}{end}"
+    if not result["pairs"]:
+        return (
+            "was not tried: no test meets its 'when' and, once changed, is another scenario "
+            "within the features' ranges and the constraints."
+        )
+    return ""
+
+
+def _relation_warnings(results: Sequence[Mapping[str, Any]]) -> list[str]:
+    return [f"The relation '{r['name']}' {why}" for r in results if (why := relation_problem(r))]
+
+
+def _warnings(meta: Mapping[str, Any], tests: int, outcomes: Sequence[Outcome]) -> list[str]:
+    warnings = [
+        f"Preflight '{check['name']}' failed: {check['problem']}"
+        for check in meta.get("preflight", [])
+        if check["problem"]
+    ]
+    warnings += meta.get("review", {}).get("warnings", [])
+    budget = meta["campaign"]["search"]["budget"]
+    if (listed := meta.get("list_length", budget)) > budget:
+        warnings.append(
+            f"The budget leaves out {listed - budget} of the {listed} listed tests. "
+            f"Run again with --budget {listed}."
+        )
+    budget = min(budget, listed)
+    if tests < budget:
+        why = meta.get("ended") or "the run was interrupted"
+        warnings.append(f"Only {tests} of {budget} tests are recorded: {why}.")
+    if errors := Counter(o.reason for o in outcomes if o.verdict is Verdict.ERROR):
+        [(commonest, _)] = errors.most_common(1)
+        warnings.append(
+            f"{errors.total()} of {len(outcomes)} scenarios ended in an error and count as neither "
+            f"pass nor fail; --retry-errors runs them again. Most often: {commonest}"
+        )
+    invalid = Counter(o.reason for o in outcomes if o.verdict is Verdict.INVALID)
+    if 2 * invalid.total() > len(outcomes):
+        [(commonest, _)] = invalid.most_common(1)
+        warnings.append(
+            f"{invalid.total()} of {len(outcomes)} scenarios were invalid and tested nothing. "
+            f"Narrow the features, or raise the budget. Most often: {commonest}"
+        )
+    if touched := sum(outcome.wall_clock for outcome in outcomes):
+        warnings.append(
+            f"A timeout or real-time pacing touched {touched} of {len(outcomes)} scenarios, "
+            "so another run may differ."
+        )
+    return warnings

@@ -1,0 +1,1 @@
+"""Finding, loading and hashing a user's own files and code."""

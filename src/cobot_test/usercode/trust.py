@@ -1,0 +1,91 @@
+"""Whose code a result folder names, and saying so before it runs.
+
+A folder can claim anything about itself. So a run seals its folder with a key that never leaves
+the user's home, and only a folder whose seal fits is simulated without being asked.
+"""
+
+import hmac
+import json
+import logging
+import os
+import secrets
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from cobot_test.core.settings import fold
+from cobot_test.usercode.user_files import is_reference
+
+_KEY_BYTES = 32
+# The settings that name a program, each with the words that are put before it.
+_PROGRAMS = {"command": (), "launch": ("ros2", "launch")}
+
+log = logging.getLogger(__name__)
+
+
+def seal(folder: Path, meta: Mapping[str, Any]) -> str:
+    """Vouches for this campaign in this place. It is empty where no key can be kept."""
+    return _signature(_key(create=True), folder, meta)
+
+
+def is_sealed(folder: Path, meta: Mapping[str, Any]) -> bool:
+    expected = _signature(_key(create=False), folder, meta)
+    return bool(expected) and meta.get("seal") == expected
+
+
+def announce(
+    campaign: Mapping[str, Any], folders: tuple[Path, ...], overrides: Mapping[str, Any] | None
+) -> None:
+    """Says what a campaign would import and start, from its settings alone."""
+    replaced = dict(_leaves(overrides or {}, ()))
+    kept = [(key, value) for key, value in _leaves(campaign, ()) if key not in replaced]
+    modules: dict[str, None] = {}
+    programs: dict[str, None] = {}
+    for key, value in (*kept, *replaced.items()):
+        if key[0] not in ("subject", "search") or not value:
+            continue
+        if key[-1] in _PROGRAMS:
+            words = shlex.join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+            programs[f"`{' '.join([*_PROGRAMS[key[-1]], words])}`"] = None
+        elif isinstance(value, str) and is_reference(value):
+            modules[f"module {value.partition(':')[0]}"] = None
+    acts = [f"imports {', '.join(modules)}"] if modules else []
+    acts += [f"starts {', '.join(programs)}"] if programs else []
+    if acts:
+        where = " or ".join(map(str, folders))
+        log.info("This campaign %s, looking first in %s.", " and ".join(acts), where)
+
+
+def _leaves(section: Mapping[str, Any], above: tuple[str, ...]) -> Iterator[tuple[Any, Any]]:
+    for name, value in section.items():
+        if above == ("search", "settings"):  # a strategy is imported to check its settings
+            yield (*above, name, ""), name
+        key = (*above, *map(fold, str(name).split(".")))
+        if isinstance(value, Mapping):
+            yield from _leaves(value, key)
+        else:
+            yield key, value
+
+
+def _signature(key: bytes, folder: Path, meta: Mapping[str, Any]) -> str:
+    if not key:
+        return ""
+    content = [str(folder.resolve()), *map(meta.get, ("campaign", "origin", "file", "hashes"))]
+    return hmac.new(key, json.dumps(content, sort_keys=True).encode(), "sha256").hexdigest()
+
+
+def _key(create: bool) -> bytes:
+    with suppress(OSError, RuntimeError):  # there may be no home
+        state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+        path = Path(state, "cobot-test", "key")
+        if create and not (path.exists() and path.stat().st_size >= _KEY_BYTES):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # Runs that start together all append, and all read the first one's key.
+            descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(secrets.token_bytes(_KEY_BYTES))
+        key = path.read_bytes()[:_KEY_BYTES]
+        return key if len(key) == _KEY_BYTES else b""
+    return b""

@@ -1,0 +1,1 @@
+"""Whole jobs, as a command or the Python API starts them."""

@@ -1,0 +1,112 @@
+"""All that a report needs simulated: the causes, and films of examples. Both are stored."""
+
+import json
+import logging
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from cobot_test.analysis.causes import find_causes
+from cobot_test.analysis.causes.quantities import Quantities
+from cobot_test.campaign.config import causes_budget
+from cobot_test.campaign.plan import Plan
+from cobot_test.execution.executor import Executor
+from cobot_test.report.animation import encode_gif
+from cobot_test.report.gallery import galleries
+from cobot_test.store.database import Film, Store
+from cobot_test.store.experiments import StoredExperiments
+from cobot_test.store.results import Results
+from cobot_test.store.summary import digest, stored_causes
+from cobot_test.workflows.replay import replay
+
+MAX_FILMED_CAUSES = 10
+
+log = logging.getLogger(__name__)
+
+
+def budget_to_spend(results: Results, asked: int | None) -> int:
+    """The budget with which causes must be sought now; 0 if the stored ones will do.
+
+    Causes found with more than the campaign's budget stay, unless another one is `asked` for.
+    """
+    stored = stored_causes(results.meta, results.rows)
+    spent = stored["experiments"]["budget"] if stored else 0
+    budget = max(causes_budget(results.meta["campaign"]), spent) if asked is None else asked
+    done = budget == spent and not stored.get("errors")
+    return 0 if done or not results.failures else budget
+
+
+def unfilmed(results: Results, films: Mapping[int, Film]) -> list[int]:
+    summary = results.summary
+    wanted = [cause["example"] for cause in summary["causes"][:MAX_FILMED_CAUSES]]
+    if summary["worst"] and not wanted:
+        wanted = [summary["worst"]["id"]]
+    return [i for i in wanted if i not in films or films[i].verdict == "error"]
+
+
+def inquire(store: Store, plan: Plan, executor: Executor, budget: int | None = None) -> Results:
+    """Runs what is missing from the store, whose plan this must be."""
+    results = Results.of(store)
+    if budget := budget_to_spend(results, budget):
+        log.info("Seeking causes, with at most %d more simulations.", budget)
+        store.set_meta({"causes": _seek_causes(store, results, plan, executor, budget)})
+        results = Results.of(store)
+    for id_ in unfilmed(results, store.films()):
+        again = replay(executor, results.row(id_), plan.campaign.search.seed)
+        gif = timeline = None
+        if again.recording is not None:
+            gif, timeline = encode_gif(again.recording), _plain(asdict(again.recording.timeline()))
+        store.put_film(Film(id_, str(again.outcome.verdict), again.matches, gif, timeline))
+    return results
+
+
+def _seek_causes(
+    store: Store, results: Results, plan: Plan, executor: Executor, budget: int
+) -> dict[str, Any]:
+    campaign, subject = plan.campaign, plan.campaign.subject
+    experiments = StoredExperiments(store, executor, campaign.search.seed, budget)
+    findings = find_causes(
+        campaign.space,
+        campaign.nominal,
+        results.rows,
+        experiments,
+        budget=budget,
+        seed=campaign.search.seed,
+        derived=subject.derived,
+        phrases=subject.phrases(),
+        simpler=subject.simpler,
+    )
+    # What the subject derives is stored too, so that the report needs none of its code.
+    carriers = [row.scenario for row in results.rows if row.scenario.payload is not None]
+    quantities = Quantities(
+        campaign.space, campaign.nominal, subject.derived, subject.phrases(), carriers
+    )
+    used = {name for cause in findings.causes for box in cause.conditions for name in box}
+    derived = [q.name for q in quantities.derived if q.name in used or not q.guessed]
+    table = dict(
+        zip(quantities.names, quantities.table(r.scenario for r in results.rows).T, strict=True)
+    )
+    return {
+        "digest": digest(results.rows),
+        "errors": experiments.errors,
+        "causes": [cause.to_json() for cause in findings.causes],
+        "galleries": galleries(campaign, results, findings.causes, store.experiments()),
+        "experiments": {
+            "budget": budget,
+            "simulations": findings.simulations,
+            "nominal": dict(campaign.nominal.features),
+            "notes": list(findings.notes),
+        },
+        "phrases": {n: (quantities[n].words, quantities[n].unit) for n in quantities.names},
+        "derived": _plain({name: table[name] for name in derived}),
+    }
+
+
+def _plain(content: Any) -> Any:
+    """As JSON holds it: arrays become lists, and what is not finite becomes None."""
+    text = json.dumps(content, default=lambda value: value.tolist())
+    return json.loads(text, parse_constant=lambda _: None, parse_float=lambda x: _short(float(x)))
+
+
+def _short(number: float) -> float:
+    return float(f"{number:.6g}")

@@ -1,0 +1,190 @@
+"""Running a campaign's failures again in another simulator, to see which of them hold."""
+
+import hashlib
+import json
+import logging
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cobot_test.campaign.plan import Plan
+from cobot_test.campaign.runner import OnProgress, Progress
+from cobot_test.core.errors import CannotRunError, InputError
+from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.settings import fold
+from cobot_test.execution.evaluate import run_preflight
+from cobot_test.execution.executor import Executor, Job
+from cobot_test.formats.files import replace_file
+from cobot_test.store.database import Row
+from cobot_test.store.folder import can_write
+from cobot_test.store.results import Results
+
+FORMAT_VERSION = 1
+RESULTS = ("upheld", "overturned", "still_passes", "now_fails", "undecided")
+GIVE_UP_AFTER = 3  # errors, with no verdict yet
+
+log = logging.getLogger(__name__)
+
+
+def plan_in(results: Results, simulator: str, overrides: Mapping[str, Any]) -> Plan:
+    subject = results.meta["campaign"]["subject"]
+    if "simulator" not in subject:
+        raise InputError(
+            f"{results.folder} is of a '{subject['kind']}' subject, which has no choice of "
+            "simulator. To run its failures again, use: cobot-test check"
+        )
+    if any(fold(key) == "subject.simulator" for key in overrides):
+        raise InputError("--set subject.simulator: give the simulator as --simulator.")
+    return results.plan({**overrides, "subject.simulator": simulator})
+
+
+def choose(results: Results, limit: int | None, passes: int) -> list[Row]:
+    """A fair sample of the failures, and the passes that came closest to failing.
+
+    A larger `limit` keeps the sample of a smaller one.
+    """
+    order = np.random.default_rng(0).permutation(len(results.failures))[:limit]
+    passed = {
+        row.scenario: row
+        for row in reversed(results.rows)
+        if row.outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)
+    }
+    closest = sorted(passed.values(), key=lambda row: (row.outcome.margin or 0.0, row.id))
+    return [results.failures[index] for index in sorted(order)] + closest[:passes]
+
+
+class Confirmation:
+    """Outcomes are written beside the results as they arrive, so none is paid for twice."""
+
+    def __init__(self, results: Results, plan: Plan) -> None:
+        self._results, self._plan = results, plan
+        self._subject = plan.resolved()["subject"]
+        self._hashes = plan.fingerprint()
+        deciding = [_timeless(self._subject), self._hashes, plan.campaign.search.seed]
+        digest = hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()[:12]
+        name = re.sub(r"\W+", "_", self._subject["simulator"])[:60]
+        self.path: Path | None = results.folder / f"confirm-{name}-{digest}.json"
+        self._outcomes: dict[str, Outcome] = {}
+        self._preflight: list[dict[str, str]] | None = None
+        self._read()
+        if not can_write(results.folder):
+            log.info("%s cannot be written to, so these outcomes are not kept.", results.folder)
+            self.path = None
+
+    def run(self, rows: Sequence[Row], executor: Executor, on_progress: OnProgress) -> None:
+        """Errors are tried again, and so is a preflight that missed."""
+        seed = self._plan.campaign.search.seed
+        if rows and (self._preflight is None or any(c["problem"] for c in self._preflight)):
+            log.info("Preflight in %s", self._subject["simulator"])
+            self._preflight = [asdict(c) for c in run_preflight(self._plan.campaign, executor)]
+            self._write()
+        known = (self._outcomes.get(row.scenario.key) for row in rows)
+        counts = Counter(fail=0)
+        counts.update(str(outcome.verdict) for outcome in known if outcome is not None)
+        new = [row for row in rows if row.scenario.key not in self._outcomes]
+        on_progress(Progress(counts.total(), len(rows), dict(counts)))
+        for done in executor.run(Job(r.id, r.scenario, r.scenario.seed(seed)) for r in new):
+            self._outcomes[done.job.scenario.key] = done.outcome
+            self._write()
+            counts[str(done.outcome.verdict)] += 1
+            on_progress(Progress(counts.total(), len(rows), dict(counts)))
+            if counts["error"] == counts.total() >= min(GIVE_UP_AFTER, len(rows)):
+                raise CannotRunError(
+                    f"no test could be run in {self._subject['simulator']} "
+                    f"({done.outcome.reason}). Mend that and run this again."
+                )
+
+    def report(self, rows: Sequence[Row]) -> dict[str, Any]:
+        tests = [_compared(row, self._outcomes[row.scenario.key]) for row in rows]
+        counts = Counter(test["result"] for test in tests)
+        decided = counts["upheld"] + counts["overturned"]
+        return {
+            "name": self._results.meta["campaign"]["name"],
+            "found_in": self._results.meta["campaign"]["subject"]["simulator"],
+            "simulator": self._subject["simulator"],
+            "failures": len(self._results.failures),
+            **{name: counts[name] for name in RESULTS},
+            "share_upheld": counts["upheld"] / decided if decided else None,
+            "warnings": self._warnings() if rows else [],
+            "tests": tests,
+            "file": str(self.path) if self.path and rows else None,
+        }
+
+    def _warnings(self) -> list[str]:
+        simulator, stored = self._subject["simulator"], self._results.meta["campaign"]["subject"]
+        warnings = [
+            f'The preflight "{check["name"]}" missed in {simulator}: {check["problem"]} '
+            "A system that fails there anyway upholds every failure."
+            for check in self._preflight or ()
+            if check["problem"]
+        ]
+        before = self._results.meta["hashes"]
+        if changed := [name for name, now in self._hashes.items() if before.get(name, now) != now]:
+            warnings.append(
+                f"Changed since the campaign ran: {', '.join(changed)}. A difference may come "
+                "from that, and not from the simulator."
+            )
+        own, now = _section(stored), _section(self._subject)
+        if simulator == stored["simulator"] and own == now:
+            warnings.append(f"The campaign itself ran in {simulator}, so this only repeats it.")
+        if lost := [k for k in ("shadows", "textures", "person") if own.get(k) and not now.get(k)]:
+            warnings.append(f"Here the cell is drawn without the campaign's {', '.join(lost)}.")
+        return warnings
+
+    def _read(self) -> None:
+        if self.path is None or not self.path.is_file():
+            return
+        try:
+            stored = json.loads(self.path.read_bytes())
+            if stored["version"] > FORMAT_VERSION:
+                raise InputError(f"{self.path} is of a later release. Upgrade cobot-test.")
+            self._preflight = [{k: c[k] for k in ("name", "problem")} for c in stored["preflight"]]
+            outcomes = {key: Outcome(**outcome) for key, outcome in stored["outcomes"].items()}
+        except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            raise InputError(f"{self.path} cannot be read. Delete it and run this again.") from None
+        self._outcomes = {k: o for k, o in outcomes.items() if o.verdict is not Verdict.ERROR}
+
+    def _write(self) -> None:
+        if self.path is not None:
+            content = {
+                "version": FORMAT_VERSION,
+                "subject": self._subject,
+                "preflight": self._preflight,
+                "outcomes": {key: asdict(outcome) for key, outcome in self._outcomes.items()},
+            }
+            replace_file(self.path, json.dumps(content))
+
+
+def _compared(row: Row, again: Outcome) -> dict[str, Any]:
+    fails = again.verdict is Verdict.FAIL
+    if not again.verdict.judged:
+        result = "undecided"
+    elif row.outcome.verdict is Verdict.FAIL:
+        result = "upheld" if fails else "overturned"
+    else:
+        result = "now_fails" if fails else "still_passes"
+    shown = ("verdict", "margin", "mechanism", "reason")
+    return {
+        "id": row.id,
+        "result": result,
+        "recorded": {key: getattr(row.outcome, key) for key in shown},
+        "again": {key: getattr(again, key) for key in shown},
+    }
+
+
+def _section(subject: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings of the subject's own simulator."""
+    sections = {fold(name): given for name, given in subject.get("simulators", {}).items()}
+    given = sections.get(fold(subject["simulator"]), {})
+    return _timeless({fold(key): value for key, value in given.items()})
+
+
+def _timeless(section: Mapping[str, Any]) -> dict[str, Any]:
+    """Without time limits, which decide no verdict, and without the sections that leaves empty."""
+    kept = {k: _timeless(v) if isinstance(v, dict) else v for k, v in section.items()}
+    return {k: v for k, v in kept.items() if v != {} and not fold(k).endswith("timeout")}

@@ -1,0 +1,115 @@
+"""The Python entry points for keeping failures fixed."""
+
+import os
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+
+from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan
+from cobot_test.campaign.runner import OnProgress
+from cobot_test.execution.executor import Executor
+from cobot_test.execution.executors import open_executor
+from cobot_test.execution.running import stamp
+from cobot_test.formats.files import user_path
+from cobot_test.gates.check import check_suite
+from cobot_test.gates.suite_file import load_suite
+from cobot_test.report.junit import reporting_errors, write_check
+from cobot_test.report.sections import keep_result
+from cobot_test.store.archive import is_folder
+from cobot_test.store.results import Results
+
+Place = str | os.PathLike[str]
+Overrides = Mapping[str, Any] | None
+
+
+def check(
+    source: Place,
+    *,
+    campaign: CampaignSource | None = None,
+    overrides: Overrides = None,
+    junit: Place | None = None,
+    workers: int | None = None,
+    executor: str = "local",
+    ray_address: str | None = None,
+    on_progress: OnProgress | None = None,
+) -> dict[str, Any]:
+    """Runs saved failures and their neighbours again. Look at ``["passed"]`` of the result.
+
+    Args:
+        source: a result folder, which then gets ``check.json``, or a suite file.
+        campaign: gives the system to check, in place of the campaign that `source` holds.
+        overrides: settings by dotted key, such as ``{"subject.system.model": "new.tflite"}``.
+        junit: where to write JUnit XML.
+    """
+    path = None if junit is None else user_path(junit)
+    with reporting_errors(path, "check"):
+        suite = load_suite(user_path(source), campaign, overrides)
+        with closing(open_executor(executor, suite.plan, workers, ray_address)) as opened:
+            result = check_suite(suite, opened, on_progress)
+    if path is not None:
+        write_check(path, result)
+    if suite.results:
+        keep_result(suite.results, "check", result)
+    return result
+
+
+def ab(
+    a: CampaignSource = DEFAULT_CAMPAIGN,
+    b: CampaignSource | None = None,
+    *,
+    a_overrides: Overrides = None,
+    b_overrides: Overrides = None,
+    overrides: Overrides = None,
+    saved: bool = False,
+    workers: int | None = None,
+    executor: str = "local",
+    ray_address: str | None = None,
+    on_progress: OnProgress | None = None,
+) -> dict[str, Any]:
+    """Runs two systems on the same scenarios, and returns what ``ab --json`` prints.
+
+    Args:
+        a, b: each a campaign or a result folder; `b` is `a` by default. A's features, budget and
+            seed decide the scenarios, and A's folder gets ``ab.json``.
+        a_overrides, b_overrides, overrides: settings by dotted key, for one or for both.
+        saved: whether to run the tests of A's folder, and not fresh scenarios.
+    """
+    from cobot_test.gates.ab import compare_systems
+
+    first, results = open_source(a, {**(overrides or {}), **(a_overrides or {})})
+    second, _ = open_source(a if b is None else b, {**(overrides or {}), **(b_overrides or {})})
+    result = compare_systems(
+        (first, second),
+        lambda plan: open_executor(executor, plan, workers, ray_address),
+        results,
+        saved,
+        on_progress,
+    )
+    if results:
+        keep_result(results, "ab", result)
+    return result
+
+
+def gate(
+    plan: Plan, results: Results, executor: Executor, on_progress: OnProgress | None = None
+) -> dict[str, Any]:
+    """Judges the results that this plan has just given, and keeps the verdict with them."""
+    from cobot_test.gates.acceptance import judge
+
+    result = judge(plan, results, executor, on_progress)
+    if result["sample"]:
+        keep_risk(results, result["sample"], [])
+    keep_result(results, "gate", result)
+    return result
+
+
+def keep_risk(results: Results, risk: Mapping[str, Any], changed: list[str]) -> None:
+    keep_result(results, "risk", {**stamp(results), **risk, "changed": changed})
+
+
+def open_source(source: CampaignSource, overrides: Overrides) -> tuple[Plan, Results | None]:
+    """The plan of a campaign, or of a result folder together with its results."""
+    if isinstance(source, Mapping) or not is_folder(user_path(source)):
+        return load_plan(source, overrides), None
+    results = Results.load(source)
+    return results.plan(overrides), results

@@ -1,0 +1,58 @@
+"""A picture of one scenario of a campaign, without a search."""
+
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+from cobot_test.campaign.plan import Plan
+from cobot_test.core.errors import InputError, suggest
+from cobot_test.core.scenario import Scenario
+from cobot_test.core.settings import fold
+from cobot_test.execution.executor import Job
+from cobot_test.execution.pool import ProcessPool
+from cobot_test.usercode.user_files import UserFiles
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+@runtime_checkable
+class Previewer(Protocol):
+    """The settings of a subject that can draw a scenario without running it."""
+
+    def preview(self, scenario: Scenario, user_files: UserFiles) -> "Image": ...
+
+
+def chosen_scenario(plan: Plan, assignments: Sequence[str]) -> Scenario:
+    """The nominal scenario, changed by texts such as ``light_r=0.2``."""
+    space, changed = plan.campaign.space, {}
+    for assignment in assignments:
+        name, _, text = (part.strip() for part in assignment.partition("="))
+        if name not in space:
+            raise InputError(f"--at {name}: there is no such feature. {suggest(name, space)}")
+        feature = space[name]
+        value: Any = next((c for c in feature.choices or () if fold(c) == fold(text)), None)
+        if value is None:
+            with suppress(ValueError):
+                value = float(text)
+        if not feature.holds(value):
+            raise InputError(f"--at {assignment}: give {name}=VALUE, from {feature.span}.")
+        changed[name] = feature.canonical(value)
+    return plan.campaign.nominal.replace(changed)
+
+
+def picture_of(plan: Plan, scenario: Scenario) -> "Image":
+    """A subject that cannot draw a scenario runs it, and its last frame is taken."""
+    subject = plan.campaign.subject
+    if reason := subject.rule_out(scenario):
+        raise InputError(f"this scenario cannot exist: {reason}")
+    if isinstance(subject, Previewer):
+        return subject.preview(scenario, plan.user_files)
+    job = Job(0, scenario, scenario.seed(plan.campaign.search.seed), record=True)
+    with closing(ProcessPool(plan, 1)) as executor:
+        [done] = executor.run([job])
+    if done.recording is None:
+        why = done.outcome.reason or f"a '{subject.kind}' subject draws nothing"
+        raise InputError(f"there is no picture: {why}. Choose another scenario or campaign.")
+    *_, (last, _) = done.recording.frames()
+    return last

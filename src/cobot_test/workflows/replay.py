@@ -1,0 +1,31 @@
+"""Running one recorded test again."""
+
+from dataclasses import dataclass
+
+from cobot_test.core.outcome import Outcome
+from cobot_test.execution.evaluate import run_all
+from cobot_test.execution.executor import Executor
+from cobot_test.store.database import Row
+from cobot_test.subjects.recording import Recording
+
+# Another processor may round differently; a real change is far larger.
+MARGIN_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Replay:
+    row: Row
+    outcome: Outcome
+    recording: Recording | None
+
+    @property
+    def matches(self) -> bool:
+        """Whether the run gave the recorded verdict and margin."""
+        recorded = self.row.outcome
+        gap = abs((recorded.margin or 0.0) - (self.outcome.margin or 0.0))
+        return recorded.verdict is self.outcome.verdict and gap <= MARGIN_TOLERANCE
+
+
+def replay(executor: Executor, row: Row, campaign_seed: int, record: bool = True) -> Replay:
+    [done] = run_all(executor, [row.scenario], campaign_seed, record)
+    return Replay(row, done.outcome, done.recording)

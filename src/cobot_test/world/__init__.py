@@ -1,0 +1,1 @@
+"""A simulated workplace. It knows no campaign and no task."""

@@ -1,0 +1,1 @@
+"""Films, previews and plans."""

@@ -1,0 +1,1 @@
+"""People: their skeleton, bodies, actions and routes."""

@@ -1,0 +1,1 @@
+"""Robots: their files, kinematics, programmes and drives."""

@@ -1,0 +1,124 @@
+"""Reads a URDF file. MuJoCo's reader drops speed limits, and knows no packages or Collada."""
+
+import math
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from cobot_test.core.arrays import Array
+from cobot_test.core.errors import InputError, describe
+from cobot_test.world.robots.files.packages import Packages
+from cobot_test.world.robots.files.tree import MAX_MESH_BYTES, Link, Mount
+from cobot_test.world.robots.kinematics import rotation
+
+
+def read_urdf(root: Element, path: Path, packages: Packages) -> list[Link]:
+    """A link's shape is its collision geometry or, if it has none, its visual geometry."""
+    links: dict[str, Link] = {}
+    for element in (*root.findall("link"), *root.findall("joint")):
+        name = element.get("name", "")
+        try:
+            if element.tag == "joint":
+                _attach(element, links)
+            elif name in links:
+                raise InputError("it is defined twice. Keep one.")
+            else:
+                links[name] = _link(element, path, packages)
+        except InputError as error:
+            raise InputError(f"{element.tag} '{name}': {error}") from None
+    return list(links.values())
+
+
+def _link(element: Element, path: Path, packages: Packages) -> Link:
+    link = Link(element.get("name", ""))
+    [link.mass] = _numbers(element.find("inertial/mass"), "value", (0.0,))
+    for part in element.findall("collision") or element.findall("visual"):
+        pose, shape = _pose(part), part.find("geometry/*")
+        match None if shape is None else shape.tag:
+            case "box":
+                link.add_box(pose, _numbers(shape, "size", 3))
+            case "sphere":
+                link.add_capsule(pose, 0.0, *_numbers(shape, "radius", 1))
+            case "cylinder" | "capsule":
+                link.add_capsule(pose, *_numbers(shape, "length", 1), *_numbers(shape, "radius", 1))
+            case "mesh" if shape is not None:
+                triangles = _mesh(packages.find(shape.get("filename", ""), path))
+                link.add_surface(pose, triangles * _numbers(shape, "scale", (1.0, 1.0, 1.0)))
+            case _:
+                raise InputError("a geometry is no box, cylinder, sphere or mesh. Use one of them.")
+    return link
+
+
+def _attach(joint: Element, links: dict[str, Link]) -> None:
+    names = [next((e.get("link", "") for e in joint.findall(k)), "") for k in ("parent", "child")]
+    for name in names:
+        if name not in links:
+            raise InputError(f"there is no link '{name}'. Correct its parent and child.")
+    link = links[names[1]]
+    if link.parent is not None:
+        raise InputError(f"'{link.name}' already has a parent. Closed chains cannot be used.")
+    link.parent, link.pose = names[0], _pose(joint)
+    kind, name, limit = joint.get("type"), joint.get("name", ""), joint.find("limit")
+    if kind == "fixed":
+        return
+    axis = _numbers(joint.find("axis"), "xyz", (1.0, 0.0, 0.0))
+    if kind not in ("revolute", "continuous", "prismatic") or not axis.any():
+        link.mount = Mount(name, "other", axis)
+        return
+    lower, upper, speed, torque = (
+        float(_numbers(limit, key, (0.0,))[0]) for key in ("lower", "upper", "velocity", "effort")
+    )
+    if kind == "continuous" or (kind == "revolute" and lower >= upper):
+        lower, upper = -math.inf, math.inf
+    link.mount = Mount(
+        name,
+        "prismatic" if kind == "prismatic" else "revolute",
+        axis / np.linalg.norm(axis),
+        lower,
+        upper,
+        # Exporters write 0 for a limit that nobody filled in.
+        abs(speed) or None,
+        abs(torque) or None,
+    )
+
+
+def _pose(element: Element) -> Array:
+    origin, pose = element.find("origin"), np.eye(4)
+    roll, pitch, yaw = _numbers(origin, "rpy", (0.0, 0.0, 0.0))
+    pose[:3, :3] = rotation((roll, pitch, yaw))
+    pose[:3, 3] = _numbers(origin, "xyz", (0.0, 0.0, 0.0))
+    return pose
+
+
+def _numbers(element: Element | None, key: str, default: tuple[float, ...] | int) -> Array:
+    """`default` is a count where the attribute must be there."""
+    text = None if element is None else element.get(key)
+    if text is None and not isinstance(default, int):
+        return np.array(default)
+    count = default if isinstance(default, int) else len(default)
+    try:
+        values = np.array([float(word) for word in (text or "").split()])
+    except ValueError:
+        values = np.empty(0)
+    if len(values) != count or not (np.abs(values) < 1e100).all():
+        wanted = "a number" if count == 1 else f"{count} numbers with spaces between them"
+        raise InputError(f'found {key}="{text or ""}". Write {wanted}, using decimal points.')
+    return values
+
+
+def _mesh(path: Path) -> Array:
+    import trimesh
+
+    if path.stat().st_size > MAX_MESH_BYTES:
+        raise InputError(f"{path} is over {MAX_MESH_BYTES >> 20} MB. Use a simpler collision mesh.")
+    try:
+        scene = trimesh.load_scene(path, process=False)
+        if path.suffix.lower() == ".dae" and scene.units:  # the one format that states its unit
+            scene = scene.convert_units("meters")
+        triangles = np.asarray(scene.triangles, dtype=float)
+    except Exception as error:  # noqa: BLE001 - each format's reader raises errors of its own
+        raise InputError(f"{path} cannot be read: {describe(error)}. Export it as STL.") from None
+    if not triangles.size or not np.isfinite(triangles).all():
+        raise InputError(f"{path} holds no triangles that can be used. Export it again, as STL.")
+    return triangles

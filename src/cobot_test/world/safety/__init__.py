@@ -1,0 +1,1 @@
+"""Zones, oracles, requirements, and the mechanisms of failures."""

@@ -1,0 +1,47 @@
+"""The protective separation distance of ISO/TS 15066, taken from secondary sources."""
+
+import math
+from typing import Annotated, TypeVar
+
+from pydantic import Field
+
+from cobot_test.core.arrays import Array
+from cobot_test.core.settings import NonNegative, Positive, Settings
+
+Speed = TypeVar("Speed", float, Array)
+
+
+class Zone(Settings):
+    """The figures of the cell's risk assessment, in SI units.
+
+    `human_speed` is the speed that is assumed of a person: the standard's, or a measured one.
+    `deceleration` is what the assessment credits the arm with, not what the arm achieves.
+    """
+
+    human_speed: NonNegative = 1.6
+    reaction_time: NonNegative = 0.1
+    deceleration: Annotated[Positive, Field(ge=0.01)] = 10 / 3
+    intrusion: NonNegative = 0.128
+    human_uncertainty: NonNegative = 0.05
+    robot_uncertainty: NonNegative = 0.01
+
+    def size(self, robot_speed: Speed) -> Speed:
+        """``Sp = vh·(Tr + Ts) + vr·Tr + Ss + C + Zd + Zr``, with ``Ts = vr/a``, ``Ss = vr²/2a``."""
+        constant, linear, square = self.coefficients
+        return constant + robot_speed * (linear + robot_speed * square)
+
+    def speed_within(self, room: float) -> float:
+        """The highest speed whose `size` fits in `room`; 0 if none does."""
+        constant, linear, square = self.coefficients
+        spare = max(room - constant, 0.0)
+        return (math.sqrt(linear**2 + 4 * square * spare) - linear) / (2 * square)
+
+    @property
+    def coefficients(self) -> tuple[float, float, float]:
+        """Of `size`, as a polynomial in the robot's speed."""
+        allowances = self.intrusion + self.human_uncertainty + self.robot_uncertainty
+        return (
+            self.human_speed * self.reaction_time + allowances,
+            self.human_speed / self.deceleration + self.reaction_time,
+            0.5 / self.deceleration,
+        )

@@ -1,0 +1,1 @@
+"""What stands in a workplace: fixtures, their meshes, and the light."""

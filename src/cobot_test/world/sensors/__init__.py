@@ -1,0 +1,1 @@
+"""Cameras, laser scanners and light curtains, their faults, and labels."""

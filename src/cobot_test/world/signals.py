@@ -1,0 +1,77 @@
+"""What passes between the cell and a system under test. SI units; the world's z points up."""
+
+from dataclasses import dataclass, field
+
+from cobot_test.core.arrays import Array, Colour, Depth
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """What the cell asks of a driver: once `start` is true, go to the goal at this tool speed."""
+
+    start: bool
+    goal: Array
+    goal_joints: Array
+    speed: float
+
+
+@dataclass(frozen=True, eq=False)
+class Sensors:
+    """One camera frame with the joint state of that moment.
+
+    Attributes:
+        stamp: seconds since the episode began.
+        colour: RGB, shape (height, width, 3), first row at the top.
+        depth: metres along the optical axis, registered to `colour`; NaN for no reading.
+        order: for a driver; None for a guard.
+    """
+
+    stamp: float
+    colour: Colour
+    depth: Depth
+    joint_positions: Array
+    joint_velocities: Array
+    order: Order | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """Where a perception believes people to be, as capsules in the world frame.
+
+    `capsules` has shape (n, 7): two end points and a radius. `stamp` is that of the frame.
+    """
+
+    stamp: float
+    capsules: Array
+
+
+@dataclass(frozen=True, eq=False)
+class GuardCommand:
+    """A guard's answer: the share of its speed at which the arm may move. 0 stops it.
+
+    `reason` and `detections` are optional. They serve only to explain a failure.
+    """
+
+    stamp: float
+    scale: float
+    reason: str = ""
+    detections: Detections | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class DriveCommand:
+    """A driver's answer: joint velocities, or joint positions, or a trajectory.
+
+    A trajectory is `positions` of shape (points, joints) with `times`, in seconds from the moment
+    at which the command takes effect.
+    """
+
+    stamp: float
+    velocities: Array | None = field(default=None, kw_only=True)
+    positions: Array | None = field(default=None, kw_only=True)
+    times: Array | None = field(default=None, kw_only=True)
+    reason: str = ""
+    detections: Detections | None = None
+
+
+Command = GuardCommand | DriveCommand

@@ -1,0 +1,37 @@
+"""Checks the OpenGL camera's files against a scene, without opening a context."""
+
+from collections.abc import Mapping
+
+from cobot_test.core.errors import InputError, SettingError, suggest
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.simulators.opengl.looks import PersonMesh, Texture, read_image
+from cobot_test.world.simulators.simulator import Survey
+
+
+def survey(scene: Scene, textures: Mapping[str, Texture], person: PersonMesh | None) -> Survey:
+    found = Survey([], {})
+    keys = {f.name: f"fixtures.{f.name}.colour" for f in scene.fixtures} | {"box": "box.colour"}
+    for name, texture in textures.items():
+        if name not in keys:
+            raise SettingError(
+                ("textures", name), f"there is no such fixture. {suggest(name, keys)}"
+            )
+        try:
+            read_image(texture.file)
+        except InputError as error:
+            raise SettingError(("textures", name), str(error)) from None
+        found.idle[keys[name]] = f"the texture of '{name}' takes its place. Remove one of them."
+    if person is not None:
+        from cobot_test.world.simulators.opengl.figure import load_figure
+
+        try:
+            figure = load_figure(person)
+        except InputError as error:
+            raise SettingError(("person",), str(error)) from None
+        found.files.extend(figure.files)
+        if not figure.takes_clothing:
+            found.idle["clothing"] = found.idle["person.colour"] = (
+                "the person's mesh has its own colours. Name one of its materials 'clothing', "
+                "or remove this feature."
+            )
+    return found

@@ -1,0 +1,153 @@
+"""A system made of a perception and a controller."""
+
+from dataclasses import replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from cobot_test.core.arrays import Array, Colour
+from cobot_test.models.familiarity import TrainingProfile
+from cobot_test.world.signals import Detections, GuardCommand, Sensors
+from cobot_test.world.systems.controller import CONTROLLERS
+from cobot_test.world.systems.perception import (
+    ColourPerception,
+    IdealPerception,
+    NetworkPerception,
+)
+from cobot_test.world.systems.system import Installation, System
+
+
+class Perception(Protocol):
+    """One that sets ``stateless = True`` in its own class is not shown the same frame twice."""
+
+    def reset(self, installation: Installation) -> None: ...
+
+    def detect(self, sensors: Sensors) -> Detections | None:
+        """Where people are; None if it has nothing new to say."""
+
+
+class Controller(Protocol):
+    def reset(self, installation: Installation) -> None: ...
+
+    def decide(self, sensors: Sensors, detections: Detections | None) -> GuardCommand | None:
+        """Answers a frame, given the newest detections so far."""
+
+
+def private_copy(sensors: Sensors) -> Sensors:
+    """For the user's code, which may draw on an image; ours are reused from tick to tick."""
+    joints = sensors.joint_positions.copy(), sensors.joint_velocities.copy()
+    return Sensors(
+        sensors.stamp, sensors.colour.copy(), sensors.depth.copy(), *joints, sensors.order
+    )
+
+
+def checked_capsules(detections: Any) -> Array:
+    if not isinstance(detections, Detections):
+        raise TypeError(f"found {type(detections).__name__} where Detections belong")
+    capsules = np.array(detections.capsules, dtype=float)
+    if capsules.size and (capsules.shape[1:] != (7,) or not np.isfinite(capsules).all()):
+        raise ValueError("detected capsules must be finite, with the shape (n, 7)")
+    return capsules.reshape(-1, 7)
+
+
+def _same_view(first: Sensors, second: Sensors) -> bool:
+    images = first.colour is second.colour and first.depth is second.depth
+    return images and first.joint_positions is second.joint_positions
+
+
+class DriftStop:
+    """Stops the arm while frames lie further than `limit` from the training data.
+
+    The controller is told that there are no detections, so it resumes by its own rule.
+    """
+
+    def __init__(self, controller: Controller, profile: TrainingProfile, limit: float) -> None:
+        self.controller, self._profile, self._limit = controller, profile, limit
+
+    def reset(self, installation: Installation) -> None:
+        self.controller.reset(installation)
+        self._shown: Colour | None = None
+        self._unfamiliar = False
+
+    def decide(self, sensors: Sensors, detections: Detections | None) -> GuardCommand | None:
+        if sensors.colour is not self._shown:
+            self._shown = sensors.colour
+            self._unfamiliar = self._profile.distance(sensors.colour) > self._limit
+        if not self._unfamiliar:
+            return self.controller.decide(sensors, detections)
+        self.controller.decide(sensors, None)
+        return GuardCommand(sensors.stamp, 0.0, "unfamiliar input", detections)
+
+
+class ReferenceSystem:
+    def __init__(self, perception: Perception, controller: Controller, shortcuts: bool) -> None:
+        self._perception = perception
+        self._controller = controller
+        # A subclass that adds a memory must not inherit the promise that there is none.
+        self._reuse = shortcuts and vars(type(perception)).get("stateless", False)
+        self._ours = type(perception) in (NetworkPerception, ColourPerception, IdealPerception)
+        inner = controller.controller if isinstance(controller, DriftStop) else controller
+        self._our_controller = type(inner) in CONTROLLERS.values()
+
+    def reset(self, installation: Installation) -> None:
+        self._perception.reset(installation)
+        self._controller.reset(installation)
+        self._shown: Sensors | None = None
+        self._detections: Detections | None = None
+
+    def step(self, sensors: Sensors) -> GuardCommand | None:
+        shown, last = self._shown, self._detections
+        if last and shown and _same_view(shown, sensors):
+            self._detections = Detections(sensors.stamp, last.capsules)
+        else:
+            self._detect(sensors)
+        if self._our_controller:
+            return self._controller.decide(sensors, self._detections)
+        found = self._detections and replace(
+            self._detections, capsules=self._detections.capsules.copy()
+        )
+        command = self._controller.decide(private_copy(sensors), found)
+        if isinstance(command, GuardCommand):
+            return replace(command, detections=self._detections)
+        return command
+
+    def _detect(self, sensors: Sensors) -> None:
+        found = self._perception.detect(sensors if self._ours else private_copy(sensors))
+        self._shown = None
+        if found is not None:
+            self._detections = (
+                found if self._ours else Detections(found.stamp, checked_capsules(found))
+            )
+            if self._reuse and found.stamp == sensors.stamp:
+                self._shown = sensors
+
+
+class IdealSystem(ReferenceSystem):
+    def __init__(self, perception: IdealPerception, controller: Controller) -> None:
+        super().__init__(perception, controller, shortcuts=False)
+        self.reveal = perception.reveal
+
+
+def compose(perception: Perception, controller: Controller, shortcuts: bool) -> System:
+    if isinstance(perception, IdealPerception):
+        return IdealSystem(perception, controller)
+    return ReferenceSystem(perception, controller, shortcuts)
+
+
+class Insulated:
+    """The user's system, kept from our arrays and from being handed ground truth."""
+
+    def __init__(self, system: Any) -> None:
+        self._system = system
+
+    def reset(self, installation: Installation) -> None:
+        self._system.reset(installation)
+
+    def step(self, sensors: Sensors) -> Any:
+        command = self._system.step(private_copy(sensors))
+        if (found := getattr(command, "detections", None)) is not None:
+            return replace(command, detections=Detections(found.stamp, checked_capsules(found)))
+        return command
+
+    def close(self) -> None:
+        getattr(self._system, "close", lambda: None)()
