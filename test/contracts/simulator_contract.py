@@ -13,9 +13,11 @@ import pytest
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Stance, body, grip_point
 from cobot_test.world.geometry import separation
-from cobot_test.world.paper_scene import BODY, CLOTHING, FIXTURES, Block, Scene
-from cobot_test.world.robots.kinematics import Kinematics, rotation
+from cobot_test.world.paper_scene import BODY, CLOTHING, FIXTURES, Scene
+from cobot_test.world.poses import rotation
+from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.robot import Capsule, Joint, Robot
+from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.simulators.simulator import Actuation, Setup
 

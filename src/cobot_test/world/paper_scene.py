@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass, field
 
 from cobot_test.core.arrays import Vector
+from cobot_test.world.people.body import BodyPart
 from cobot_test.world.robots.robot import Robot, ur5e
+from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
 
 Spot = tuple[float, float]
@@ -20,27 +22,6 @@ CLOTHING: dict[str, Vector] = {
     "red": (0.75, 0.12, 0.1),
 }
 HEIGHT = 1.75  # m, of the person that ``BODY`` describes
-
-
-@dataclass(frozen=True)
-class Block:
-    """An upright box, turned by `yaw` about z. `size` is its full extent; `colour` is RGB, 0..1."""
-
-    name: str
-    centre: Vector
-    size: Vector
-    colour: Vector
-    yaw: float = 0.0
-
-
-@dataclass(frozen=True)
-class BodyPart:
-    """One capsule of the person. Without a colour of its own it has the clothing's."""
-
-    name: str
-    length: float
-    radius: float
-    colour: Vector | None = None
 
 
 BODY = (
@@ -59,6 +40,7 @@ BODY = (
     ),
 )
 
+_BOX = Block("box", (0.6, 0.0, 0.8), (0.1, 0.1, 0.1), (0.72, 0.5, 0.25))
 _BUCKET: Vector = (0.15, 0.45, 0.25)
 FIXTURES = (
     Block("floor", (1.3, 0.0, -0.05), (12.0, 12.0, 0.1), (0.42, 0.42, 0.4)),
@@ -92,7 +74,7 @@ class Scene:
     robot: Robot = field(default_factory=lambda: ur5e((0.0, 0.0, 0.8), math.pi))
     robot_colour: Vector = (0.62, 0.63, 0.65)
     fixtures: tuple[Block, ...] = FIXTURES
-    box: Block = Block("box", (0.6, 0.0, 0.8), (0.1, 0.1, 0.1), (0.72, 0.5, 0.25))
+    box: Block = _BOX
     waypoints: tuple[Vector, ...] = (
         (0.1, 0.5, 1.05),
         (0.6, 0.0, 0.95),

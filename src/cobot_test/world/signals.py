@@ -1,6 +1,10 @@
 """What passes between the cell and a system under test. SI units; the world's z points up."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Array, Colour, Depth
 
@@ -16,14 +20,58 @@ class Order:
 
 
 @dataclass(frozen=True, eq=False)
+class CameraReading:
+    """`colour` or `depth` is None where the camera has no such stream.
+
+    Attributes:
+        stamp: when it was taken, in seconds since the episode began.
+        colour: RGB, shape (height, width, 3), first row at the top.
+        depth: metres along the optical axis, registered to `colour`; NaN for no reading.
+        pose: of the optical frame in the world at that moment, as a 3×4 matrix.
+    """
+
+    stamp: float
+    colour: Colour | None
+    depth: Depth | None
+    pose: Array
+
+
+@dataclass(frozen=True, eq=False)
+class ScanReading:
+    """One sweep of a laser scanner.
+
+    Attributes:
+        ranges: metres; infinite for no echo.
+        angles: radians anticlockwise from the scanner's `yaw`.
+        pose: of the scanner in the world, with x along the angle 0 and z square to the sweep.
+    """
+
+    stamp: float
+    ranges: Array
+    angles: Array
+    pose: Array
+
+
+@dataclass(frozen=True, eq=False)
+class CurtainReading:
+    """`blocked` says of each beam of a light curtain whether it is broken."""
+
+    stamp: float
+    blocked: NDArray[np.bool_]
+
+
+Reading = CameraReading | ScanReading | CurtainReading
+
+
+@dataclass(frozen=True, eq=False)
 class Sensors:
-    """One camera frame with the joint state of that moment.
+    """Each sensor's latest reading, and the joint state of the present moment.
 
     Attributes:
         stamp: seconds since the episode began.
-        colour: RGB, shape (height, width, 3), first row at the top.
-        depth: metres along the optical axis, registered to `colour`; NaN for no reading.
+        colour, depth: those of the first camera; None where it has none.
         order: for a driver; None for a guard.
+        readings: by the sensor's name. The same object comes again until there is a new one.
     """
 
     stamp: float
@@ -32,6 +80,7 @@ class Sensors:
     joint_positions: Array
     joint_velocities: Array
     order: Order | None = None
+    readings: Mapping[str, Reading] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

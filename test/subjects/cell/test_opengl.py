@@ -25,7 +25,7 @@ from simulator_contract import (
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.subjects.cell.person import Stance, body, grip_point
-from cobot_test.world.robots.kinematics import rotation
+from cobot_test.world.poses import rotation
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.simulators import availability
 from cobot_test.world.simulators.mujoco import MujocoSimulator

@@ -14,7 +14,8 @@ from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import GRIP, reaching
 from cobot_test.subjects.cell.route import carried_to
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.world.paper_scene import BODY, HEIGHT, Block, Scene, Spot
+from cobot_test.world.paper_scene import BODY, HEIGHT, Scene, Spot
+from cobot_test.world.scene.solid import Block
 
 SHORT_BY = 0.15  # m that may be left between the person's wrist and its place on the box
 STEPS_OVER = 0.15  # m; a lower fixture is no obstacle

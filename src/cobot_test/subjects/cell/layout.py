@@ -1,123 +1,22 @@
-"""The sections of a campaign file that lay out the cell: robot, fixtures, box and person."""
+"""The sections of a campaign file that lay out the cell: shipped fixtures, box and person."""
 
 import math
-import re
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field
 
-from cobot_test.core.errors import SettingError
 from cobot_test.core.settings import (
-    BadKeyError,
     NonNegative,
     Number,
-    Positive,
     Settings,
-    Share,
     fold,
 )
-from cobot_test.world.paper_scene import BODY, FIXTURES, HEIGHT, Block, BodyPart, Scene
-from cobot_test.world.robots.robot import Robot
+from cobot_test.world.paper_scene import BODY, FIXTURES, HEIGHT, Scene
+from cobot_test.world.people.body import BodyPart
+from cobot_test.world.values import Extent, Point, Rgb, Spot
 
-Length = Annotated[Number, Field(ge=-100, le=100)]
-Extent = Annotated[Positive, Field(le=200)]
-Point = tuple[Length, Length, Length]
-Spot = tuple[Length, Length]
-Rgb = tuple[Share, Share, Share]
 _SHIPPED = Scene()
-
-
-def _check_name(name: str) -> str:
-    if not re.fullmatch(r"[^\W\d][\w -]*", name):
-        raise ValueError(f"'{name}' cannot be part of a key. Use letters, digits and underscores.")
-    return name
-
-
-Name = Annotated[str, AfterValidator(_check_name)]
-
-
-class Waypoint(Settings):
-    name: Name
-    at: Point
-
-
-class Gripper(Settings):
-    """For an arm whose file has none: a capsule from its tip to the centre of the box it holds."""
-
-    length: Annotated[Positive, Field(ge=0.01, le=2)]
-    radius: Annotated[Positive, Field(le=1)] = 0.04
-
-
-class RobotSettings(Settings):
-    """Without a `file`, the arm is a UR5e. `docs/your-cell.md` describes each key."""
-
-    file: str | None = None
-    packages: dict[str, str] = Field(default_factory=dict)
-    tip: str | None = None
-    hold: dict[str, Number] = Field(default_factory=dict)
-    position: Point = _SHIPPED.robot.position
-    roll: Number = 0.0
-    pitch: Number = 0.0
-    yaw: Number = 0.0
-    gripper: Gripper | None = None
-    pointing: Literal["down", "any"] = "down"
-    posture: tuple[Number, ...] | None = None
-    waypoints: Annotated[tuple[Waypoint, ...], Field(min_length=2, max_length=100)] = tuple(
-        Waypoint(name=name, at=at)
-        for name, at in zip(_SHIPPED.waypoint_names, _SHIPPED.waypoints, strict=True)
-    )
-    pick: str = "pick"
-    deceleration: Positive = 10 / 3
-    colour: Rgb = _SHIPPED.robot_colour
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        names = [waypoint.name for waypoint in self.waypoints]
-        for index, name in enumerate(names):
-            if name in names[:index]:
-                raise BadKeyError(("waypoints", index), f"'{name}' is used twice. Rename one.")
-            if index and math.dist(*(w.at for w in self.waypoints[index - 1 : index + 1])) < 1e-3:
-                problem = f"'{name}' is at the same place as '{names[index - 1]}'. Remove one."
-                raise BadKeyError(("waypoints", index), problem)
-        if self.pick not in names[1:]:
-            remedy = f"Name the one at which the box lies: {', '.join(names[1:])}."
-            raise BadKeyError(("pick",), f"no waypoint after the first is '{self.pick}'. {remedy}")
-        for key in ("packages", "tip", "hold"):
-            if getattr(self, key) and self.file is None:
-                raise BadKeyError((key,), "it is about a robot's file. Add 'file', or remove it.")
-        return self
-
-    def mounted(self, arm: Robot) -> Robot:
-        """The arm as its description gives it, put in its place."""
-        roll, pitch, yaw = map(math.radians, (self.roll, self.pitch, self.yaw))
-        if self.file is None:  # the UR5e's own frame is that of its URDF after half a turn
-            roll, pitch, yaw = 0.0 - roll, 0.0 - pitch, yaw + math.pi
-        if self.gripper:
-            arm = arm.with_gripper(self.gripper.length, self.gripper.radius)
-        return replace(arm, position=self.position, rpy=(roll, pitch, yaw))
-
-    def first_posture(self, arm: Robot) -> tuple[float, ...]:
-        if self.posture is None and self.file is None:
-            return _SHIPPED.posture
-        if self.posture is None:
-            return tuple((max(j.lower, -math.pi) + min(j.upper, math.pi)) / 2 for j in arm.joints)
-        if len(self.posture) != len(arm.joints):
-            remedy = f"Give one angle in radians for each of: {', '.join(arm.joint_names)}."
-            raise SettingError(("robot", "posture"), f"found {len(self.posture)} values. {remedy}")
-        return self.posture
-
-
-class Fixture(Settings):
-    """An upright box. `size` is its full extent, and `yaw` is in degrees."""
-
-    centre: Point
-    size: tuple[Extent, Extent, Extent]
-    colour: Rgb = (0.5, 0.51, 0.53)
-    yaw: Number = 0.0
-
-    def block(self, name: str) -> Block:
-        return Block(name, self.centre, self.size, self.colour, math.radians(self.yaw))
 
 
 def with_shipped(fixtures: dict[str, Any], every: bool) -> dict[str, Any]:

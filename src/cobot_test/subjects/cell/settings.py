@@ -11,22 +11,19 @@ from cobot_test.core.errors import SettingError
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import BadKeyError, Positive, Settings
 from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.layout import (
-    BoxSettings,
-    Fixture,
-    Name,
-    PersonSettings,
-    RobotSettings,
-    with_shipped,
-)
+from cobot_test.subjects.cell.layout import BoxSettings, PersonSettings, with_shipped
+from cobot_test.subjects.cell.robot_settings import RobotSettings
 from cobot_test.subjects.cell.setting_features import SECTIONS, turn_dials
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.paper_scene import CLOTHING, Block, Scene
+from cobot_test.world.paper_scene import CLOTHING, Scene
 from cobot_test.world.robots.robot import Robot, ur5e
 from cobot_test.world.safety.contact import Contact, Limits
 from cobot_test.world.safety.formulas import compile_formula
 from cobot_test.world.safety.zone import Zone
+from cobot_test.world.scene.settings import Fixture
+from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.values import Name
 
 RULES = {
     "strict": "no motion while a person is inside the zone",

@@ -9,8 +9,9 @@ from cobot_test.core.arrays import Array
 from cobot_test.subjects.cell.route import carried_to
 from cobot_test.world.drawing.film import GREEN, INK, font
 from cobot_test.world.drawing.view import BACKGROUND, Rgb
-from cobot_test.world.paper_scene import Block, Scene
-from cobot_test.world.robots.kinematics import rotation
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.poses import rotation
+from cobot_test.world.scene.solid import Block
 
 SHOULDERS = 1.4  # m; the camera's field is drawn at this height
 BLUE: Rgb = (30, 90, 200)

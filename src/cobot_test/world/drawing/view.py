@@ -10,8 +10,9 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Colour
 from cobot_test.world.geometry import gaps
-from cobot_test.world.paper_scene import BODY, HEIGHT, Block, Scene
-from cobot_test.world.robots.kinematics import rotation
+from cobot_test.world.paper_scene import BODY, HEIGHT, Scene
+from cobot_test.world.poses import rotation
+from cobot_test.world.scene.solid import Block
 from cobot_test.world.simulators.simulator import State
 
 Rgb = tuple[int, int, int]

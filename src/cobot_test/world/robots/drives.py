@@ -5,7 +5,6 @@ brakes at the arm's `deceleration`.
 """
 
 import math
-from typing import Protocol
 
 import numpy as np
 from numba import njit
@@ -16,22 +15,12 @@ from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.task import Task
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.robots.kinematics import Kinematics
+from cobot_test.world.robots.work import Drive
 from cobot_test.world.signals import Command, DriveCommand, GuardCommand
 
 PROFILE_STEP = 0.005  # s; finer than any tick, so that the motion does not depend on the tick
 DRIFT_GAIN = 2.0  # 1/s, pulling the arm back onto its path
 SETTLED = 2e-4  # m; closer than this to its target, a driven arm rests
-
-
-class Drive(Protocol):
-    def obey(self, command: Command | None, time: float, positions: Array) -> None:
-        """Makes a command the one in force. None stops the arm."""
-
-    def velocities(self, time: float, positions: Array) -> Array | None:
-        """For the tick that starts at `time`; None to stand still."""
-
-    def is_stop(self, command: Command, positions: Array) -> bool:
-        """Whether the command asks the arm to stand still."""
 
 
 def build_drive(cell: CellSettings, role: str, task: Task) -> Drive:

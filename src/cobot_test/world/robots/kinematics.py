@@ -5,19 +5,12 @@ import math
 import numpy as np
 from numba import njit
 
-from cobot_test.core.arrays import Array, Vector
+from cobot_test.core.arrays import Array
+from cobot_test.world.poses import rotation
 from cobot_test.world.robots.robot import Robot
 
 DOWN = np.array([0.0, 0.0, -1.0])
 PATIENCE = 15  # steps without progress after which a target counts as out of reach
-
-
-def rotation(rpy: Vector) -> Array:
-    """The matrix of a roll, pitch and yaw about the fixed x, y and z axes."""
-    (cr, cp, cy), (sr, sp, sy) = np.cos(rpy), np.sin(rpy)
-    roll = np.array([[1, 0, 0], [0, cr, -sr], [0, sr, cr]])
-    pitch = np.array([[cp, 0, sp], [0, 1, 0], [-sp, 0, cp]])
-    return np.array([[cy, -sy, 0], [sy, cy, 0], [0, 0, 1]]) @ pitch @ roll
 
 
 class Kinematics:

@@ -6,9 +6,10 @@ import mujoco
 import numpy as np
 
 from cobot_test.core.arrays import Array, Vector
-from cobot_test.world.paper_scene import Block, Scene
-from cobot_test.world.robots.kinematics import rotation
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.poses import rotation
 from cobot_test.world.robots.robot import Capsule
+from cobot_test.world.scene.solid import Block
 
 LONGEST_STEP = 0.00625  # s
 FIXED, MOVING = 0, 1  # geom groups

@@ -9,8 +9,9 @@ from scipy.spatial.transform import Rotation
 
 from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import CannotRunError, SettingError
-from cobot_test.world.paper_scene import Block, Scene
+from cobot_test.world.paper_scene import Scene
 from cobot_test.world.robots.kinematics import Kinematics
+from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
 
 Sim = Any  # the API's namespace, which the client makes from what the server offers

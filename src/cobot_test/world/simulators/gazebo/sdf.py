@@ -8,9 +8,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from cobot_test.core.arrays import Array, Vector
-from cobot_test.world.paper_scene import Block, Scene
+from cobot_test.world.paper_scene import Scene
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.robot import Capsule, Joint
+from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.simulators.gazebo.meshes import capsule_obj
 from cobot_test.world.simulators.mjcf import LEAST_MASS, ROTOR_INERTIA

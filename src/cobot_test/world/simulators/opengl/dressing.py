@@ -6,7 +6,8 @@ import mujoco
 import numpy as np
 
 from cobot_test.core.arrays import Colour
-from cobot_test.world.paper_scene import Block, Scene
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.scene.solid import Block
 from cobot_test.world.simulators.opengl.looks import Texture, read_image
 from cobot_test.world.simulators.opengl.rig import weights
 
