@@ -19,6 +19,10 @@ def user_path(given: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(given))  # noqa: PTH111 - Path's raises
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cobot-test"
+
+
 def read_limited(path: Path, limit: int, too_large: str) -> tuple[bytes, str]:
     """A text file's bytes, and the encoding that its byte order mark names, or else UTF-8."""
     try:

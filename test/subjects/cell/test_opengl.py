@@ -25,11 +25,12 @@ from simulator_contract import (
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.subjects.cell.person import Stance, body, grip_point
+from cobot_test.world.people.lifelike.settings import PersonMesh
 from cobot_test.world.poses import rotation
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.simulators import availability
 from cobot_test.world.simulators.mujoco import MujocoSimulator
-from cobot_test.world.simulators.opengl.looks import PersonMesh, Texture
+from cobot_test.world.simulators.opengl.looks import Texture
 from cobot_test.world.simulators.simulator import Actuation
 
 RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)

@@ -9,9 +9,10 @@ from numba import njit
 
 from cobot_test.core.arrays import Array
 from cobot_test.world.paper_scene import Scene
+from cobot_test.world.people.lifelike.settings import PersonMesh
 from cobot_test.world.robots.kinematics import Kinematics, capsule_speeds
 from cobot_test.world.simulators.mjcf import build_model, physics_steps
-from cobot_test.world.simulators.opengl.looks import PersonMesh, Texture
+from cobot_test.world.simulators.opengl.looks import Texture
 from cobot_test.world.simulators.opengl.survey import survey
 from cobot_test.world.simulators.raycast import RayCamera
 from cobot_test.world.simulators.simulator import Actuation, Frame, Setup, State, Survey

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from cobot_test.core.errors import CannotRunError
-from cobot_test.formats.files import user_path
+from cobot_test.formats.files import cache_folder, user_path
 from cobot_test.processes.children import Child, describe_exit
 
 VARIABLE = "COBOT_TEST_GAZEBO"
@@ -28,10 +28,6 @@ _FINISHED = "cobot-test-finished"  # an environment cannot be built elsewhere an
 _LOOK = "import gz.math, gz.msgs, gz.sim, gz.transport; gz.sim.TestFixture"
 
 log = logging.getLogger(__name__)
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cobot-test"
 
 
 def own_prefix() -> Path:

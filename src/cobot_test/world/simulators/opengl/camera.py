@@ -12,10 +12,11 @@ import numpy as np
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import CannotRunError, describe
 from cobot_test.world.paper_scene import Scene
+from cobot_test.world.people.lifelike.settings import PersonMesh
 from cobot_test.world.simulators.gazebo.installation import MESA
 from cobot_test.world.simulators.mjcf import build_spec
 from cobot_test.world.simulators.opengl import dressing, rig
-from cobot_test.world.simulators.opengl.looks import PersonMesh, Texture
+from cobot_test.world.simulators.opengl.looks import Texture
 from cobot_test.world.simulators.raycast import FAR
 from cobot_test.world.simulators.simulator import Frame, Setup
 

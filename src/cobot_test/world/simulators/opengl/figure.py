@@ -10,7 +10,7 @@ import trimesh
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError
 from cobot_test.world.paper_scene import BODY, HEIGHT
-from cobot_test.world.simulators.opengl.looks import PersonMesh
+from cobot_test.world.people.lifelike.settings import PersonMesh
 from cobot_test.world.simulators.opengl.mesh_file import Sheet, read_mesh
 from cobot_test.world.simulators.opengl.rig import fit_bones, gaps
 

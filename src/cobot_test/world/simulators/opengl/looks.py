@@ -1,15 +1,15 @@
 """What the OpenGL camera is told to draw, and the images for it."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 from PIL import Image
 from pydantic import Field, model_validator
 
-from cobot_test.core.arrays import Array, Colour
+from cobot_test.core.arrays import Colour
 from cobot_test.core.errors import InputError, describe
-from cobot_test.core.settings import BadKeyError, Number, Settings
+from cobot_test.core.settings import Number, Settings
 
 LARGEST_SIDE = 1024  # pixels; a larger texture is scaled down
 
@@ -24,37 +24,6 @@ class Texture(Settings):
     @classmethod
     def _from_name(cls, given: Any) -> Any:
         return {"file": given} if isinstance(given, str) else given
-
-
-class PersonMesh(Settings):
-    """A standing person. `up` and `forward` are the file's axes; the defaults are glTF's."""
-
-    file: Path
-    up: Annotated[str, Field(pattern=r"^[-+]?[xyzXYZ]$")] = "y"
-    forward: Annotated[str, Field(pattern=r"^[-+]?[xyzXYZ]$")] = "z"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, given: Any) -> Any:
-        return {"file": given} if isinstance(given, str) else given
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if _unit(self.up) @ _unit(self.forward):
-            raise BadKeyError(
-                ("forward",), f"'{self.forward}' lies along 'up'. Name the way the person faces."
-            )
-        return self
-
-    @property
-    def axes(self) -> Array:
-        """The person's forward, left and up in the file, as columns."""
-        forward, up = _unit(self.forward), _unit(self.up)
-        return np.column_stack([forward, np.cross(up, forward), up])
-
-
-def _unit(axis: str) -> Array:
-    return np.eye(3)["xyz".index(axis[-1].lower())] * (-1 if axis[0] == "-" else 1)
 
 
 def read_image(path: Path) -> Colour:

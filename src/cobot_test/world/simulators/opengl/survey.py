@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from cobot_test.core.errors import InputError, SettingError, suggest
 from cobot_test.world.paper_scene import Scene
-from cobot_test.world.simulators.opengl.looks import PersonMesh, Texture, read_image
+from cobot_test.world.people.lifelike.settings import PersonMesh
+from cobot_test.world.simulators.opengl.looks import Texture, read_image
 from cobot_test.world.simulators.simulator import Survey
 
 
