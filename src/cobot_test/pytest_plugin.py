@@ -44,6 +44,7 @@ class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from cobot_test.campaign.plan import parse_overrides
         from cobot_test.gates.suite_file import load_suite
+        from cobot_test.subjects.abilities import preflight_of
 
         try:
             overrides = parse_overrides(self.config.getoption("cobot_set"))
@@ -51,7 +52,7 @@ class SuiteFile(pytest.File):
         except CobotTestError as error:
             raise self.CollectError(str(error)) from None
         campaign = self.suite.plan.campaign
-        if campaign.subject.preflight(campaign.nominal):
+        if preflight_of(campaign.subject, campaign.nominal):
             yield SuiteItem.from_parent(self, name="preflight", file=self, case=None)
         for case in self.suite.cases:
             yield SuiteItem.from_parent(self, name=case.name, file=self, case=case)

@@ -12,6 +12,7 @@ from cobot_test.campaign.plan import load_plan
 from cobot_test.cli import health
 from cobot_test.cli.commands.init import MODULES, init
 from cobot_test.core.errors import InputError
+from cobot_test.subjects.abilities import preflight_of
 from cobot_test.world.simulators.availability import Availability
 
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
@@ -25,7 +26,7 @@ def test_a_new_campaign_passes_its_preflight_and_its_suggestions_are_valid(tmp_p
     campaign = plan.campaign
     with closing(campaign.subject.build(plan.user_files)) as subject:
         assert subject.run(campaign.nominal, 0).margin > 0
-        for name, scenario in campaign.subject.preflight(campaign.nominal).items():
+        for name, scenario in preflight_of(campaign.subject, campaign.nominal).items():
             assert campaign.subject.judge_preflight(name, subject.run(scenario, 0)).problem == ""
     file.write_text(re.sub(r"(?m)^( *)# ( *([a-z_.]+:|- ))", r"\1\2", file.read_text()))
     assert len(load_plan(file).campaign.features) > len(campaign.features)

@@ -2,6 +2,7 @@
 
 import pickle
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.outcome import Outcome
+from cobot_test.subjects import abilities
 from cobot_test.subjects.subject import SUBJECTS, Recorder
 
 CAMPAIGNS = {
@@ -71,9 +73,17 @@ def test_a_recording_is_of_the_same_run(subject, runs):
 
 def test_what_the_spec_promises_is_among_the_measures(plan, runs):
     spec = plan.campaign.subject
+    promised = {*(spec.objectives() if isinstance(spec, abilities.HasObjectives) else ())}
+    promised |= {*(spec.failure_features() if isinstance(spec, abilities.MapsFailures) else ())}
     for scenario, _, outcome in runs:
-        known = {*outcome.measures, *spec.derived(scenario)}
-        assert {*(spec.objectives() or ()), *spec.failure_features()} <= known
+        derived = spec.derived(scenario) if isinstance(spec, abilities.Explains) else {}
+        assert promised <= {*outcome.measures, *derived}
+
+
+def test_a_spec_has_each_ability_wholly_or_not_at_all(plan):
+    for ability in (abilities.HasPreflight, abilities.Explains, abilities.Timed):
+        methods = [name for name in vars(ability) if not name.startswith("_")]
+        assert len({hasattr(plan.campaign.subject, name) for name in methods}) == 1
 
 
 def test_the_spec_rules_out_nothing_that_the_subject_would_run(plan, subject):
@@ -82,7 +92,7 @@ def test_the_spec_rules_out_nothing_that_the_subject_would_run(plan, subject):
 
 
 def test_a_review_takes_errors_and_no_outcomes_at_all(plan, runs):
-    review = plan.campaign.subject.review
+    review = partial(abilities.review_of, plan.campaign.subject)
     judged = [outcome for _, _, outcome in runs]
     unjudged = [Outcome.error("system", "it broke"), Outcome("invalid", reason="no such thing")]
     assert review(judged + unjudged).counts == review(judged).counts

@@ -20,6 +20,7 @@ from cobot_test.formats.files import user_path
 from cobot_test.formats.yaml_file import Document, Key, parse_yaml, read_yaml
 from cobot_test.search.context import Context
 from cobot_test.search.strategy import STRATEGIES, Strategy, hash_files, with_files_found
+from cobot_test.subjects.abilities import HasObjectives
 from cobot_test.usercode.options import check_options
 from cobot_test.usercode.trust import announce
 from cobot_test.usercode.user_files import UserFiles
@@ -157,11 +158,11 @@ def make_plan(
             campaign = Campaign.model_validate(data, context={"user_files": user_files})
         except ValidationError as error:
             raise first_problem(error) from None
-        objectives = campaign.subject.objectives()
-        if objectives is not None and campaign.search.objective not in ("margin", *objectives):
-            objective = campaign.search.objective
-            remedy = suggest(objective, ("margin", *objectives))
-            raise SettingError(("search", "objective"), f"'{objective}' is no measure. {remedy}")
+        if isinstance(campaign.subject, HasObjectives):
+            known = ("margin", *campaign.subject.objectives())
+            if (objective := campaign.search.objective) not in known:
+                problem = f"'{objective}' is no measure. {suggest(objective, known)}"
+                raise SettingError(("search", "objective"), problem)
     with source.blamed("subject"):
         campaign.subject.verify(campaign.space, user_files)
     return Plan(campaign, user_files, source)

@@ -18,6 +18,7 @@ from cobot_test.execution.executor import Done, Executor, Job
 from cobot_test.search.strategy import Strategy
 from cobot_test.store.database import Row, Store
 from cobot_test.store.summary import unique_rows
+from cobot_test.subjects.abilities import MapsFailures, review_of
 
 # After this many errors and no verdict, random probes decide whether anything can run at all.
 # The strategy's own scenarios cannot: annealing may wander for long inside one broken region.
@@ -78,9 +79,9 @@ class Runner:
     def run(self, retry_errors: bool = False) -> None:
         try:
             self._report()
-            if traits := self._campaign.subject.failure_features():
+            if isinstance(subject := self._campaign.subject, MapsFailures):
                 # Stored, so that runs can be compared without the subject's code.
-                self._store.set_meta({"failure_features": list(traits.items())})
+                self._store.set_meta({"failure_features": [*subject.failure_features().items()]})
             self._preflight(retry_errors)
             if retry_errors:
                 self._retry_errors()
@@ -90,7 +91,7 @@ class Runner:
         finally:
             rows = unique_rows([row for _, row in sorted(self._rows.items())])
             unique = [row.outcome for row in rows]
-            self._store.set_meta({"review": asdict(self._campaign.subject.review(unique))})
+            self._store.set_meta({"review": asdict(review_of(self._campaign.subject, unique))})
 
     def _preflight(self, again: bool) -> None:
         if "preflight" in self._store.meta() and not again:

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.formats.files import user_path
+from cobot_test.subjects.abilities import HasBehaviour
 from cobot_test.usercode.user_files import UserFiles, is_reference
 
 if TYPE_CHECKING:
@@ -99,7 +100,8 @@ def _of_campaign(path: Path, changes: dict[str, object]) -> "Net":
         plan = results.plan(overrides)
     else:
         plan = load_plan(path, overrides)
-    net = plan.campaign.subject.behaviour(plan.user_files)
+    subject = plan.campaign.subject
+    net = subject.behaviour(plan.user_files) if isinstance(subject, HasBehaviour) else None
     if not isinstance(net, Net):
         raise InputError(f"the subject of {path} has no net. Name the net itself, as module:name.")
     return net

@@ -45,9 +45,13 @@ class Scenario:
     def replace(self, changes: Mapping[str, Value]) -> "Scenario":
         return Scenario({**self.features, **changes}, self.payload)
 
-    def seed(self, campaign_seed: int) -> int:
-        """The episode's seed. It fits 31 bits, which every generator and message accepts."""
-        digest = hashlib.sha256(f"{campaign_seed}:{self.key}".encode()).digest()
+    def seed(self, campaign_seed: int, repeat: int = 0) -> int:
+        """The seed of the first episode, or of a later `repeat`.
+
+        It fits 31 bits, which every generator and message accepts.
+        """
+        stream = f"{campaign_seed}/{repeat}" if repeat else campaign_seed
+        digest = hashlib.sha256(f"{stream}:{self.key}".encode()).digest()
         return int.from_bytes(digest[:4], "big") >> 1
 
     def __eq__(self, other: object) -> bool:

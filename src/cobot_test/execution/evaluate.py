@@ -6,7 +6,7 @@ from cobot_test.campaign.config import Campaign
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Done, Executor, Job
-from cobot_test.subjects.subject import Check
+from cobot_test.subjects.abilities import HasPreflight, PreflightResult
 
 Evaluate = Callable[[Sequence[Scenario]], list[Outcome]]
 
@@ -19,8 +19,10 @@ def run_all(
     return sorted(executor.run(jobs), key=lambda done: done.job.id)
 
 
-def run_preflight(campaign: Campaign, executor: Executor) -> list[Check]:
+def run_preflight(campaign: Campaign, executor: Executor) -> list[PreflightResult]:
     subject, seed = campaign.subject, campaign.search.seed
+    if not isinstance(subject, HasPreflight):
+        return []
     named = subject.preflight(campaign.nominal)
     jobs = [Job(i, s, s.seed(seed), preflight=True) for i, s in enumerate(named.values())]
     outcomes = {done.job.id: done.outcome for done in executor.run(jobs)}

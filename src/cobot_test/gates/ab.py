@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from cobot_test.execution.running import brief, run_jobs, stamp
 from cobot_test.gates.changes import changes_between
 from cobot_test.gates.paired import LEVEL, compare_flags, compare_numbers, mcnemar
 from cobot_test.store.results import Results
-from cobot_test.subjects.subject import Check
+from cobot_test.subjects.abilities import PreflightResult, cycle_time_of, doubt_of, review_of
 
 STEERED = (
     "These are a campaign's own tests. A search steers them towards the failures of the system "
@@ -35,7 +36,7 @@ log = logging.getLogger(__name__)
 class Side:
     name: str
     plan: Plan
-    preflight: Sequence[Check]
+    preflight: Sequence[PreflightResult]
     outcomes: Sequence[Outcome]
 
 
@@ -133,7 +134,7 @@ def _conclude(
         return None, f"{best.name} fails less, but by another definition of failure: {evidence}."
     if _does_not_work(best):
         return None, f"{best.name} fails less, but it does not do its job: {evidence}."
-    doubt = best.plan.campaign.subject.doubt
+    doubt = partial(doubt_of, best.plan.campaign.subject)
     worst_case = [
         (_failed(ours) or ours.verdict is Verdict.ERROR or bool(doubt(ours)), _failed(theirs))
         for ours, theirs in zip(best.outcomes, other.outcomes, strict=True)
@@ -158,7 +159,7 @@ def _warnings(side: Side) -> Iterator[str]:
         if check.problem:
             yield f"{side.name}: Preflight '{check.name}' failed: {check.problem}"
     yield from (
-        f"{side.name}: {w}" for w in side.plan.campaign.subject.review(side.outcomes).warnings
+        f"{side.name}: {w}" for w in review_of(side.plan.campaign.subject, side.outcomes).warnings
     )
     for verdict, words in ((Verdict.ERROR, "ended in an error"), (Verdict.INVALID, "were invalid")):
         if reasons := Counter(o.reason for o in side.outcomes if o.verdict is verdict):
@@ -179,7 +180,9 @@ def _cycle_times(a: Side, b: Side, jobs: Sequence[Job]) -> Iterator[tuple[float,
     for job in jobs:
         runs = [(side.plan.campaign.subject, side.outcomes[job.id]) for side in (a, b)]
         if all(outcome.measures.get("task_done", not _failed(outcome)) for _, outcome in runs):
-            first, second = (subject.cycle_time(job.scenario, outcome) for subject, outcome in runs)
+            first, second = (
+                cycle_time_of(subject, job.scenario, outcome) for subject, outcome in runs
+            )
             if first is not None and second is not None:
                 yield first, second
 

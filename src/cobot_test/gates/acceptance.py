@@ -18,6 +18,7 @@ from cobot_test.execution.running import stamp
 from cobot_test.gates.adequate import coverage_shares, perception_shares
 from cobot_test.store.results import Results
 from cobot_test.store.summary import relation_problem, tested, unique_rows
+from cobot_test.subjects.abilities import doubt_of, review_of
 from cobot_test.subjects.subject import SubjectSpec
 
 Json = Mapping[str, Any]
@@ -117,11 +118,11 @@ def _always(results: Results, sample: Json | None) -> Iterator[Criterion]:
 
 def _by_subject(subject: SubjectSpec, results: Results, sample: Json | None) -> Iterator[Criterion]:
     """Passes that the subject doubts, and requirements that nothing put to the test."""
-    doubts = [doubt for row in results.rows if (doubt := subject.doubt(row.outcome))]
+    doubts = [doubt for row in results.rows if (doubt := doubt_of(subject, row.outcome))]
     if doubted := len(doubts) + (sample["doubted"] if sample else 0):
         why = f"; the first: {doubts[0]}" if doubts else ", in the sample; see its warnings"
         yield Criterion("trusted", "missed", f"{doubted:,} passes are in doubt{why}", doubted, 0)
-    review = subject.review([row.outcome for row in unique_rows(results.rows)])
+    review = review_of(subject, [row.outcome for row in unique_rows(results.rows)])
     for name, count in (review.tested or {}).items():
         words = f"{count:,} of {results.summary['unique']:,} scenarios put it to the test"
         yield Criterion(f"requirement: {name}", "met" if count else "unmeasured", words, count, 1)

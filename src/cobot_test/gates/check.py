@@ -14,6 +14,7 @@ from cobot_test.execution.executor import Done, Executor, Job
 from cobot_test.execution.running import brief, run_jobs, stamp
 from cobot_test.gates.neighbours import neighbours
 from cobot_test.gates.suite import Case, Suite
+from cobot_test.subjects.abilities import doubt_of, review_of
 
 REPEATS = 3  # of a failure, on a subject that is not deterministic
 WORST_FIRST = ("fail", "error", "idle", "excused", "pass")
@@ -33,7 +34,7 @@ def check_suite(
     warnings += suite.changes.warnings()
     outcomes = [done.outcome for _, finished in ran for done in finished.values()]
     if any(outcome.wall_clock for outcome in outcomes):  # such as answers later than declared
-        warnings += campaign.subject.review(outcomes).warnings
+        warnings += review_of(campaign.subject, outcomes).warnings
     if not cases:
         warnings.append("The campaign saved no failure, so there was none to run again.")
     return {
@@ -78,7 +79,9 @@ def _judge(campaign: Campaign, case: Case, finished: dict[str, Done]) -> dict[st
         for label, done in finished.items()
         if done.outcome.verdict is not Verdict.INVALID or done.job.scenario == case.scenario
     }
-    runs = [_run(label, done, campaign.subject.doubt(done.outcome)) for label, done in kept.items()]
+    runs = [
+        _run(label, done, doubt_of(campaign.subject, done.outcome)) for label, done in kept.items()
+    ]
     if runs[0]["status"] == "pass" and all(_idle(done.outcome) for done in kept.values()):
         runs[0]["status"] = "excused" if campaign.check.allow_idle else "idle"
     status = min((run["status"] for run in runs), key=WORST_FIRST.index)

@@ -6,6 +6,7 @@ from math import inf
 from cobot_test.campaign.config import Campaign
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import fold
+from cobot_test.subjects.abilities import Timed
 
 TIME_UNITS = frozenset({"s", "sec", "second", "seconds", "ms", "min", "minutes"})
 STEP = 0.01  # of a float's range
@@ -29,7 +30,8 @@ def neighbours(campaign: Campaign, scenario: Scenario, seed: int) -> dict[str, S
 
 def _steps(campaign: Campaign) -> Mapping[str, float]:
     """The user's steps, or the subject's, or those of times, or else those of every range."""
-    if given := campaign.check.steps or campaign.subject.timing():
+    timing = campaign.subject.timing() if isinstance(campaign.subject, Timed) else {}
+    if given := campaign.check.steps or timing:
         return given
     ranges = {n: f for n, f in campaign.features.items() if f.choices is None and f.min != f.max}
     times = {name: feature for name, feature in ranges.items() if fold(feature.unit) in TIME_UNITS}

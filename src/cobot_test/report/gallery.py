@@ -10,6 +10,7 @@ from cobot_test.campaign.config import Campaign
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 from cobot_test.store.results import Results
+from cobot_test.subjects.abilities import Pictures
 
 MAX_PICTURED_CAUSES = 10
 PICTURES_PER_CAUSE = 5
@@ -25,6 +26,8 @@ def galleries(
 
     The shrunk scenario's ``test`` is None.
     """
+    if not isinstance(campaign.subject, Pictures):
+        return [[] for _ in causes[:MAX_PICTURED_CAUSES]]
     rows = {row.id: row for row in results.rows}
     known = {**{row.scenario: row.outcome for row in results.failures}, **experiments}
     found = []

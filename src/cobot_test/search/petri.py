@@ -22,6 +22,7 @@ from cobot_test.petri.suite import (
 )
 from cobot_test.search.context import Context
 from cobot_test.search.listed import Fill, ListedSearch
+from cobot_test.subjects.abilities import HasBehaviour
 
 
 class PetriSearch:
@@ -54,8 +55,8 @@ class PetriSearch:
         self._max_states, self._fill, self._rounds = max_states, fill, rounds
 
     def attach(self, context: Context) -> None:
-        model = getattr(context.subject, "behaviour", None)
-        behaviour = model and model(context.user_files)
+        subject = context.subject
+        behaviour = isinstance(subject, HasBehaviour) and subject.behaviour(context.user_files)
         if not isinstance(behaviour, Net):
             raise InputError(
                 "the strategy 'petri' needs a subject with a Petri net, such as forklifts. For "

@@ -17,6 +17,7 @@ from cobot_test.store.database import Film, Store
 from cobot_test.store.experiments import StoredExperiments
 from cobot_test.store.results import Results
 from cobot_test.store.summary import digest, stored_causes
+from cobot_test.subjects.abilities import Explains, Shrinks
 from cobot_test.workflows.replay import replay
 
 MAX_FILMED_CAUSES = 10
@@ -65,6 +66,8 @@ def _seek_causes(
 ) -> dict[str, Any]:
     campaign, subject = plan.campaign, plan.campaign.subject
     experiments = StoredExperiments(store, executor, campaign.search.seed, budget)
+    derive = subject.derived if isinstance(subject, Explains) else None
+    phrases = subject.phrases() if isinstance(subject, Explains) else {}
     findings = find_causes(
         campaign.space,
         campaign.nominal,
@@ -72,15 +75,13 @@ def _seek_causes(
         experiments,
         budget=budget,
         seed=campaign.search.seed,
-        derived=subject.derived,
-        phrases=subject.phrases(),
-        simpler=subject.simpler,
+        derived=derive,
+        phrases=phrases,
+        simpler=subject.simpler if isinstance(subject, Shrinks) else None,
     )
     # What the subject derives is stored too, so that the report needs none of its code.
     carriers = [row.scenario for row in results.rows if row.scenario.payload is not None]
-    quantities = Quantities(
-        campaign.space, campaign.nominal, subject.derived, subject.phrases(), carriers
-    )
+    quantities = Quantities(campaign.space, campaign.nominal, derive, phrases, carriers)
     used = {name for cause in findings.causes for box in cause.conditions for name in box}
     derived = [q.name for q in quantities.derived if q.name in used or not q.guessed]
     table = dict(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any
 
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import InputError, suggest
@@ -10,17 +10,10 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import fold
 from cobot_test.execution.executor import Job
 from cobot_test.execution.pool import ProcessPool
-from cobot_test.usercode.user_files import UserFiles
+from cobot_test.subjects.abilities import Previews
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-
-@runtime_checkable
-class Previewer(Protocol):
-    """The settings of a subject that can draw a scenario without running it."""
-
-    def preview(self, scenario: Scenario, user_files: UserFiles) -> "Image": ...
 
 
 def chosen_scenario(plan: Plan, assignments: Sequence[str]) -> Scenario:
@@ -46,7 +39,7 @@ def picture_of(plan: Plan, scenario: Scenario) -> "Image":
     subject = plan.campaign.subject
     if reason := subject.rule_out(scenario):
         raise InputError(f"this scenario cannot exist: {reason}")
-    if isinstance(subject, Previewer):
+    if isinstance(subject, Previews):
         return subject.preview(scenario, plan.user_files)
     job = Job(0, scenario, scenario.seed(plan.campaign.search.seed), record=True)
     with closing(ProcessPool(plan, 1)) as executor:

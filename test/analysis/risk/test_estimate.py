@@ -143,12 +143,14 @@ def test_warnings_come_before_a_result_without_failures(cli, tmp_path):
     (tmp_path / "rig.py").write_text(
         "from cobot_test import Outcome\n"
         "from cobot_test.subjects.function import FunctionSubject\n"
-        "from cobot_test.subjects.subject import Check, SubjectSpec\n"
+        "from cobot_test.subjects.abilities import PreflightResult\n"
+        "from cobot_test.subjects.subject import SubjectSpec\n"
         "class Spec(SubjectSpec):\n"
         "    def build(self, origin):\n"
         "        return FunctionSubject(lambda scenario: Outcome.from_margin(1, vacuous=True))\n"
         "    def preflight(self, nominal): return {'alone': nominal}\n"
-        "    def judge_preflight(self, name, outcome): return Check(name, 'it never moved')\n"
+        "    def judge_preflight(self, name, outcome):\n"
+        "        return PreflightResult(name, 'it never moved')\n"
     )
     (tmp_path / "c.yaml").write_text("features: {x: {min: 0, max: 1}}\nsubject: {kind: rig:Spec}")
     lines = cli("risk", "c.yaml", "--budget", 50, "--workers", 1).stdout.splitlines()

@@ -12,7 +12,7 @@ from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.evaluate import Evaluate, run_preflight
 from cobot_test.execution.executor import Done, Executor, Job
-from cobot_test.subjects.subject import Check
+from cobot_test.subjects.abilities import PreflightResult, doubt_of, review_of
 
 KEPT_FAILURES = 100
 
@@ -34,7 +34,7 @@ def assess(
     result = estimate(campaign.space, evaluate, budget, search.seed, plain, possible)
     outcomes = [sample.outcome for sample in result.samples]
     counts = Counter(outcome.verdict for outcome in outcomes)
-    review = subject.review(outcomes)
+    review = review_of(subject, outcomes)
     failed.sort(key=lambda done: (done.outcome.margin, done.job.id))
     failures = [_failure(done) for done in failed[:KEPT_FAILURES]]
     return {
@@ -52,7 +52,7 @@ def assess(
         "constraints": list(campaign.constraints),
         "oracle": review.oracle,
         "preflight": [asdict(check) for check in checks],
-        "doubted": sum(bool(subject.doubt(outcome)) for outcome in outcomes),
+        "doubted": sum(bool(doubt_of(subject, outcome)) for outcome in outcomes),
         "warnings": _warnings(checks, review.warnings, result),
         "worst": failures[0] if failures else None,
         "failures": failures,
@@ -104,7 +104,9 @@ def _evaluator(
     return evaluate
 
 
-def _warnings(checks: Sequence[Check], review: Sequence[str], result: Estimate) -> list[str]:
+def _warnings(
+    checks: Sequence[PreflightResult], review: Sequence[str], result: Estimate
+) -> list[str]:
     outcomes = [sample.outcome for sample in result.samples]
     warnings = [f"Preflight '{c.name}' failed: {c.problem}" for c in checks if c.problem]
     warnings += review

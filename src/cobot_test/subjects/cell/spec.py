@@ -13,6 +13,7 @@ from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, fold
+from cobot_test.subjects.abilities import PreflightResult, Review, seconds_of
 from cobot_test.subjects.cell import chosen_simulator as choice
 from cobot_test.subjects.cell import phrases, preflight
 from cobot_test.subjects.cell.attack_settings import AdversarySettings
@@ -20,7 +21,7 @@ from cobot_test.subjects.cell.conditions import arrival_gap
 from cobot_test.subjects.cell.features import check_features
 from cobot_test.subjects.cell.setting_features import read_dials
 from cobot_test.subjects.cell.settings import RULES, CellSettings
-from cobot_test.subjects.subject import Check, Review, Subject, SubjectSpec
+from cobot_test.subjects.subject import Subject, SubjectSpec
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.robots.robot import LIGHTEST
@@ -157,14 +158,14 @@ class CellSpec(SubjectSpec, CellSettings):
         return {"human_wait": 0.25, "robot_wait": 1.0}  # unequal, as only their difference counts
 
     def cycle_time(self, scenario: Scenario, outcome: Outcome) -> float | None:
-        ended = super().cycle_time(scenario, outcome)
+        ended = seconds_of(outcome)
         return None if ended is None else ended - self.conditions_of(scenario).robot_wait
 
     def preflight(self, nominal: Scenario) -> Mapping[str, Scenario]:
         return preflight.scenarios(self, nominal)
 
-    def judge_preflight(self, name: str, outcome: Outcome) -> Check:
-        return Check(name, preflight.problem(name, outcome))
+    def judge_preflight(self, name: str, outcome: Outcome) -> PreflightResult:
+        return PreflightResult(name, preflight.problem(name, outcome))
 
     def doubt(self, outcome: Outcome) -> str:
         passed = outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)

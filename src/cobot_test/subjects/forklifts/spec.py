@@ -15,10 +15,11 @@ from cobot_test.petri.missions import Layout
 from cobot_test.petri.net import Net
 from cobot_test.petri.registry import DEFAULT_NET, NETS, load_net
 from cobot_test.petri.traces import steps_of
+from cobot_test.subjects.abilities import PreflightResult, Review
 from cobot_test.subjects.forklifts import phrases
 from cobot_test.subjects.forklifts.monitor import Rules
 from cobot_test.subjects.forklifts.sensing import DEFAULT_PACE, Conditions, Pace
-from cobot_test.subjects.subject import Check, Review, Subject, SubjectSpec
+from cobot_test.subjects.subject import Subject, SubjectSpec
 from cobot_test.usercode.options import check_options
 from cobot_test.usercode.registry import Registry
 from cobot_test.usercode.user_files import UserFiles
@@ -150,8 +151,8 @@ class ForkliftsSpec(SubjectSpec, Layout):
     def preflight(self, nominal: Scenario) -> Mapping[str, Scenario]:
         return {"a run in nominal conditions passes": nominal}
 
-    def judge_preflight(self, name: str, outcome: Outcome) -> Check:
-        return Check(name, "" if outcome.verdict is Verdict.PASS else outcome.reason)
+    def judge_preflight(self, name: str, outcome: Outcome) -> PreflightResult:
+        return PreflightResult(name, "" if outcome.verdict is Verdict.PASS else outcome.reason)
 
     def review(self, outcomes: Sequence[Outcome]) -> Review:
         judged = [outcome for outcome in outcomes if outcome.verdict.judged]

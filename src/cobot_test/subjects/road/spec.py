@@ -11,13 +11,14 @@ from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import first_problem
+from cobot_test.subjects.abilities import PreflightResult, Review
 from cobot_test.subjects.road import parts, shape
 from cobot_test.subjects.road.diagnosis import MECHANISMS
 from cobot_test.subjects.road.geometry import Road
 from cobot_test.subjects.road.log import read_log
 from cobot_test.subjects.road.settings import Conditions, RoadSettings
 from cobot_test.subjects.road.validity import MIN_RADIUS, build_road
-from cobot_test.subjects.subject import Check, Review, Subject, SubjectSpec
+from cobot_test.subjects.subject import Subject, SubjectSpec
 from cobot_test.usercode.user_files import UserFiles
 
 if TYPE_CHECKING:
@@ -136,11 +137,13 @@ class RoadSpec(SubjectSpec, RoadSettings):
         points = shape.lay_out([(GENTLE, length), (-GENTLE, length)], self.map_size)
         return {"gentle road": Scenario(nominal.features, {"road_points": points})}
 
-    def judge_preflight(self, name: str, outcome: Outcome) -> Check:
+    def judge_preflight(self, name: str, outcome: Outcome) -> PreflightResult:
         if outcome.verdict is not Verdict.FAIL:
-            return Check(name, outcome.reason)
+            return PreflightResult(name, outcome.reason)
         what = MECHANISMS[outcome.mechanism]
-        return Check(name, f"{what}, though no bend is sharp. Failures say little about roads.")
+        return PreflightResult(
+            name, f"{what}, though no bend is sharp. Failures say little about roads."
+        )
 
     def review(self, outcomes: Sequence[Outcome]) -> Review:
         rule = f"at most {100 * self.allowed_outside:g}% of the car outside its lane, and no stall"

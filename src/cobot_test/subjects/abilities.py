@@ -1,0 +1,134 @@
+"""What the settings of a subject may offer beyond ``SubjectSpec``, each as a small protocol.
+
+A spec has an ability if it has all of the protocol's methods. Where several callers need the same
+answer for a spec that lacks one, a function here gives it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+from cobot_test.core.outcome import Outcome
+from cobot_test.core.scenario import Scenario
+from cobot_test.usercode.user_files import UserFiles
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+@dataclass(frozen=True)
+class PreflightResult:
+    """How one scenario of a preflight went. `problem` is empty if it went as it should."""
+
+    name: str
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Review:
+    """What a subject has to say about a whole campaign, beyond the verdicts.
+
+    `counts` says how many judged scenarios had some property, such as a finished task, and
+    `tested` how many put each of the user's requirements to the test.
+    """
+
+    oracle: str = ""
+    warnings: Sequence[str] = ()
+    counts: Mapping[str, int] | None = None
+    tested: Mapping[str, int] | None = None
+
+
+@runtime_checkable
+class HasPreflight(Protocol):
+    def preflight(self, nominal: Scenario) -> Mapping[str, Scenario]:
+        """Named scenarios that show whether a campaign could mean anything."""
+
+    def judge_preflight(self, name: str, outcome: Outcome) -> PreflightResult: ...
+
+
+@runtime_checkable
+class Reviews(Protocol):
+    def review(self, outcomes: Sequence[Outcome]) -> Review:
+        """Reviews the outcomes of a campaign's unique scenarios."""
+
+
+@runtime_checkable
+class Doubts(Protocol):
+    def doubt(self, outcome: Outcome) -> str:
+        """If this is a pass on which a gate must not rely: why, and the remedy."""
+
+
+@runtime_checkable
+class Explains(Protocol):
+    def derived(self, scenario: Scenario) -> Mapping[str, float]:
+        """Quantities that follow from a scenario without a run, and in which rules read better."""
+
+    def phrases(self) -> Mapping[str, tuple[str, str]]:
+        """Plain words and a unit for features and derived quantities, by name."""
+
+
+@runtime_checkable
+class Shrinks(Protocol):
+    def simpler(self, scenario: Scenario) -> Iterable[Scenario]:
+        """Scenarios like this one with a smaller payload, the smallest first."""
+
+
+@runtime_checkable
+class MapsFailures(Protocol):
+    def failure_features(self) -> Mapping[str, tuple[float, float]]:
+        """The measures that tell one failure from another, each with its usual range."""
+
+
+@runtime_checkable
+class HasObjectives(Protocol):
+    def objectives(self) -> Sequence[str]:
+        """The only measures, beside the margin, that a search may minimise."""
+
+
+@runtime_checkable
+class HasBehaviour(Protocol):
+    def behaviour(self, user_files: UserFiles) -> object:
+        """A model of what should happen, such as a Petri net. This may run the user's code."""
+
+
+@runtime_checkable
+class Timed(Protocol):
+    def timing(self) -> Mapping[str, float]:
+        """Starting times that may be any number of seconds, each with a small step for it."""
+
+    def cycle_time(self, scenario: Scenario, outcome: Outcome) -> float | None:
+        """The seconds that the task took, in a run that did it."""
+
+
+@runtime_checkable
+class Pictures(Protocol):
+    def picture(self, scenario: Scenario, outcome: Outcome) -> "Image | None":
+        """A small still picture of a test, drawn without a run, for the report's galleries."""
+
+
+@runtime_checkable
+class Previews(Protocol):
+    def preview(self, scenario: Scenario, user_files: UserFiles) -> "Image":
+        """A picture of a scenario that has not been run."""
+
+
+def preflight_of(spec: object, nominal: Scenario) -> Mapping[str, Scenario]:
+    return spec.preflight(nominal) if isinstance(spec, HasPreflight) else {}
+
+
+def review_of(spec: object, outcomes: Sequence[Outcome]) -> Review:
+    return spec.review(outcomes) if isinstance(spec, Reviews) else Review()
+
+
+def doubt_of(spec: object, outcome: Outcome) -> str:
+    return spec.doubt(outcome) if isinstance(spec, Doubts) else ""
+
+
+def cycle_time_of(spec: object, scenario: Scenario, outcome: Outcome) -> float | None:
+    return spec.cycle_time(scenario, outcome) if isinstance(spec, Timed) else seconds_of(outcome)
+
+
+def seconds_of(outcome: Outcome) -> float | None:
+    """The run's cycle time as it was measured, or else its length."""
+    seconds = outcome.measures.get("cycle_time", outcome.measures.get("sim_seconds"))
+    return None if seconds is None or isinstance(seconds, str) else float(seconds)
