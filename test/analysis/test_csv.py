@@ -33,7 +33,7 @@ def read(tmp_path):
         PLAIN.replace(",", ";").replace(".", ","),
         PLAIN.replace(",", " , ").replace("-", "−"),
         PLAIN.replace("\n", ",,\n,,,,\n\n"),
-        "Prüfung, verdict\n\nsep=,\n".encode("cp1252") + PLAIN.encode(),
+        "Prüfung, verdict\n\nsep=,\n" + PLAIN,
         PLAIN.replace("verdict", "VERDICT").replace("false_fail", "False_fail"),
         PLAIN.replace("pass", "Passed").replace("false_fail", "FALSE FAIL"),
         PLAIN.replace("1.5,", "speed,wait,verdict\n# second day\n1.5,"),
@@ -76,9 +76,10 @@ def test_numbers_survive_exactly(tmp_path_factory, values, comma):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no row names a 'verdict' or a 'margin'"),
+        ("", "no row names the columns"),
+        (f"Tests\nPrüfung\n{PLAIN}".encode("cp1252"), ":2: this is not UTF-8.*'CSV UTF-8'"),
         ("x,y\n1,2\n", "no row names a 'verdict' or a 'margin'"),
-        ("x,verdict\n", ":1: no test follows"),
+        ("x,verdict\n", ":1: no row follows"),
         ("x,verdict\n1,pass\n\n2,crash\n", ":4: 'verdict' is 'crash'"),
         ("x,verdict\n1,0\n", ":2: 'verdict' is '0'"),
         ("x,verdict\n1,pass\n,fail\n", ":3: 'x' is empty"),

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from cobot_test import InputError
 from cobot_test.analysis.dataset import Dataset
 from cobot_test.campaign.plan import load_plan
-from cobot_test.formats import csv_file
+from cobot_test.formats import files
+from cobot_test.formats import table as table_reader
 from cobot_test.formats.csv_escaping import from_cell, to_cell
 
 CLEAN = """\
@@ -138,12 +139,12 @@ def test_a_campaign_past_a_limit_is_refused(campaign, text, message):
 
 def test_a_csv_past_a_limit_is_refused(table, tmp_path, monkeypatch):
     with (tmp_path / "large.csv").open("wb") as file:
-        file.truncate(csv_file.MAX_BYTES + 1)
-    with pytest.raises(InputError, match="larger than 100 MB"):
+        file.truncate(files.MAX_BYTES + 1)
+    with pytest.raises(InputError, match="over the limit of 100 MB"):
         Dataset.load(tmp_path / "large.csv")
     with pytest.raises(InputError, match="found 201 feature columns"):
         table(",".join(f"x{i}" for i in range(201)) + ",margin\n" + "1," * 201 + "1\n")
-    monkeypatch.setattr(csv_file, "MAX_VALUES", 10)
+    monkeypatch.setattr(table_reader, "MAX_VALUES", 10)
     with pytest.raises(InputError, match="more than 10 values"):
         table("x,margin\n" + "1,1\n" * 6)
 

@@ -73,8 +73,9 @@ def test_a_spreadsheets_csv_may_have_other_columns(tmp_path):
     ("content", "message"),
     [
         ("sped\n1", "line 2: the campaign has no feature 'sped'. Did you mean 'speed'"),
-        ("speed,wait\n1", "found 1 cells under 2 columns"),
-        ("speed\n", "the list is empty"),
+        ("speed,wait\n1,2,3", "found 3 values under 2 column names"),
+        ("speed\n", "no row follows the column names"),
+        ("[]", "the list is empty"),
         ('[{}, {"speed": 3}]', "scenario 1: speed is 3. Use a value in 0 to 2"),
         ('[{"wait": 1.5}]', "Use a whole number"),
         ('[{"payload": NaN}]', "the payload holds nan"),
@@ -84,7 +85,7 @@ def test_a_spreadsheets_csv_may_have_other_columns(tmp_path):
         ("[{", "not valid JSON"),
         ('[{"wait": 1, "wait": 2}]', "'wait' is given twice"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_file_is_refused_with_the_place(tmp_path, content, message):
     (tmp_path / "list").write_text(content)

@@ -12,8 +12,8 @@ from cobot_test.campaign.config import MAX_FEATURES
 from cobot_test.core.errors import InputError, suggest
 from cobot_test.core.features import LARGEST_INTEGER
 from cobot_test.formats.csv_escaping import from_cell
-from cobot_test.formats.csv_file import Sheet, read_sheet
-from cobot_test.formats.csv_numbers import MISSING, is_numeric, read_numbers
+from cobot_test.formats.numbers import MISSING, is_numeric
+from cobot_test.formats.table import Table, read_table
 
 MAX_CHOICES = 100
 LARGEST_NUMBER = 1e150  # its square is still a float
@@ -34,45 +34,49 @@ def read_tests(
     path: Path, features: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The `features`, `tests` and `notes` of a ``Dataset``."""
-    sheet = read_sheet(
-        path,
-        lambda row: not {"verdict", "margin"}.isdisjoint(map(_key, row)),
-        "a 'verdict' or a 'margin' column. Add a header row with one of them: a verdict is "
-        "'pass' or 'fail', and a margin is below 0 for a failure.",
+    table = read_table(
+        path, lambda cell: _key(cell) in ("verdict", "margin"), lambda cell: _key(cell) in _VERDICTS
     )
-    notes = list(sheet.notes)
-    own = _own_features(sheet, bool(features), notes)
-    roles = _roles(sheet, own)
-    columns = _feature_columns(sheet, features, own, notes)
-    numeric = [c for c in columns if is_numeric(sheet.cells[c])]
+    if {"verdict", "margin"}.isdisjoint(map(_key, table.names)):
+        raise InputError(
+            f"{path}: no row names a 'verdict' or a 'margin' column. Add a header row with one of "
+            "them: a verdict is 'pass' or 'fail', and a margin is below 0 for a failure."
+        )
+    notes = list(table.notes)
+    own = _own_features(table, bool(features), notes)
+    roles = _roles(table, own)
+    columns = _feature_columns(table, features, own, notes)
+    numeric = [c for c in columns if is_numeric(table.columns[c])]
     if own:  # choices may mix words with numbers, and a number that we wrote is plain
-        numeric = [c for c in numeric if _all_plain(sheet.cells[c])]
-    numbers = read_numbers(sheet, [*numeric, *([roles["margin"]] if "margin" in roles else [])])
-    margin = numbers.get(roles.get("margin", -1), pd.Series(np.nan, sheet.cells.index))
-    table = pd.DataFrame(
+        numeric = [c for c in numeric if _all_plain(table.columns[c])]
+    read = [*numeric, *([roles["margin"]] if "margin" in roles else [])]
+    remedy = "Correct it, or name the columns to use with --features."
+    numbers = dict(zip(read, map(pd.Series, table.numbers(read, remedy)), strict=True))
+    margin = numbers.get(roles.get("margin", -1), pd.Series(np.nan, range(len(table.lines))))
+    values = pd.DataFrame(
         {
-            sheet.names[c]: _quantity(sheet, c, numbers[c]) if c in numeric else _choice(sheet, c)
+            table.names[c]: _quantity(table, c, numbers[c]) if c in numeric else _choice(table, c)
             for c in columns
         }
     )
     tests = pd.DataFrame(
         {
-            "id": _ids(sheet, roles.get("id")),
-            "verdict": _verdicts(sheet, roles, margin, notes),
+            "id": _ids(table, roles.get("id")),
+            "verdict": _verdicts(table, roles, margin, notes),
             "margin": margin.where(np.isfinite(margin)),
-            "mechanism": sheet.cells[roles["mechanism"]] if "mechanism" in roles else "",
-            "strategy": _labels(sheet, roles.get("strategy"), path.stem),
-            "run": _labels(sheet, roles.get("run"), "0"),
+            "mechanism": _cells(table, roles["mechanism"]) if "mechanism" in roles else "",
+            "strategy": _labels(table, roles.get("strategy"), path.stem),
+            "run": _labels(table, roles.get("run"), "0"),
             "payload": "null",
         }
     )
     if own and "duplicateof" in roles:
         # Tests with equal features may differ in their payloads; the file says which are repeats.
-        repeated = sheet.cells[roles["duplicateof"]]
-        first = repeated.where(repeated != "", sheet.cells[roles["id"]])
-        if table[~first.duplicated()].duplicated().any():
+        repeated = _cells(table, roles["duplicateof"])
+        first = repeated.where(repeated != "", _cells(table, roles["id"]))
+        if values[~first.duplicated()].duplicated().any():
             tests["payload"] = first
-    return table.reset_index(drop=True), tests.reset_index(drop=True), notes
+    return values, tests, notes
 
 
 def choose_features(wanted: Sequence[str], known: Sequence[str], place: str) -> list[str]:
@@ -86,14 +90,18 @@ def choose_features(wanted: Sequence[str], known: Sequence[str], place: str) -> 
     return list(dict.fromkeys(chosen))
 
 
+def _cells(table: Table, column: int) -> pd.Series:
+    return pd.Series(table.columns[column], dtype=object)
+
+
 def _key(text: str) -> str:
     """A name without its letter case, its separators, or a unit in brackets."""
     return re.sub(r"[(\[].*[)\]]$|[\W_]", "", text.casefold()) or text
 
 
-def _own_features(sheet: Sheet, named: bool, notes: list[str]) -> Sequence[int]:
+def _own_features(table: Table, named: bool, notes: list[str]) -> Sequence[int]:
     """Where the features are, if this is a ``results.csv``. Its later columns are measures."""
-    keys = [_key(name) for name in sheet.names]
+    keys = [_key(name) for name in table.names]
     if not {"id", "verdict", "margin", *_OWN_TAIL} <= set(keys):
         return ()
     first, verdict, tail = (keys.index(key) for key in ("id", "verdict", _OWN_TAIL[0]))
@@ -108,18 +116,18 @@ def _own_features(sheet: Sheet, named: bool, notes: list[str]) -> Sequence[int]:
         return ()
     moved = "is a results.csv whose columns were moved or added to, so features look like measures."
     if {"fitness", "simseconds"} & set(keys):
-        raise InputError(f"{sheet.path} {moved} Name the features with --features.")
-    notes.append(f"{sheet.path.name} {moved} Both are used; choose with --features.")
+        raise InputError(f"{table.path} {moved} Name the features with --features.")
+    notes.append(f"{table.path.name} {moved} Both are used; choose with --features.")
     return [column for column, key in enumerate(keys) if key not in {*_NO_FEATURES, *_OWN_TAIL}]
 
 
-def _roles(sheet: Sheet, own: Sequence[int]) -> dict[str, int]:
+def _roles(table: Table, own: Sequence[int]) -> dict[str, int]:
     roles: dict[str, int] = {}
-    for column, key in enumerate(map(_key, sheet.names)):
+    for column, key in enumerate(map(_key, table.names)):
         if key in _ROLES and column not in own:
             if key in roles:
                 raise InputError(
-                    f"{sheet.path}: columns {roles[key] + 1} and {column + 1} are both named "
+                    f"{table.path}: columns {roles[key] + 1} and {column + 1} are both named "
                     f"'{key}'. Rename one."
                 )
             roles[key] = column
@@ -127,40 +135,40 @@ def _roles(sheet: Sheet, own: Sequence[int]) -> dict[str, int]:
 
 
 def _feature_columns(
-    sheet: Sheet, wanted: Sequence[str], own: Sequence[int], notes: list[str]
+    table: Table, wanted: Sequence[str], own: Sequence[int], notes: list[str]
 ) -> list[int]:
     if wanted:
-        chosen = choose_features(wanted, [name for name in sheet.names if name], str(sheet.path))
-        columns = [c for c, name in enumerate(sheet.names) if name in chosen]
+        chosen = choose_features(wanted, [name for name in table.names if name], str(table.path))
+        columns = [c for c, name in enumerate(table.names) if name in chosen]
     elif own:
         columns = list(own)
     else:
-        others = [c for c, name in enumerate(sheet.names) if _key(name) not in _NO_FEATURES]
-        columns = [c for c in others if is_numeric(sheet.cells[c])]
-        if left := [sheet.names[c] for c in others if c not in columns]:
+        others = [c for c, name in enumerate(table.names) if _key(name) not in _NO_FEATURES]
+        columns = [c for c in others if is_numeric(table.columns[c])]
+        if left := [table.names[c] for c in others if c not in columns]:
             notes.append(
-                f"{sheet.path.name}: these columns hold no numbers and are left out: "
+                f"{table.path.name}: these columns hold no numbers and are left out: "
                 f"{', '.join(left)}. To use one as a choice, list every feature with --features."
             )
     if not 1 <= len(columns) <= MAX_FEATURES:
         raise InputError(
-            f"{sheet.path}: found {len(columns)} feature columns. "
+            f"{table.path}: found {len(columns)} feature columns. "
             f"Name 1 to {MAX_FEATURES} with --features."
         )
-    names = [sheet.names[column] for column in columns]
+    names = [table.names[column] for column in columns]
     if twice := next((name for name in names if names.count(name) > 1), None):
-        raise InputError(f"{sheet.path}: two columns are named '{twice}'. Rename one.")
+        raise InputError(f"{table.path}: two columns are named '{twice}'. Rename one.")
     return columns
 
 
-def _all_plain(cells: pd.Series) -> bool:
+def _all_plain(cells: Sequence[str]) -> bool:
     return all(re.fullmatch(r"[^a-df-z]+", cell, re.IGNORECASE) for cell in cells if cell)
 
 
-def _quantity(sheet: Sheet, column: int, values: pd.Series) -> pd.Series:
+def _quantity(table: Table, column: int, values: pd.Series) -> pd.Series:
     unusable = ~(values.abs() < LARGEST_NUMBER)
     if unusable.any():
-        raise sheet.complain(
+        raise table.complain(
             column,
             unusable.idxmax(),
             ", and a feature needs a finite number in every row. Correct or remove the row, or "
@@ -170,11 +178,11 @@ def _quantity(sheet: Sheet, column: int, values: pd.Series) -> pd.Series:
     return values.astype(int) if whole else values
 
 
-def _choice(sheet: Sheet, column: int) -> pd.Series:
-    cells = _one_spelling(sheet.cells[column])
+def _choice(table: Table, column: int) -> pd.Series:
+    cells = _one_spelling(_cells(table, column))
     if cells.nunique() > MAX_CHOICES:
         raise InputError(
-            f"{sheet.path}: '{sheet.names[column]}' has {cells.nunique()} different words, and a "
+            f"{table.path}: '{table.names[column]}' has {cells.nunique()} different words, and a "
             f"choice may have {MAX_CHOICES}. Name the columns to use with --features."
         )
     return cells
@@ -190,31 +198,31 @@ def _one_spelling(cells: pd.Series) -> pd.Series:
     return cells.map(spelt).astype(object)
 
 
-def _labels(sheet: Sheet, column: int | None, default: str) -> pd.Series | str:
-    if column is None or not any(sheet.cells[column]):
+def _labels(table: Table, column: int | None, default: str) -> pd.Series | str:
+    if column is None or not any(_cells(table, column)):
         return default
-    empty = sheet.cells[column] == ""
+    empty = _cells(table, column) == ""
     if empty.any():
-        raise sheet.complain(column, empty.idxmax(), ". Fill it in on every row.")
-    return _one_spelling(sheet.cells[column].str.replace(r"^(\d+)\.0$", r"\1", regex=True))
+        raise table.complain(column, empty.idxmax(), ". Fill it in on every row.")
+    return _one_spelling(_cells(table, column).str.replace(r"^(\d+)\.0$", r"\1", regex=True))
 
 
-def _ids(sheet: Sheet, column: int | None) -> pd.Series:
+def _ids(table: Table, column: int | None) -> pd.Series:
     if column is None:
-        return pd.Series(range(len(sheet.cells)), sheet.cells.index)
-    cells = sheet.cells[column]
+        return pd.Series(range(len(table.lines)))
+    cells = _cells(table, column)
     whole = all(re.fullmatch(r"[0-9]{1,15}(\.0)?", cell) for cell in cells)
     return cells.astype(float).astype(int) if whole else cells
 
 
 def _verdicts(
-    sheet: Sheet, roles: dict[str, int], margin: pd.Series, notes: list[str]
+    table: Table, roles: dict[str, int], margin: pd.Series, notes: list[str]
 ) -> pd.Series:
     by_margin = np.select([margin < 0, margin >= 0], ["fail", "pass"], "")
     verdicts = pd.Series(by_margin, margin.index, object)
     rounded = (margin == 0) & np.signbit(margin)
     if "verdict" in roles:
-        cells = sheet.cells[roles["verdict"]]
+        cells = _cells(table, roles["verdict"])
         meaning = {
             cell: "" if cell.lower() in MISSING else _VERDICTS.get(_key(cell))
             for cell in cells.unique()
@@ -222,24 +230,26 @@ def _verdicts(
         stated = cells.map(meaning)
         if stated.isna().any():
             remedy = ". Use one of: fail, false_fail, pass, invalid, error."
-            raise sheet.complain(roles["verdict"], stated.isna().idxmax(), remedy)
+            raise table.complain(roles["verdict"], stated.isna().idxmax(), remedy)
         hidden = ~stated.isin(["fail", ""]) & (margin < 0)
         if hidden.any():
             notes.append(
-                f"{sheet.path.name}: {hidden.sum()} rows have a margin below 0 but no 'fail' "
-                f"verdict, the first on line {hidden.idxmax()}. Their verdicts are used."
+                f"{table.path.name}: {hidden.sum()} rows have a margin below 0 but no 'fail' "
+                f"verdict, the first on line {table.lines[hidden.idxmax()]}. Their verdicts "
+                "are used."
             )
         verdicts = stated.where(stated != "", verdicts)
         rounded &= stated == ""
     if rounded.any():
         notes.append(
-            f"{sheet.path.name}: {rounded.sum()} rows have a margin of -0 and count as passes, the "
-            f"first on line {rounded.idxmax()}. If they are rounded failures, export more digits."
+            f"{table.path.name}: {rounded.sum()} rows have a margin of -0 and count as passes, the "
+            f"first on line {table.lines[rounded.idxmax()]}. If they are rounded failures, "
+            "export more digits."
         )
     unknown = verdicts == ""
     if unknown.any():
         notes.append(
-            f"{sheet.path.name}: {unknown.sum()} rows have neither verdict nor margin and count "
-            f"as errors, the first on line {unknown.idxmax()}."
+            f"{table.path.name}: {unknown.sum()} rows have neither verdict nor margin and count "
+            f"as errors, the first on line {table.lines[unknown.idxmax()]}."
         )
     return verdicts.where(~unknown, "error")

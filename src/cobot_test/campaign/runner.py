@@ -123,6 +123,8 @@ class Runner:
         if (length := getattr(strategy, "list_length", None)) is not None:
             self._store.set_meta({"list_length": length})
             self._budget = min(self._budget, length)
+        if notes := getattr(strategy, "notes", None):
+            self._store.set_meta({"strategy_notes": list(notes)})
         start = 0
         while start < self._budget and not self._out_of_time(start):
             batch = list(enumerate(self._ask(_batch_of, strategy), start))

@@ -42,6 +42,7 @@ REQUIRED = {
     "threadpoolctl": "threadpoolctl",
     "trimesh": "trimesh",
     "typer": "typer",
+    "webencodings": "webencodings",
 }
 # These can be present and still not load, as when they were built for another NumPy.
 COMPILED = ("numpy", "mujoco", "scipy.linalg", "pandas", "numba", "cv2", "zmq", "shapely")

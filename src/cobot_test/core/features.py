@@ -1,6 +1,7 @@
 """Features, and the unit cube in which strategies search them."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from numbers import Real
@@ -10,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationInfo, field_validator, model_validator
 
+from cobot_test.core.errors import InputError, suggest
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.core.settings import BadKeyError, NonNegative, Number, Positive, Settings
+from cobot_test.core.settings import BadKeyError, NonNegative, Number, Positive, Settings, spelt_as
 
 # Beyond this a float no longer tells neighbouring integers, or their bins, apart.
 LARGEST_INTEGER = 2**48
 # Further out than this many standard deviations, a normal's tail is too thin to compute with.
 FARTHEST_TAIL = 30
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 class Feature(Settings):
@@ -172,6 +175,23 @@ class Feature(Settings):
         number: Any = value  # compared as it is: a huge integer has no float
         return bool(low <= number <= high and (self.type == "float" or number % 1 == 0))
 
+    def read(self, written: Any) -> Value:
+        """The value that a user wrote, perhaps in quotes, in other letters or with a comma."""
+        readings = [written]
+        if isinstance(written, str):
+            if _THOUSANDS.fullmatch(written) and self.holds(int(written.replace(",", ""))):
+                raise InputError(
+                    f"{written}, which may be thousands or decimals. Write it without a comma."
+                )
+            readings.append(spelt_as(written, self.choices or ()))
+            with suppress(ValueError):
+                readings.append(float(written.replace(",", ".")))
+        for reading in readings:
+            if self.holds(reading):
+                return self.canonical(reading)
+        kind = "a whole number" if self.type == "int" else "a value"
+        raise InputError(f"{repr(written)[:80]}. Use {kind} in {self.span}.")
+
     def canonical(self, value: Any) -> Value:
         """A value that the feature holds, as the plain Python type that is stored."""
         if self.choices is not None:
@@ -211,6 +231,22 @@ class Space(Mapping[str, Feature]):
 
     def __len__(self) -> int:
         return len(self._features)
+
+    def read(self, written: Mapping[str, Any]) -> dict[str, Value]:
+        """The values that a user wrote for some of the features, under the features' own names."""
+        values: dict[str, Value] = {}
+        for key, value in written.items():
+            name = key if key in self else spelt_as(key, self)
+            if name not in self:
+                raise InputError(f"the campaign has no feature '{key}'. {suggest(key, self)}")
+            if name in values:
+                raise InputError(f"'{name}' is given twice. Keep one.")
+            try:
+                if value is not None:
+                    values[name] = self[name].read(value)
+            except InputError as error:
+                raise InputError(f"{name} is {error}") from None
+        return values
 
     def decode(self, point: Iterable[float]) -> Scenario:
         """The scenario at a point of the unit cube."""

@@ -1,5 +1,6 @@
 """The base of everything that a campaign file can set."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -32,6 +33,12 @@ Count = Annotated[Whole, Field(ge=1)]
 def fold(word: object) -> str:
     """A key or keyword as we spell it, whatever its letter case and separators."""
     return str(word).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def spelt_as(word: Any, known: Iterable[Any]) -> Any:
+    """The one of `known` that `word` names, whatever its case and separators; otherwise `word`."""
+    alike = [name for name in known if fold(name) == fold(word)]
+    return alike[0] if alike and word not in alike else word
 
 
 class Settings(BaseModel):

@@ -1,15 +1,20 @@
-"""Reading a file up to a limit, and writing one so that no reader sees a part of it."""
+"""Reading text and JSON up to a limit, and writing a file so that no reader sees a part of it."""
 
-import codecs
+import json
 import os
 import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+import webencodings
 
 from cobot_test.core.errors import InputError
 
+MAX_BYTES = 100_000_000
+MAX_DEPTH = 20
 PARTIAL_SUFFIX = ".partial"
 _OUR_PARTIAL = re.compile(rf"\.cobot-test-[0-9a-f]{{16}}\{PARTIAL_SUFFIX}")
 
@@ -23,17 +28,46 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "cobot-test"
 
 
-def read_limited(path: Path, limit: int, too_large: str) -> tuple[bytes, str]:
-    """A text file's bytes, and the encoding that its byte order mark names, or else UTF-8."""
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    """The text of a file in UTF-8, or in UTF-16 with a byte order mark, of up to `limit` bytes."""
     try:
         with path.open("rb") as file:
             raw = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     if len(raw) > limit:
-        raise InputError(f"{path} {too_large}")
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return raw, "utf-16" if wide else "utf-8-sig"
+        size = f"{limit // 10**6} MB" if limit >= 10**6 else f"{limit // 1024} KB"
+        raise InputError(f"{path} is over the limit of {size}. Shorten or split it.")
+    try:
+        text: str = webencodings.decode(raw, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}:{line}: this is not UTF-8. Save the file as text in UTF-8; a spreadsheet "
+            "calls that 'CSV UTF-8'."
+        ) from None
+    if "\0" in text:
+        raise InputError(f"{path} is no text file. Save it as text in UTF-8.")
+    return text
+
+
+def parse_json(text: str, place: object) -> Any:
+    """JSON in which no key stands twice. `place` begins the message if it is not."""
+    try:
+        return json.loads(text, object_pairs_hook=_each_key_once)
+    except ValueError as error:
+        raise InputError(f"{place} is not valid JSON: {error}. Correct it.") from None
+    except RecursionError:
+        raise InputError(f"{place} is nested over {MAX_DEPTH} levels deep. Flatten it.") from None
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in content:
+            raise ValueError(f"the key {key[:80]!r} is given twice in one object")
+        content[key] = value
+    return content
 
 
 def replace_file(path: Path, content: str | bytes) -> None:

@@ -1,33 +1,28 @@
 """Files that list scenarios: JSON, or a CSV with a column per feature."""
 
-import csv
-import io
 import json
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cobot_test.core.errors import InputError
+from cobot_test.core.features import Space
 from cobot_test.core.scenario import Scenario
-from cobot_test.core.settings import fold
+from cobot_test.core.settings import fold, spelt_as
 from cobot_test.formats.csv_escaping import from_cell
-from cobot_test.formats.files import read_limited, replace_file
+from cobot_test.formats.files import MAX_DEPTH, parse_json, read_text, replace_file
+from cobot_test.formats.table import read_table
 
 FORMAT_VERSION = 1
-MAX_BYTES = 64 * 1024 * 1024
-MAX_DEPTH = 20
 _PLAIN = str | int | None
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """A scenario as it was written, not yet checked against any campaign's features."""
 
     features: Mapping[str, Any]
     payload: Any = None
-    from_table: bool = False
 
 
 def write_scenarios(path: Path, scenarios: Iterable[Scenario], **about: Any) -> None:
@@ -37,17 +32,22 @@ def write_scenarios(path: Path, scenarios: Iterable[Scenario], **about: Any) -> 
     replace_file(path, f'{head}, "scenarios": [\n{lines}\n]}}\n')
 
 
-def read_entries(path: Path) -> dict[str, Entry]:
-    """Each entry under its place in the file, such as ``line 3``."""
+def read_scenarios(path: Path, space: Space) -> tuple[list[Scenario], list[str]]:
+    """The scenarios in a file, each with the features that it gives, and notes for the user."""
     text = read_text(path)
-    is_json = path.suffix.lower() == ".json" or text.lstrip()[:1] in ("[", "{")
-    entries = {}
-    for place, content in (_json_items if is_json else _csv_rows)(path, text).items():
+    items, notes = (json_items(path, text), []) if is_json(path, text) else _csv_items(path, space)
+    scenarios = []
+    for place, item in items.items():
         try:
-            entries[place] = parse_entry(content) if is_json else _table_entry(content)
+            features, payload = parse_entry(item)
+            scenarios.append(Scenario(space.read(features), payload))
         except InputError as error:
             raise InputError(f"{path}, {place}: {error}") from None
-    return entries
+    return scenarios, notes
+
+
+def is_json(path: Path, text: str) -> bool:
+    return path.suffix.lower() == ".json" or text.lstrip()[:1] in ("[", "{")
 
 
 def parse_entry(content: Any) -> Entry:
@@ -55,9 +55,9 @@ def parse_entry(content: Any) -> Entry:
     if not isinstance(content, dict):
         raise InputError(f"found {repr(content)[:80]}. Write a scenario as {{feature: value}}.")
     rest = dict(content)
-    payload = rest.pop(_spelt(rest, "payload"), None)
+    payload = rest.pop(spelt_as("payload", rest), None)
     _check_payload(payload)
-    key = _spelt(rest, "features")
+    key = spelt_as("features", rest)
     if not isinstance(rest.get(key), dict):
         return Entry(rest, payload)
     features = rest.pop(key)
@@ -66,77 +66,59 @@ def parse_entry(content: Any) -> Entry:
     return Entry(features, payload)
 
 
-def read_text(path: Path) -> str:
-    too_large = f"is over the limit of {MAX_BYTES >> 20} MB. Split it."
-    raw, encoding = read_limited(path, MAX_BYTES, too_large)
-    try:
-        return raw.decode(encoding)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
-
-
-def parse_json(text: str, place: object) -> Any:
-    try:
-        return json.loads(text, object_pairs_hook=_each_key_once)
-    except ValueError as error:
-        raise InputError(f"{place} is not valid JSON: {error}. Correct it.") from None
-    except RecursionError:
-        raise InputError(f"{place} is nested over {MAX_DEPTH} levels deep. Flatten it.") from None
-
-
-def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    content: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in content:
-            raise ValueError(f"the key {key[:80]!r} is given twice in one object")
-        content[key] = value
-    return content
-
-
-def _spelt(content: Mapping[str, Any], word: str) -> str:
-    return next((key for key in content if fold(key) == word), word)
-
-
-def _json_items(path: Path, text: str) -> dict[str, Any]:
+def json_items(path: Path, text: str) -> dict[str, Any]:
+    """Each item of a JSON list under its place in the file, such as ``scenario 3``."""
     content = parse_json(text, path)
     if isinstance(content, dict):
-        version = content.get(_spelt(content, "format"), FORMAT_VERSION)
+        version = content.get(spelt_as("format", content), FORMAT_VERSION)
         if version != FORMAT_VERSION:
             raise InputError(
                 f"{path} has format {repr(version)[:20]}, and this release reads "
                 f"{FORMAT_VERSION}. Upgrade cobot-test."
             )
-        content = content.get(_spelt(content, "scenarios"))
+        content = content.get(spelt_as("scenarios", content))
     if not isinstance(content, list):
         raise InputError(f"{path} lists no scenarios. Give a JSON list, or one under 'scenarios'.")
     return {f"scenario {index}": item for index, item in enumerate(content)}
 
 
-def _csv_rows(path: Path, text: str) -> dict[str, dict[str, str]]:
-    header = text.lstrip().partition("\n")[0]
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=header.count))
-    rows = {}
-    try:
-        for row in reader:
-            if "".join(row).strip():
-                rows[reader.line_num] = [from_cell(cell.strip()) for cell in row]
-    except csv.Error as error:
-        raise InputError(f"{path}:{reader.line_num}: {error}. Correct it, or use JSON.") from None
-    names = rows.pop(min(rows)) if rows else []
-    if len(set(names)) < len(names):
+def _csv_items(path: Path, space: Space) -> tuple[dict[str, Any], list[str]]:
+    known = [*space, "payload"]
+    choices = {fold(c) for f in space.values() for c in f.choices or () if isinstance(c, str)}
+    table = read_table(path, lambda c: spelt_as(c, known) in known, lambda c: fold(c) in choices)
+    names = [spelt_as(name, known) for name in table.names]
+    # A table with every feature may have other columns, as results.csv does: none is a misspelling.
+    unused = [name for name in names if name not in known] if set(space) <= set(names) else []
+    used = [
+        c for c, name in enumerate(names) if name not in unused and (name or any(table.columns[c]))
+    ]
+    columns: dict[str, list[Any]] = {
+        names[c]: [from_cell(x) or None for x in table.columns[c]] for c in used
+    }
+    if len(columns) < len(used):
         raise InputError(f"{path} has two columns of one name. Keep one.")
-    for line, row in rows.items():
-        if len(row) != len(names):
-            problem = f"found {len(row)} cells under {len(names)} columns"
-            raise InputError(f"{path}:{line}: {problem}. Check the separators and quotes.")
-    return {f"line {line}": dict(zip(names, row, strict=True)) for line, row in rows.items()}
-
-
-def _table_entry(cells: dict[str, str]) -> Entry:
-    text = cells.pop(_spelt(cells, "payload"), "")
-    payload = parse_json(text, "the payload") if text else None
-    _check_payload(payload)
-    return Entry({name: cell or None for name, cell in cells.items()}, payload, from_table=True)
+    ranges = [c for c in used if names[c] in space and space[names[c]].choices is None]
+    for column, numbers in zip(ranges, table.numbers(ranges), strict=True):
+        columns[names[column]] = [None if math.isnan(x) else x for x in numbers.tolist()]
+    payloads = columns.pop("payload", None)
+    notes = list(table.notes)
+    if any(unused):
+        listed = ", ".join(filter(None, unused))
+        notes.append(f"{path.name}: these columns are no features and are left out: {listed}.")
+    notes += [
+        f"{path.name}: '{name}' is empty in {values.count(None)} of {len(values)} rows, the first "
+        f"on line {table.lines[values.index(None)]}. It is filled in as if it were left out."
+        for name, values in columns.items()
+        if None in values
+    ]
+    items = {}
+    for row, line in enumerate(table.lines):
+        payload = payloads and payloads[row]
+        items[f"line {line}"] = {
+            "features": {name: values[row] for name, values in columns.items()},
+            "payload": payload and parse_json(payload, f"{path}, line {line}: the payload"),
+        }
+    return items, notes
 
 
 def _check_payload(value: Any, depth: int = 0) -> None:

@@ -11,11 +11,10 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from cobot_test.core.errors import InputError
 from cobot_test.core.settings import fold
-from cobot_test.formats.files import read_limited
+from cobot_test.formats.files import MAX_DEPTH, read_text
 from cobot_test.formats.yaml_slips import find_slip
 
 MAX_BYTES = 256 * 1024
-MAX_DEPTH = 20
 MAX_VALUES = 20_000  # with aliases expanded
 
 Key = tuple[str | int, ...]
@@ -40,16 +39,7 @@ class Document:
 
 
 def read_yaml(path: Path) -> Document:
-    too_large = f"is over the limit of {MAX_BYTES // 1024} KB. Is it a campaign?"
-    raw, encoding = read_limited(path, MAX_BYTES, too_large)
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: this is not UTF-8. Save the file as UTF-8.") from None
-    if "\0" in text:
-        raise InputError(f"{path} is no text file. Give a campaign file, saved as UTF-8.")
-    return parse_yaml(text, str(path))
+    return parse_yaml(read_text(path, MAX_BYTES), str(path))
 
 
 def parse_yaml(text: str, place: str) -> Document:

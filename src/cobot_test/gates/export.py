@@ -16,8 +16,7 @@ from cobot_test.campaign.config import Campaign
 from cobot_test.campaign.plan import Plan, find_campaign, shipped_campaigns, shipped_folder
 from cobot_test.core.errors import InputError
 from cobot_test.core.settings import fold
-from cobot_test.formats.files import replace_file
-from cobot_test.formats.scenario_list import read_text
+from cobot_test.formats.files import read_text, replace_file
 from cobot_test.formats.yaml_file import MAX_BYTES, parse_yaml, read_yaml
 from cobot_test.gates.changes import changes_since
 from cobot_test.gates.suite import Case, Suite, fit, suite_of_folder

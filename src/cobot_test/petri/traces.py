@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.core.errors import InputError
-from cobot_test.formats.scenario_list import parse_json, read_entries, read_text
+from cobot_test.formats.files import read_text
+from cobot_test.formats.scenario_list import is_json, json_items, parse_entry
 from cobot_test.petri.events import split_steps
 
 
@@ -24,7 +25,9 @@ def read_traces(path: Path) -> dict[str, list[str]]:
     traces = {}
     for place, content in _contents(path).items():
         try:
-            traces[f"{path}, {place}"] = steps_of(content)
+            traces[f"{path}, {place}"] = steps_of(
+                parse_entry(content).payload if isinstance(content, dict) else content
+            )
         except InputError as error:
             raise InputError(f"{path}, {place}: {error}") from None
     return traces
@@ -32,11 +35,11 @@ def read_traces(path: Path) -> dict[str, list[str]]:
 
 def _contents(path: Path) -> dict[str, Any]:
     text = read_text(path)
-    if path.suffix.lower() == ".json" or text.lstrip()[:1] in ("[", "{"):
-        content = parse_json(text, path)
-        if isinstance(content, list) and not any(isinstance(item, dict) for item in content):
-            return {f"trace {index}": item for index, item in enumerate(content)}
-        return {place: entry.payload for place, entry in read_entries(path).items()}
+    if is_json(path, text):
+        return {
+            place if isinstance(item, dict) else place.replace("scenario", "trace"): item
+            for place, item in json_items(path, text).items()
+        }
     if path.suffix.lower() == ".csv":
         # results.csv has what was planned, which a failing test did not carry out.
         raise InputError(f"{path} is a table. Give its result folder, a JSON file or a text file.")

@@ -21,7 +21,8 @@ class Strategy(Protocol):
     and resuming feeds the stored outcomes to a new instance.
 
     A setting annotated as ``Path`` names a file: it is looked up beside the campaign file, and
-    hashed. A strategy that knows how many scenarios it will propose says so in `list_length`.
+    hashed. A strategy that knows how many scenarios it will propose says so in `list_length`,
+    and its `notes` are shown among the warnings of the run.
     One with a method ``attach`` is given the campaign's ``Context`` before its first proposal, and
     one with ``close`` is closed after its last.
     """

@@ -114,6 +114,7 @@ def _warnings(meta: Mapping[str, Any], tests: int, outcomes: Sequence[Outcome]) 
         if check["problem"]
     ]
     warnings += meta.get("review", {}).get("warnings", [])
+    warnings += meta.get("strategy_notes", [])
     budget = meta["campaign"]["search"]["budget"]
     if (listed := meta.get("list_length", budget)) > budget:
         warnings.append(

@@ -10,7 +10,7 @@ import numpy as np
 
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome, Verdict
-from cobot_test.formats.scenario_list import parse_json, read_text
+from cobot_test.formats.files import parse_json, read_text
 from cobot_test.subjects.road.competition.records import Record, result_of
 from cobot_test.subjects.road.diagnosis import direction_coverage
 from cobot_test.subjects.road.geometry import Array, Road
