@@ -17,7 +17,7 @@ import numpy as np
 from cobot_test.analysis.causes import find_causes
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.outcome import Verdict
-from cobot_test.execution.evaluate import evaluator
+from cobot_test.execution.jobs import evaluator
 from cobot_test.execution.pool import ProcessPool
 from cobot_test.store.database import Row
 

@@ -19,7 +19,7 @@ from contextlib import closing
 from pathlib import Path
 
 import cobot_test
-from cobot_test.execution.evaluate import evaluator
+from cobot_test.execution.jobs import evaluator
 from cobot_test.execution.pool import ProcessPool
 from cobot_test.perception.retraining import comparison, record
 from cobot_test.perception.retraining.settings import SELECTIONS

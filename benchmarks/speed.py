@@ -23,7 +23,7 @@ import mujoco
 import numpy as np
 
 from cobot_test.campaign.plan import load_plan
-from cobot_test.execution.evaluate import evaluator
+from cobot_test.execution.jobs import evaluator
 from cobot_test.execution.pool import ProcessPool
 from cobot_test.subjects.cell.subject import Cell
 from cobot_test.workflows import run as api

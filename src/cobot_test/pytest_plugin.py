@@ -81,7 +81,7 @@ class SuiteItem(pytest.Item):
         return self.path, 0, self.name
 
     def _preflight(self) -> str:
-        from cobot_test.execution.evaluate import run_preflight
+        from cobot_test.execution.jobs import run_preflight
 
         checks = run_preflight(self._file.suite.plan.campaign, self._file.executor)
         return "\n".join(f"{check.name}: {check.problem}" for check in checks if check.problem)

@@ -6,7 +6,7 @@ import cobot_test
 from cobot_test import InputError, Outcome
 from cobot_test.analysis.risk.assessment import assess
 from cobot_test.campaign.plan import load_plan
-from cobot_test.execution.evaluate import run_preflight
+from cobot_test.execution.jobs import run_preflight
 from cobot_test.execution.pool import ProcessPool
 
 UNIT = {"min": 0, "max": 1}

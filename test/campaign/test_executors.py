@@ -15,9 +15,9 @@ from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.evaluate import run_all
 from cobot_test.execution.executor import Job
 from cobot_test.execution.executors import open_executor
+from cobot_test.execution.jobs import jobs_for, run_jobs
 
 SUBJECT = """
     import os, pathlib, re, signal, subprocess, time
@@ -94,7 +94,7 @@ def notes(tmp_path):
 
 def outcomes(executor, notes, *acts):
     scenarios = [Scenario({"act": act, "notes": str(notes)}) for act in acts]
-    return [done.outcome for done in run_all(executor, scenarios, 0)]
+    return [done.outcome for done in run_jobs(executor, jobs_for(scenarios, 0))]
 
 
 def test_no_jobs_give_no_results(executor):
@@ -116,7 +116,7 @@ def test_every_job_comes_back_once_with_its_own_seed_from_one_kept_subject(execu
 
 def test_features_come_in_the_campaign_s_order_and_the_job_comes_back_unchanged(executor, notes):
     scenario = Scenario({"notes": str(notes), "act": "work"}, [1, 2])
-    [done] = run_all(executor, [scenario], 0)
+    [done] = run_jobs(executor, jobs_for([scenario], 0))
     assert (done.outcome.measures["order"], done.outcome.measures["last"]) == ("act notes", 2)
     assert done.job.scenario.payload == [1, 2]
 

@@ -16,8 +16,8 @@ import cobot_test
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.execution import executors, ray_bundle
-from cobot_test.execution.evaluate import run_all
 from cobot_test.execution.executors import open_executor
+from cobot_test.execution.jobs import jobs_for, run_jobs
 from cobot_test.workflows import run as api
 
 needs_ray = pytest.mark.skipif(
@@ -193,7 +193,7 @@ def test_a_private_cluster_gets_the_files_keeps_to_loopback_and_leaves_nothing(
     with closing(open_executor("ray", project, 1)) as executor:
         for folder in ("home", "models"):
             shutil.rmtree(tmp_path / folder)  # as on another machine
-        [done] = run_all(executor, [project.campaign.nominal], 0)
+        [done] = run_jobs(executor, jobs_for([project.campaign.nominal], 0))
         started = processes_with(f"MARK={tmp_path}")
         addresses = listening_addresses(started)
     assert done.outcome.margin == 2.25
@@ -220,7 +220,7 @@ def test_an_address_is_checked_before_ray_is_asked(function_campaign):
                 closing(open_executor("ray", plan, 1, address)) as executor,
                 pytest.raises(error, match=message),
             ):
-                run_all(executor, [plan.campaign.nominal], 0)
+                run_jobs(executor, jobs_for([plan.campaign.nominal], 0))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from rich import progress as bars
 from rich.console import Console
 
 if TYPE_CHECKING:
-    from cobot_test.campaign.runner import OnProgress, Progress
+    from cobot_test.execution.jobs import OnProgress, Progress
 
 SECONDS_BETWEEN_LINES = 5.0
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
+from enum import Enum
 from typing import Protocol
 
 from cobot_test.campaign.constraints import Constraints
@@ -28,6 +29,14 @@ class Job:
     preflight: bool = False
 
 
+class Loss(Enum):
+    """How a job lost its worker."""
+
+    RUNNING = "the process that ran the system died"
+    STARTING = "that process died before it was ready"
+    NODE = "the machine or its connection went, which the system cannot bring about"
+
+
 @dataclass(frozen=True)
 class Done:
     """A finished job. `seconds` is wall time, which is no part of the outcome."""
@@ -36,15 +45,16 @@ class Done:
     outcome: Outcome
     seconds: float = 0.0
     recording: Recording | None = None
+    loss: Loss | None = None
 
 
 class Executor(Protocol):
     def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
         """Yields every job once, in any order. It takes a job only when it can start it.
 
-        A job whose worker is lost is tried once more, and then becomes an `error`; so does one
-        that overruns the subject's timeout, without a second try. If no subject can be built,
-        it raises ``CobotTestError``. A job that is `ruled_out` reaches no subject.
+        A job that loses its worker, or overruns the subject's timeout, is an `error`. If no
+        subject can be built, it raises ``CobotTestError``. A job that is `ruled_out` reaches no
+        subject. Callers use ``jobs.stream_jobs``, which tries a lost job again.
         """
 
     def close(self) -> None:
@@ -87,5 +97,6 @@ def timed_out(job: Job, timeout: float) -> Done:
     return Done(job, Outcome.error("system", reason, wall_clock=True), timeout)
 
 
-def lost_twice(job: Job, how: str) -> Done:
-    return Done(job, Outcome.error("system", f"its worker {how}, on both tries"))
+def lost(job: Job, loss: Loss, how: str) -> Done:
+    when = " while it started the subject" if loss is Loss.STARTING else ""
+    return Done(job, Outcome.error("system", f"its worker {how}{when}"), loss=loss)

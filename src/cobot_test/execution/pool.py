@@ -6,7 +6,6 @@ import os
 import socket
 import sys
 import time
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from multiprocessing.connection import Connection, wait
@@ -17,7 +16,7 @@ import cloudpickle
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.executor import Done, Job, lost_twice, ruled_out, timed_out
+from cobot_test.execution.executor import Done, Job, Loss, lost, ruled_out, timed_out
 from cobot_test.processes.children import Child, describe_exit
 from cobot_test.usercode.user_files import UserFiles, hash_file
 
@@ -100,15 +99,12 @@ class ProcessPool:
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
         source = iter(jobs)
-        again: deque[Job] = deque()
-        lost: set[int] = set()
         finished: list[Done] = []
         try:
             while True:
                 # Hand out work first, so that workers run while the caller stores results.
                 while sum(w.job is not None for w in self._workers) < self._size:
-                    job = again.popleft() if again else next(source, None)
-                    if job is None:
+                    if (job := next(source, None)) is None:
                         break
                     if refused := ruled_out(job, self._plan.campaign.limits):
                         yield refused
@@ -117,7 +113,7 @@ class ProcessPool:
                 yield from finished
                 if all(worker.job is None for worker in self._workers):
                     return
-                finished = list(self._collect(again, lost))
+                finished = list(self._collect())
         finally:
             for worker in [w for w in self._workers if w.job is not None]:
                 self._discard(worker)
@@ -151,7 +147,7 @@ class ProcessPool:
             if self._loaded.setdefault(name, digest) != digest:
                 raise edited(name)
 
-    def _collect(self, again: deque[Job], lost: set[int]) -> Iterator[Done]:
+    def _collect(self) -> Iterator[Done]:
         busy = [(w, w.job) for w in self._workers if w.job is not None]
         soonest = min(worker.deadline for worker, _ in busy) - time.monotonic()
         # Waking each second finds a dead worker whose own child still holds the socket open.
@@ -172,16 +168,7 @@ class ProcessPool:
                     yield timed_out(job, self._timeout)
             except (EOFError, ConnectionError):
                 how = describe_exit(self._discard(worker, grace=1.0))
-                if job.id not in lost:
-                    lost.add(job.id)
-                    again.append(job)
-                elif worker.ready:
-                    yield lost_twice(job, how)
-                else:
-                    raise CannotRunError(
-                        f"the worker {how} while it started the subject. "
-                        "Check that the subject's module can be imported on its own."
-                    ) from None
+                yield lost(job, Loss.RUNNING if worker.ready else Loss.STARTING, how)
 
     def _read(self, worker: _Worker, job: Job) -> Iterator[Done]:
         message = worker.connection.recv()

@@ -14,7 +14,7 @@ from ray.exceptions import RayError, RayTaskError
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
 from cobot_test.execution import ray_worker
-from cobot_test.execution.executor import Done, Job, lost_twice
+from cobot_test.execution.executor import Done, Job, Loss, lost
 from cobot_test.execution.pool import START_SECONDS, available_cores
 from cobot_test.execution.ray_bundle import pack
 from cobot_test.execution.ray_cluster import connected
@@ -55,7 +55,6 @@ class RayExecutor:
         source = iter(jobs)
         # A job waits for whichever actor is free first: a new one may never get a CPU.
         waiting: deque[Job] = deque()
-        lost: set[int] = set()
         finished: list[Done] = []
         size = 1
         worked = time.monotonic()
@@ -78,7 +77,7 @@ class RayExecutor:
                         f"the Ray cluster started no worker in {START_SECONDS:g} s. Check with "
                         "'ray status' that it has a free CPU, then run the same command again."
                     )
-                finished = list(self._collect(waiting, lost))
+                finished = list(self._collect())
                 if not finished:
                     size = self._size()  # nodes come and go
         finally:
@@ -121,7 +120,7 @@ class RayExecutor:
             handle = self._actor_class.remote()
             self._actors.append(_Actor(handle, handle.start.remote(self._stored_bundle)))
 
-    def _collect(self, waiting: deque[Job], lost: set[int]) -> Iterator[Done]:
+    def _collect(self) -> Iterator[Done]:
         owing = {actor.awaited: actor for actor in self._actors if actor.awaited is not None}
         for answered in ray.wait(list(owing), timeout=1.0)[0]:
             actor = owing[answered]
@@ -139,11 +138,8 @@ class RayExecutor:
                 # Others may have died with it, and a second try must not be spent on them.
                 for other in self._actors:
                     other.suspect = True
-                if job is not None and job.id in lost:
-                    yield lost_twice(job, "was lost")
-                elif job is not None:
-                    lost.add(job.id)
-                    waiting.appendleft(job)
+                if job is not None:
+                    yield lost(job, Loss.NODE, "was lost")
                 continue
             if job is not None:
                 yield replace(_done(answer), job=job)

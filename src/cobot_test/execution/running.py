@@ -2,34 +2,16 @@
 
 import json
 import os
-from collections import Counter
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.errors import InputError
-from cobot_test.core.outcome import Outcome, Verdict
-from cobot_test.execution.executor import Done, Executor, Job
+from cobot_test.core.outcome import Outcome
 from cobot_test.store.results import Results
 from cobot_test.store.summary import digest
 
 FORMAT_VERSION = 1
 MAX_BYTES = 200 * 1024 * 1024
-
-
-def run_jobs(
-    executor: Executor, jobs: Sequence[Job], on_progress: OnProgress | None = None
-) -> list[Done]:
-    """The results keep the order of the jobs' ids."""
-    finished = []
-    counts: Counter[str] = Counter()
-    for done in executor.run(jobs):
-        finished.append(done)
-        counts[done.outcome.verdict] += 1
-        if on_progress:
-            on_progress(Progress(len(finished), len(jobs), {v.value: counts[v] for v in Verdict}))
-    return sorted(finished, key=lambda done: done.job.id)
 
 
 def stamp(results: Results | None) -> dict[str, Any]:

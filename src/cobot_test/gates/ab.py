@@ -13,12 +13,11 @@ import numpy as np
 from cobot_test.analysis.risk.estimate import MAX_BUDGET
 from cobot_test.analysis.risk.operating import draw
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.runner import OnProgress
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.outcome import Outcome, Verdict
-from cobot_test.execution.evaluate import run_preflight
 from cobot_test.execution.executor import Executor, Job
-from cobot_test.execution.running import brief, run_jobs, stamp
+from cobot_test.execution.jobs import OnProgress, run_jobs, run_preflight
+from cobot_test.execution.running import brief, stamp
 from cobot_test.gates.changes import changes_between
 from cobot_test.gates.paired import LEVEL, compare_flags, compare_numbers, mcnemar
 from cobot_test.store.results import Results

@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 from cobot_test.campaign.criteria import MAX_SAMPLE
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.runner import OnProgress
 from cobot_test.core.errors import CannotRunError
 from cobot_test.execution.executor import Executor
+from cobot_test.execution.jobs import OnProgress
 from cobot_test.execution.running import stamp
 from cobot_test.gates.adequate import coverage_shares, perception_shares
 from cobot_test.store.results import Results

@@ -6,12 +6,11 @@ from dataclasses import asdict
 from typing import Any
 
 from cobot_test.campaign.config import Campaign
-from cobot_test.campaign.runner import OnProgress
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.evaluate import run_preflight
 from cobot_test.execution.executor import Done, Executor, Job
-from cobot_test.execution.running import brief, run_jobs, stamp
+from cobot_test.execution.jobs import OnProgress, run_jobs, run_preflight
+from cobot_test.execution.running import brief, stamp
 from cobot_test.gates.neighbours import neighbours
 from cobot_test.gates.suite import Case, Suite
 from cobot_test.subjects.abilities import doubt_of, review_of

@@ -68,7 +68,7 @@ def suite_of_folder(
         cases.append(Case(f"cause-{number}-shrunk", shrunk, shrunk.seed(seed), words))
     for row in _examples(results) if small else saved:
         words = about.get(row.id) or row.outcome.mechanism or row.outcome.reason
-        cases.append(Case(f"test-{row.id}", row.scenario, row.scenario.seed(seed), words))
+        cases.append(Case(f"test-{row.id}", row.scenario, row.seed(seed), words))
     cases += _follow_ups(results, small)
     try:
         cases += _sampled(results, small)

@@ -17,12 +17,13 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.arrays import Colour, Vector
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.execution.executor import Executor, Job
+from cobot_test.execution.jobs import stream_jobs
 from cobot_test.store.database import Row
-from cobot_test.store.experiments import SECONDS_BETWEEN_NOTES
 from cobot_test.store.results import Results
 from cobot_test.subjects.cell.labels import Labeller, Mask, resized
 from cobot_test.subjects.cell.spec import CellSpec
 from cobot_test.subjects.cell.training import WORK_CLOTHES, Examples, render_scenes
+from cobot_test.workflows.experiments import SECONDS_BETWEEN_NOTES
 from cobot_test.world.geometry import gaps
 from cobot_test.world.loop.trace import Trace
 from cobot_test.world.paper_scene import CLOTHING
@@ -132,10 +133,10 @@ def replay_frames(
     _check_count(plan, len(rows) * per_test)
     camera, by_id = cell_of(plan).camera, {row.id: row for row in rows}
     size, campaign_seed = (camera.width, camera.height), plan.campaign.search.seed
-    jobs = (Job(r.id, r.scenario, r.scenario.seed(campaign_seed), record=True) for r in rows)
+    jobs = (Job(r.id, r.scenario, r.seed(campaign_seed), record=True) for r in rows)
     taken: list[tuple[Shot, Colour, Mask]] = []
     reasons, labeller, noted = [], None, time.monotonic()
-    for count, done in enumerate(executor.run(jobs), 1):
+    for count, done in enumerate(stream_jobs(executor, jobs), 1):
         trace = done.recording
         if not (isinstance(trace, Trace) and done.outcome.verdict.judged):
             reasons.append(done.outcome.reason)

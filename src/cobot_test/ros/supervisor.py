@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from cobot_test.campaign.plan import Plan, load_plan
-from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
+from cobot_test.execution.jobs import OnProgress, Progress
 from cobot_test.formats.files import user_path
 from cobot_test.processes.children import Child
 from cobot_test.ros import graph

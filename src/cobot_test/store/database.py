@@ -60,6 +60,11 @@ class Row:
     duplicate_of: int | None = None
     retried: bool = False
     seconds: float = 0.0
+    repeat: int = 0
+
+    def seed(self, campaign_seed: int) -> int:
+        """The seed with which the test ran."""
+        return self.scenario.seed(campaign_seed, self.repeat)
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from cobot_test.execution.executor import Executor
 from cobot_test.report.animation import encode_gif
 from cobot_test.report.gallery import galleries
 from cobot_test.store.database import Film, Store
-from cobot_test.store.experiments import StoredExperiments
 from cobot_test.store.results import Results
 from cobot_test.store.summary import digest, stored_causes
 from cobot_test.subjects.abilities import Explains, Shrinks
+from cobot_test.workflows.experiments import StoredExperiments
 from cobot_test.workflows.replay import replay
 
 MAX_FILMED_CAUSES = 10

@@ -6,9 +6,9 @@ from contextlib import closing
 from typing import Any
 
 from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan
-from cobot_test.campaign.runner import OnProgress
 from cobot_test.execution.executor import Executor
 from cobot_test.execution.executors import open_executor
+from cobot_test.execution.jobs import OnProgress
 from cobot_test.execution.running import stamp
 from cobot_test.formats.files import user_path
 from cobot_test.gates.check import check_suite

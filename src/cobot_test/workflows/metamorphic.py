@@ -10,6 +10,7 @@ from cobot_test.core.errors import suggest
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Executor, Job
+from cobot_test.execution.jobs import run_jobs
 from cobot_test.formats.expressions import ExpressionError
 from cobot_test.store.database import Row, Store
 from cobot_test.store.summary import digest, stored_relations
@@ -49,11 +50,10 @@ def _try(
     pairs = _choose(eligible, relation.pairs, seed)
     log.info("Trying the relation '%s' on %d pairs.", relation.name, len(pairs))
     # A follow-up keeps its source's seed, so that the subject's noise is no part of the change.
-    jobs = [Job(i, changed, row.scenario.seed(seed)) for i, (row, changed) in enumerate(pairs)]
-    outcomes = {done.job.id: done.outcome for done in executor.run(jobs)}
+    jobs = [Job(i, changed, row.seed(seed)) for i, (row, changed) in enumerate(pairs)]
     held, new_failures, violations = 0, 0, []
-    for index, (row, changed) in enumerate(pairs):
-        after = outcomes[index]
+    for (row, changed), done in zip(pairs, run_jobs(executor, jobs), strict=True):
+        after = done.outcome
         if after.verdict is Verdict.INVALID:
             continue
         if after.verdict is Verdict.ERROR:

@@ -9,6 +9,7 @@ from cobot_test.core.errors import InputError, suggest
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import fold
 from cobot_test.execution.executor import Job
+from cobot_test.execution.jobs import run_jobs
 from cobot_test.execution.pool import ProcessPool
 from cobot_test.subjects.abilities import Previews
 
@@ -43,7 +44,7 @@ def picture_of(plan: Plan, scenario: Scenario) -> "Image":
         return subject.preview(scenario, plan.user_files)
     job = Job(0, scenario, scenario.seed(plan.campaign.search.seed), record=True)
     with closing(ProcessPool(plan, 1)) as executor:
-        [done] = executor.run([job])
+        [done] = run_jobs(executor, [job])
     if done.recording is None:
         why = done.outcome.reason or f"a '{subject.kind}' subject draws nothing"
         raise InputError(f"there is no picture: {why}. Choose another scenario or campaign.")

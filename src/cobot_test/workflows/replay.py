@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from cobot_test.core.outcome import Outcome
-from cobot_test.execution.evaluate import run_all
-from cobot_test.execution.executor import Executor
+from cobot_test.execution.executor import Executor, Job
+from cobot_test.execution.jobs import run_jobs
 from cobot_test.store.database import Row
 from cobot_test.subjects.recording import Recording
 
@@ -27,5 +27,5 @@ class Replay:
 
 
 def replay(executor: Executor, row: Row, campaign_seed: int, record: bool = True) -> Replay:
-    [done] = run_all(executor, [row.scenario], campaign_seed, record)
+    [done] = run_jobs(executor, [Job(row.id, row.scenario, row.seed(campaign_seed), record)])
     return Replay(row, done.outcome, done.recording)

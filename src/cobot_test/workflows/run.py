@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan
-from cobot_test.campaign.runner import OnProgress, Runner
 from cobot_test.core.errors import CobotTestError
 from cobot_test.execution.executor import Done, Executor
 from cobot_test.execution.executors import open_executor
+from cobot_test.execution.jobs import OnProgress
 from cobot_test.formats.files import user_path
 from cobot_test.store.folder import open_for_run
 from cobot_test.store.results import Results
 from cobot_test.store.tables import write_tables
 from cobot_test.workflows.metamorphic import try_relations
+from cobot_test.workflows.runner import Runner
 
 
 def run(

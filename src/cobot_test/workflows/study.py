@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.campaign.plan import CampaignSource, Plan, load_plan
-from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.errors import InputError
+from cobot_test.execution.jobs import OnProgress, Progress
 from cobot_test.execution.pool import ProcessPool, available_cores, edited
 from cobot_test.search.strategy import STRATEGIES
 from cobot_test.store.folder import changed_files

@@ -15,7 +15,7 @@ from cobot_test.analysis.causes.rule import in_rule, rule_in_words
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.evaluate import Evaluate
+from cobot_test.execution.jobs import Evaluate
 from cobot_test.store.database import Row
 from cobot_test.store.summary import unique_rows
 

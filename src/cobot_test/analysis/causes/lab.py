@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.evaluate import Evaluate
+from cobot_test.execution.jobs import Evaluate
 
 T = TypeVar("T")
 Experiment = Generator[Sequence[Scenario], list[Outcome], T]

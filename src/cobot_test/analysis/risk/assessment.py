@@ -7,11 +7,10 @@ from typing import Any
 
 from cobot_test.analysis.risk.estimate import Estimate, estimate
 from cobot_test.campaign.config import Campaign
-from cobot_test.campaign.runner import OnProgress, Progress
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.evaluate import Evaluate, run_preflight
 from cobot_test.execution.executor import Done, Executor, Job
+from cobot_test.execution.jobs import Evaluate, OnProgress, Progress, run_preflight, stream_jobs
 from cobot_test.subjects.abilities import PreflightResult, doubt_of, review_of
 
 KEPT_FAILURES = 100
@@ -92,7 +91,7 @@ def _evaluator(
         numbered = enumerate(scenarios, counts.total())
         jobs = [Job(i, scenario, scenario.seed(seed << 32 | i)) for i, scenario in numbered]
         outcomes = {}
-        for done in executor.run(jobs):
+        for done in stream_jobs(executor, jobs):
             outcomes[done.job.id] = done.outcome
             counts[done.outcome.verdict] += 1
             if done.outcome.verdict is Verdict.FAIL:

@@ -20,7 +20,7 @@ from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.evaluate import Evaluate
+from cobot_test.execution.jobs import Evaluate
 
 MAX_BUDGET = 100_000
 FEWEST_TO_ADAPT = 100

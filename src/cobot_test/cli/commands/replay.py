@@ -56,7 +56,7 @@ def replay(
         broke = again.outcome.verdict is Verdict.ERROR and not again.matches
         if again.recording is not None:
             if bag is not None:
-                write_bag(bag, again.recording, row.scenario.seed(plan.campaign.search.seed))
+                write_bag(bag, again.recording, row.seed(plan.campaign.search.seed))
             if gif is not None:
                 replace_file(gif, encode_gif(again.recording))
         elif gif or bag:

@@ -9,13 +9,13 @@ from typing import Any
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.evaluate import run_preflight
-from cobot_test.execution.executor import Executor, Job
+from cobot_test.execution.executor import Executor
+from cobot_test.execution.jobs import jobs_for, run_preflight, stream_jobs
 from cobot_test.perception.retraining import comparison
 from cobot_test.perception.retraining.settings import RetrainSettings
 from cobot_test.store.database import Row
-from cobot_test.store.experiments import SECONDS_BETWEEN_NOTES
 from cobot_test.store.results import Results
+from cobot_test.workflows.experiments import SECONDS_BETWEEN_NOTES
 
 Overrides = Mapping[str, Any]
 IDEAL: Overrides = {
@@ -66,7 +66,7 @@ def _run(
     executor: Executor, scenarios: Sequence[Scenario], seed: int, system: str
 ) -> dict[Scenario, Outcome]:
     outcomes, noted = {}, time.monotonic()
-    for done in executor.run(Job(i, s, s.seed(seed)) for i, s in enumerate(scenarios)):
+    for done in stream_jobs(executor, jobs_for(scenarios, seed)):
         outcomes[done.job.scenario] = done.outcome
         if time.monotonic() - noted >= SECONDS_BETWEEN_NOTES:
             log.info("%d/%d scenarios with %s", len(outcomes), len(scenarios), system)

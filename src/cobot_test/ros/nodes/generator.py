@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from cobot_test.campaign.plan import Plan
-from cobot_test.campaign.runner import Progress
 from cobot_test.core.errors import CannotRunError
 from cobot_test.execution.executor import Done, Job, ruled_out
+from cobot_test.execution.jobs import Progress
 from cobot_test.execution.pool import START_SECONDS, ProcessPool
 from cobot_test.ros import graph, messages
 from cobot_test.ros import own_messages as own

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.executor import Executor, Job
+from cobot_test.execution.executor import Executor
+from cobot_test.execution.jobs import jobs_for, stream_jobs
 from cobot_test.store.database import Store
 
 SECONDS_BETWEEN_NOTES = 5.0
@@ -32,7 +33,7 @@ class StoredExperiments:
     def __call__(self, scenarios: Sequence[Scenario]) -> list[Outcome]:
         new = [s for s in dict.fromkeys(scenarios) if s not in self._outcomes]
         self._asked += len(scenarios) - len(new)
-        for done in self._executor.run(Job(i, s, s.seed(self._seed)) for i, s in enumerate(new)):
+        for done in stream_jobs(self._executor, jobs_for(new, self._seed)):
             self._store.put_experiment(done.job.scenario, done.outcome)
             self._outcomes[done.job.scenario] = done.outcome
             self._asked += 1

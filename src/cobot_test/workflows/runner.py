@@ -4,7 +4,7 @@ import math
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe, suggest
 from cobot_test.core.outcome import Outcome, Trial, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.evaluate import run_preflight
 from cobot_test.execution.executor import Done, Executor, Job
+from cobot_test.execution.jobs import OnProgress, Progress, run_preflight, stream_jobs
 from cobot_test.search.strategy import Strategy
 from cobot_test.store.database import Row, Store
 from cobot_test.store.summary import unique_rows
@@ -27,18 +27,6 @@ PROBES = 15
 # Later, after this many errors in a row, scenarios that had a verdict tell if the system is down.
 ERRORS_IN_A_ROW = 20
 KNOWN_PROBES = 3
-
-
-@dataclass(frozen=True)
-class Progress:
-    """`counts` is of unique scenarios by verdict; `done` includes repeats."""
-
-    done: int
-    budget: int
-    counts: dict[str, int]
-
-
-OnProgress = Callable[[Progress], None]
 
 
 class Runner:
@@ -178,7 +166,7 @@ class Runner:
         keep = self._keep_recording if self._campaign.subject.record_failures else None
         if keep:
             jobs = (replace(job, record=True, failure_only=True) for job in jobs)
-        for done in self._executor.run(jobs):
+        for done in stream_jobs(self._executor, jobs):
             if keep and done.recording is not None and done.outcome.verdict is Verdict.FAIL:
                 keep(done)
             self._note(done)
@@ -276,14 +264,14 @@ class Runner:
         probes = [self._campaign.nominal, *self._campaign.space.sample(rng, PROBES - 1)]
         probes += [with_payloads[i] for i in rng.permutation(len(with_payloads))[:PROBES]]
         jobs = (self._job(i, scenario) for i, scenario in enumerate(probes) if not self._have_run)
-        for done in self._executor.run(jobs):
+        for done in stream_jobs(self._executor, jobs):
             self._note(done)
         if not self._have_run:
             raise self._cannot_run()
 
     def _probe_known(self) -> None:
         for scenario in list(self._have_run):
-            [done] = self._executor.run([self._job(0, scenario)])
+            [done] = stream_jobs(self._executor, [self._job(0, scenario)])
             if done.outcome.verdict is not Verdict.ERROR:
                 self._errors_in_a_row = 0
                 return
