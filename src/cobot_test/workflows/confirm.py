@@ -12,15 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from cobot_test.execution.jobs import stream_jobs
 from cobot_test.campaign.plan import Plan
-from cobot_test.execution.jobs import OnProgress
-from cobot_test.execution.jobs import Progress
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.settings import fold
-from cobot_test.execution.jobs import run_preflight
 from cobot_test.execution.executor import Executor, Job
+from cobot_test.execution.jobs import OnProgress, Progress, run_preflight, stream_jobs
 from cobot_test.formats.files import replace_file
 from cobot_test.store.database import Row
 from cobot_test.store.folder import can_write
@@ -90,7 +87,7 @@ class Confirmation:
         counts.update(str(outcome.verdict) for outcome in known if outcome is not None)
         new = [row for row in rows if row.scenario.key not in self._outcomes]
         on_progress(Progress(counts.total(), len(rows), dict(counts)))
-        for done in stream_jobs(executor, Job(r.id, r.scenario, r.seed(seed)) for r in new):
+        for done in stream_jobs(executor, [Job(r.id, r.scenario, r.seed(seed)) for r in new]):
             self._outcomes[done.job.scenario.key] = done.outcome
             self._write()
             counts[str(done.outcome.verdict)] += 1
