@@ -6,7 +6,7 @@ from typing import Any
 
 from cobot_test.core.errors import InputError
 from cobot_test.core.settings import fold
-from cobot_test.formats.files import read_limited
+from cobot_test.formats.files import read_text
 from cobot_test.formats.yaml_file import MAX_BYTES, parse_yaml
 
 # Our keys, as a calibration file and as a CameraInfo message spell them.
@@ -22,9 +22,8 @@ _REMEDY = "Give the file that camera_calibration saves, or the output of 'ros2 t
 
 def read_calibration(path: Path) -> dict[str, Any]:
     """The keys of a ``Camera`` that the file gives. They describe the raw, unrectified image."""
-    raw, encoding = read_limited(path, MAX_BYTES, f"is over {MAX_BYTES // 1024} KB. {_REMEDY}")
     # OpenCV writes a directive and tags of its own, and an echo ends each message with dashes.
-    text = re.sub(r"%YAML.*|!!opencv-matrix", "", raw.decode(encoding, "replace"))
+    text = re.sub(r"%YAML.*|!!opencv-matrix", "", read_text(path, MAX_BYTES))
     messages = [part for part in re.split(r"(?m)^---\s*$", text) if ":" in part]
     data = parse_yaml(messages[0], str(path)).data if messages else None
     found = {fold(key): value for key, value in data.items()} if isinstance(data, dict) else {}
