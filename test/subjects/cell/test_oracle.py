@@ -14,7 +14,7 @@ from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.robot import ur5e
 from cobot_test.world.safety.oracle import Oracle
 from cobot_test.world.safety.zone import Zone
-from cobot_test.world.simulators.mjcf import build_model
+from cobot_test.world.simulators.mjcf import arm_spec
 
 SAMPLES = np.linspace(0, 1, 201)[:, None]
 
@@ -53,7 +53,7 @@ def test_the_flange_is_where_the_ur5e_s_table_puts_it():
     robot, flange = ur5e(), [0, 0, 0.0996, 1]
     arm = Kinematics(robot)
     assert arm.frames(np.zeros(6))[-1] @ flange == pytest.approx([-0.8172, -0.2329, 0.0628])
-    model = build_model(Scene(robot=robot), 0.05)
+    model = arm_spec(robot).compile()
     data = mujoco.MjData(model)
     for angles in np.random.default_rng(0).uniform(-np.pi, np.pi, (20, 6)):
         data.qpos[:] = angles

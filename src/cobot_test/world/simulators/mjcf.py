@@ -8,22 +8,23 @@ import numpy as np
 from cobot_test.core.arrays import Array, Vector
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.poses import rotation
-from cobot_test.world.robots.robot import Capsule
+from cobot_test.world.robots.robot import GREY, Capsule, Robot
 from cobot_test.world.scene.solid import Block
 
-LONGEST_STEP = 0.00625  # s
 FIXED, MOVING = 0, 1  # geom groups
 LEAST_MASS = 0.01  # kg; a link without mass could not be simulated
 ROTOR_INERTIA = 0.1  # kg·m², as the gearbox reflects it
-SERVO_LAG = 0.008  # s, the time constant of each joint's velocity loop
 
 
-def physics_steps(tick: float) -> int:
-    return math.ceil(tick / LONGEST_STEP - 1e-9)
+def build_spec(scene: Scene) -> mujoco.MjSpec:
+    """The arm, with everything that a camera sees."""
+    spec = arm_spec(scene.robot, scene.robot_colour)
+    _add_surroundings(spec, scene)
+    return spec
 
 
-def build_spec(scene: Scene, arm_only: bool = False) -> mujoco.MjSpec:
-    """The arm under velocity actuators; unless `arm_only`, with everything that a camera sees.
+def arm_spec(robot: Robot, colour: Vector = GREY) -> mujoco.MjSpec:
+    """The arm alone, with a joint and an actuator for each of ``Robot.chain``.
 
     There is no gravity, because an industrial arm compensates for it, and no contact, because the
     verdict falls long before any. Links and fixtures are numbered, so their names cannot clash.
@@ -33,49 +34,27 @@ def build_spec(scene: Scene, arm_only: bool = False) -> mujoco.MjSpec:
     flags = mujoco.mjtDisableBit
     for flag in (flags.mjDSBL_GRAVITY, flags.mjDSBL_CONSTRAINT, flags.mjDSBL_SENSOR):
         spec.option.disableflags |= int(flag)
-    _add_arm(spec, scene)
-    if not arm_only:
-        _add_surroundings(spec, scene)
-    return spec
-
-
-def build_model(scene: Scene, tick: float, arm_only: bool = False) -> mujoco.MjModel:
-    """Ready to step, with each joint's servo tuned to the inertia that it carries."""
-    spec = build_spec(scene, arm_only)
-    spec.option.timestep = tick / physics_steps(tick)
-    model = spec.compile()
-    data = mujoco.MjData(model)
-    data.qpos[:] = scene.posture
-    mujoco.mj_forward(model, data)
-    for joint, unit in enumerate(np.eye(model.nv)):
-        inertia = np.zeros(model.nv)
-        mujoco.mj_mulM(model, data, inertia, unit)
-        gain = inertia[joint] / SERVO_LAG
-        model.actuator_gainprm[joint, 0], model.actuator_biasprm[joint, 2] = gain, -gain
-    return model
-
-
-def _add_arm(spec: mujoco.MjSpec, scene: Scene) -> None:
-    robot = scene.robot
     link = spec.worldbody.add_body(name="base", pos=robot.position, quat=_quat(rotation(robot.rpy)))
-    _add_shapes(link, robot.base, 1.0, scene.robot_colour)
-    for number, joint in enumerate(robot.joints, 1):
-        name = f"link {number}"
-        link = link.add_body(name=name, pos=joint.position, quat=_quat(rotation(joint.rpy)))
-        link.add_joint(name=name, axis=joint.axis, armature=ROTOR_INERTIA)
+    _add_shapes(link, robot.base, 1.0, colour)
+    links = [link]
+    for joint, parent in zip(robot.chain, robot.parents, strict=True):
+        name = f"link {len(links)}"
+        link = links[parent].add_body(
+            name=name, pos=joint.position, quat=_quat(rotation(joint.rpy))
+        )
+        links.append(link)
+        kind = mujoco.mjtJoint.mjJNT_SLIDE if joint.sliding else mujoco.mjtJoint.mjJNT_HINGE
+        link.add_joint(name=name, type=kind, axis=joint.axis, armature=ROTOR_INERTIA)
         mass = max(joint.mass, LEAST_MASS)
-        _add_shapes(link, joint.shapes, mass, scene.robot_colour)
+        _add_shapes(link, joint.shapes, mass, colour)
         if not joint.shapes:
             link.explicitinertial, link.mass, link.ipos = True, mass, np.zeros(3)
             link.inertia = np.full(3, 1e-3 * mass)
         spec.add_actuator(
-            target=name,
-            trntype=mujoco.mjtTrn.mjTRN_JOINT,
-            biastype=mujoco.mjtBias.mjBIAS_AFFINE,
-            ctrlrange=(-joint.max_speed, joint.max_speed),
-            forcerange=(-joint.max_torque, joint.max_torque),
+            target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT, biastype=mujoco.mjtBias.mjBIAS_AFFINE
         )
     link.add_site(name="tool", pos=robot.tool)
+    return spec
 
 
 def _add_shapes(

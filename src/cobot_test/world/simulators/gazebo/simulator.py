@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from cobot_test.core.arrays import Array
 from cobot_test.core.settings import Positive
 from cobot_test.world.paper_scene import Scene
-from cobot_test.world.robots.kinematics import Kinematics, capsule_speeds
+from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.simulators.gazebo.installation import find_python
 from cobot_test.world.simulators.gazebo.process import Process
 from cobot_test.world.simulators.gazebo.sdf import (
@@ -62,8 +62,9 @@ class GazeboSimulator:
             "shadows": shadows,
         }
         self._limits = np.array([joint.max_speed for joint in robot.joints])
-        self._axes = np.array([joint.axis for joint in robot.joints], dtype=float)
-        self._links = Kinematics(robot).links
+        self._kinematics = Kinematics(robot, scene.payload_radius)
+        self._bare = Kinematics(robot)
+        self._links = self._bare.links
         # The arm's capsules and then the person's, each in the frame of a pose that Gazebo reports.
         arm = [[*shape.start, *shape.end, shape.radius] for _, shape in robot.shapes]
         person = [[0, 0, -p.length / 2, 0, 0, p.length / 2, p.radius] for p in scene.body]
@@ -134,9 +135,8 @@ class GazeboSimulator:
             capsules[:, end] = origins[self._owners] + turned
         arm, person = np.split(capsules, [len(self._links)])
         arm[-1, 6] = self._scene.payload_radius if carried else 0.0
-        moved = slice(1, len(positions) + 1)
-        axes = np.einsum("nij,nj->ni", turns[moved], self._axes)
-        speeds = capsule_speeds(arm, self._links, origins[moved].copy(), axes, velocities)
+        frames = np.dstack([turns, origins])[: len(positions) + 1]
+        _, speeds = (self._kinematics if carried else self._bare).motion_of(frames, velocities)
         return State(positions, velocities, arm, speeds, person, origins[-1].copy())
 
     def _develop(self, colour: bytes, depth: bytes) -> Frame:
