@@ -14,13 +14,14 @@ if TYPE_CHECKING:
     from cobot_test.core.outcome import Outcome, Trial, Verdict
     from cobot_test.core.scenario import Scenario
     from cobot_test.store.results import Results
+    from cobot_test.workflows.analyze import analyze
     from cobot_test.workflows.gates import ab, check
-    from cobot_test.workflows.run import analyze, load, run
+    from cobot_test.workflows.run import load, run
 
 _HOMES = {
     "run": "workflows.run",
     "load": "workflows.run",
-    "analyze": "workflows.run",
+    "analyze": "workflows.analyze",
     "check": "workflows.gates",
     "ab": "workflows.gates",
     "Results": "store.results",

@@ -3,12 +3,12 @@ import json
 import pytest
 
 import cobot_test
-from cobot_test.adequacy.coverage import of_campaign
-from cobot_test.adequacy.coverage_file import read_coverage
+from cobot_test.adequacy.result import read_coverage
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.store.database import Row
 from cobot_test.store.results import Results
+from cobot_test.workflows.coverage import of_campaign
 
 PASS, NOTHING = Outcome.from_margin(1), Outcome.from_margin(1, vacuous=True)
 ERROR, INVALID = Outcome.error("system", "broke"), Outcome(Verdict.INVALID)

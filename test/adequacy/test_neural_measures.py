@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from cobot_test.adequacy import activations, deepknowledge, neural, surprise
 from cobot_test.adequacy.activations import Activations, Probe
-from cobot_test.adequacy.coverage import of_model
 from cobot_test.adequacy.coverage_settings import CoverageSettings
 from cobot_test.adequacy.network import Gauge
 from cobot_test.core.errors import InputError
 from cobot_test.models.tensorflow import import_tensorflow
+from cobot_test.workflows.coverage import of_model
 
 pytestmark = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
 

@@ -23,8 +23,9 @@ from cobot_test.perception.retraining import coco, comparison, record
 from cobot_test.perception.retraining.retrain import retrain
 from cobot_test.perception.retraining.settings import SELECTIONS, check_settings
 from cobot_test.perception.retraining.tuning import fine_tune
-from cobot_test.report.sections import later_parts
+from cobot_test.store.kept import read_kept
 from cobot_test.subjects.cell.training import Examples
+from cobot_test.workflows.report import draw_report
 from cobot_test.workflows.run import run_plan
 from cobot_test.world.systems.specs import SHIPPED_MODEL
 
@@ -71,7 +72,8 @@ def test_retraining_by_every_selection_mends_failures_that_it_has_not_seen(dusk,
     result = run(dusk, out, folder, select="all", **small)
 
     assert list(result["training"]["frames"]) == list(SELECTIONS)
-    section = later_parts(dusk)["sections"]
+    draw_report(dusk, tmp_path / "report.html")
+    section = (tmp_path / "report.html").read_text()
     assert "Held-out tests flatter the new model" in section
     assert f"recall from {result['cells']['before']['recall']:.1%} to" in section
     fresh = result["trials"]["fresh"]
@@ -84,7 +86,7 @@ def test_retraining_by_every_selection_mends_failures_that_it_has_not_seen(dusk,
     )
     assert len(held_out) == result["trials"]["held_out"]["scenarios"] == 2
     assert not trained & held_out
-    assert record.read_retraining(dusk.folder) == result
+    assert read_kept(dusk.folder, "retrain") == result
     dark = np.asarray(Image.open(folder / "val" / "000001.png"))
     old, new = (TrainingProfile.load(f"{model}.training.json") for model in (SHIPPED_MODEL, out))
     assert new.distance(dark) < 2 < old.distance(dark)
@@ -189,7 +191,7 @@ def test_the_campaigns_model_is_kept_when_another_is_tuned(dusk, tmp_path):
     [('{"version": 2}', "Upgrade"), ('{"version": 1}', "damaged"), ("[", "damaged")],
 )
 def test_a_record_that_cannot_be_read_is_refused(tmp_path, text, message):
-    assert record.read_retraining(tmp_path) is None
+    assert record.report_section(tmp_path) is None
     (tmp_path / "retrain.json").write_text(text)
     with pytest.raises(InputError, match=message):
-        record.read_retraining(tmp_path)
+        record.report_section(tmp_path)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+import cobot_test
 from cobot_test import InputError
 from cobot_test.analysis.runs import load_runs
 from cobot_test.campaign.plan import load_plan
@@ -123,7 +124,11 @@ def test_a_truncated_database_is_refused_and_nothing_is_touched(out, keep):
     database = out / "campaign.db"
     database.write_bytes(database.read_bytes()[:keep])
     before = contents(out)
-    for use in (api.load, api.analyze, lambda out: api.run(out.parent / "c.yaml", out, **QUICK)):
+    for use in (
+        api.load,
+        cobot_test.analyze,
+        lambda out: api.run(out.parent / "c.yaml", out, **QUICK),
+    ):
         with pytest.raises(InputError, match=r"campaign\.db is damaged.*Restore it"):
             use(out)
     assert contents(out) == before
@@ -244,12 +249,12 @@ def test_a_bad_zip_is_refused(out, tmp_path, monkeypatch):
 def test_a_folder_from_elsewhere_is_analysed_without_its_code(original, out, tmp_path, caplog):
     caplog.set_level(logging.INFO, "cobot_test")
     for source, report in ((out, out / "report.html"), (zipped(out, "a"), "a.report.html")):
-        analysis = api.analyze(source)
+        analysis = cobot_test.analyze(source)
         assert (analysis["verdicts"], analysis["causes"]) == (original.summary["verdicts"], [])
         assert analysis["report"] == str(report)
     assert "nothing is simulated unless you give --budget" in caplog.text
     assert not [*out.parent.glob("imported"), *original.folder.parent.glob("imported")]
-    assert api.analyze(out, budget=10, workers=1)["experiments"]["simulations"]
+    assert cobot_test.analyze(out, budget=10, workers=1)["experiments"]["simulations"]
     assert f"imports module lost_subject, looking first in {out.parent}" in caplog.text
     assert (out.parent / "imported").exists()
 

@@ -11,13 +11,13 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import cobot_test
-from cobot_test.adequacy.coverage import of_campaign
-from cobot_test.adequacy.percent import show_share
 from cobot_test.campaign.plan import load_plan
 from cobot_test.cli.app import app
 from cobot_test.cli.coverage_text import print_coverage
 from cobot_test.execution.pool import ProcessPool
+from cobot_test.formats.percent import percent
 from cobot_test.models.tensorflow import import_tensorflow
+from cobot_test.workflows.coverage import of_campaign
 from cobot_test.workflows.run import run_plan
 
 needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
@@ -56,8 +56,8 @@ def test_a_zipped_folder_is_measured_and_left_alone(tmp_path, monkeypatch):
 
 
 def test_only_all_is_shown_as_100_percent_and_only_none_as_0():
-    shown = [show_share(share) for share in (0, 0.0002, 0.5, 0.9998, 1, None)]
-    assert shown == ["0.0%", "0.1%", "50.0%", "99.9%", "100.0%", "-"]
+    shown = [percent(share) for share in (0, 0.0002, 0.5, 0.9998, 1, None)]
+    assert shown == ["0.0%", "0.02%", "50.0%", "99.9%", "100.0%", "-"]
 
 
 @needs_tensorflow

@@ -6,9 +6,9 @@ from junitparser import JUnitXml
 import cobot_test
 from cobot_test import InputError, Outcome
 from cobot_test.campaign.plan import load_plan
-from cobot_test.gates.adequate import verify_coverage
 from cobot_test.report import text
-from cobot_test.workflows import gates as gates_api
+from cobot_test.workflows.acceptance import gate as run_gate
+from cobot_test.workflows.acceptance import verify_coverage
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def gate(campaign, in_process, tmp_path):
         content = campaign(call, budget, acceptance=acceptance, relations=relations)
         results = cobot_test.run(content, tmp_path / call.__name__, report=False)
         plan = load_plan(content)
-        judged = gates_api.gate(plan, results, in_process("", plan))
+        judged = run_gate(plan, results, in_process("", plan))
         criteria = {criterion["name"]: criterion for criterion in judged["criteria"]}
         unmet = {name: c["status"] for name, c in criteria.items() if c["status"] != "met"}
         assert judged["passed"] == (not unmet)
@@ -135,7 +135,7 @@ def test_a_strategy_that_runs_out_is_complete_and_a_list_cut_short_is_not(
         content = campaign(safe, search=search)
         results = cobot_test.run(content, tmp_path / str(len(search)), report=False)
         plan = load_plan(content)
-        return gates_api.gate(plan, results, in_process("", plan))["passed"]
+        return run_gate(plan, results, in_process("", plan))["passed"]
 
     (tmp_path / "once.py").write_text(
         "class Once:\n"

@@ -16,8 +16,8 @@ from cobot_test.gates.export import export_suite
 from cobot_test.gates.neighbours import neighbours
 from cobot_test.gates.suite_file import load_suite
 from cobot_test.report.gate_text import case_finding
-from cobot_test.workflows import gates as gates_api
 from cobot_test.workflows import run as api
+from cobot_test.workflows.acceptance import gate as run_gate
 from cobot_test.world.systems import pacing
 
 SUITE = Path(__file__).parents[2] / "examples/suite/lighting.suite.yaml"
@@ -45,7 +45,7 @@ def test_recall_is_measured_against_ground_truth(in_process):
             "acceptance": {"min_recall": 0.9, "frames": 20},
         }
         plan, results = load_plan(campaign), cobot_test.run(campaign, f"{blue}", report=False)
-        criteria = gates_api.gate(plan, results, in_process("", plan))["criteria"]
+        criteria = run_gate(plan, results, in_process("", plan))["criteria"]
         return next((c["status"], c["value"]) for c in criteria if c["name"] == "recall")
 
     assert recall(0.8) == ("met", 1)
@@ -163,7 +163,7 @@ def test_a_gate_does_not_trust_a_system_that_is_slower_than_declared(monkeypatch
     overrides = {"subject.system": REMOTE, "search.strategy": "random", "search.budget": 3}
     results = cobot_test.run(out=tmp_path, overrides=overrides, report=False)
     plan = load_plan(overrides={**overrides, "acceptance.min_task_completion": 0})
-    criteria = gates_api.gate(plan, results, Late(0.9))["criteria"]
+    criteria = run_gate(plan, results, Late(0.9))["criteria"]
     assert [(c["name"], c["value"]) for c in criteria if c["status"] != "met"] == [("trusted", 6)]
 
 
@@ -180,7 +180,7 @@ def test_a_gate_fails_on_a_requirement_that_nothing_put_to_the_test(in_process):
     overrides |= {"search.strategy": "random", "search.budget": 1}
     plan = load_plan(overrides=overrides)
     results = cobot_test.run(out="out", overrides=overrides, report=False)
-    criteria = {c["name"]: c["status"] for c in gates_api.gate(plan, results, None)["criteria"]}
+    criteria = {c["name"]: c["status"] for c in run_gate(plan, results, None)["criteria"]}
     assert (criteria["requirement: slow"], criteria["requirement: late"]) == ("met", "unmeasured")
 
 

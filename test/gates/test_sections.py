@@ -7,8 +7,8 @@ import pytest
 import cobot_test
 from cobot_test import Outcome
 from cobot_test.campaign.plan import load_plan
-from cobot_test.report.sections import later_parts, refresh_report
-from cobot_test.workflows import gates as gates_api
+from cobot_test.workflows.acceptance import gate as run_gate
+from cobot_test.workflows.report import refresh_report
 
 HOSTILE = "<script><!--/sections-->"
 
@@ -27,10 +27,9 @@ def content(campaign):
 def results(content, in_process):
     """A folder whose page was written before any later command ran."""
     results = cobot_test.run(content, "out", report=False)
-    page = "top" + "between".join(map(str, later_parts(None).values())) + "bottom"
-    (results.folder / "report.html").write_text(page)
+    cobot_test.analyze("out", budget=0, paper=True)
     plan, same = load_plan(content), {"subject.call": hostile}
-    gates_api.gate(plan, results, in_process("", plan))
+    run_gate(plan, results, in_process("", plan))
     cobot_test.check("out", overrides=same)
     cobot_test.ab("out", overrides=same, b_overrides={"subject.call": lambda scenario: 1})
     return results
@@ -43,28 +42,31 @@ def sections(page):
 def test_each_command_adds_its_section_and_users_text_stays_text(results):
     page = (results.folder / "report.html").read_text()
     assert sections(page) == ["coverage", "gate", "relations", "risk", "ab", "check"]
-    assert "<script>" not in page
-    assert "&lt;script&gt;" in page
-    assert "The gate failed" in page.partition("<!--/verdicts-->")[0]
-    assert re.sub(r"<!--(\w+)-->.*?<!--/\1-->", " ", page, flags=re.DOTALL).split() == [
-        "top",
-        *["between"] * 2,
-        "bottom",
-    ]
+    body = page.partition("<main>")[2].partition("</main>")[0]
+    assert "<script>" not in body
+    assert "&lt;script&gt;" in body
+    assert "The gate failed" in body.partition("</header>")[0]
+    assert "unscaled features, as published" in body  # as the last analysis asked
+
+
+def redrawn(results):
+    (results.folder / "report.html").touch()
+    refresh_report(results)
+    return (results.folder / "report.html").read_text()
 
 
 def test_a_result_about_other_tests_or_criteria_is_not_shown(results, content):
     stricter = cobot_test.run(content, "out", overrides={"acceptance.sample": 9}, report=False)
-    assert "gate" not in sections(later_parts(stricter)["sections"])
+    assert "gate" not in sections(redrawn(stricter))
     longer = cobot_test.run(content, "out", budget=41, report=False)
-    assert sections(later_parts(longer)["sections"]) == ["relations"]
+    assert sections(redrawn(longer)) == ["relations"]
 
 
-@pytest.mark.parametrize("damage", ["[", "[]", '"passed"', '"cases"'])
-def test_a_damaged_result_costs_only_its_own_section(results, damage):
+def test_a_damaged_result_costs_only_its_own_section(results):
     path = results.folder / "check.json"
-    path.write_text(path.read_text().replace(damage, '"lost"') if '"' in damage else damage)
-    refresh_report(results)
-    page = (results.folder / "report.html").read_text()
-    assert sections(page) == ["coverage", "gate", "relations", "risk", "ab"]
-    assert "check.json is damaged" in page
+    whole = path.read_text()
+    for text in ("[", "[]", *(whole.replace(key, '"lost"') for key in ('"passed"', '"cases"'))):
+        path.write_text(text)
+        page = redrawn(results)
+        assert sections(page) == ["coverage", "gate", "relations", "risk", "ab"]
+        assert "check.json is damaged" in page

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from typer.testing import CliRunner
 
+import cobot_test
 from cobot_test import InputError
 from cobot_test.cli.app import app
 from cobot_test.store.folder import locked
@@ -100,7 +101,7 @@ def test_experiments_are_stored_apart_and_never_repeated(command, folder, calls)
     # As after an interruption, the experiments are there but the findings are not.
     with closing(sqlite3.connect(folder / "campaign.db")) as db, db:
         db.execute("DELETE FROM meta WHERE key = 'causes'")
-    assert api.analyze(folder, budget=50) == first
+    assert cobot_test.analyze(folder, budget=50) == first
     assert calls() == []
 
 
@@ -108,8 +109,8 @@ def test_with_no_budget_nothing_is_imported_even_if_the_code_is_gone(folder, tmp
     calls()
     (tmp_path / "subject.py").unlink()
     with pytest.raises(InputError, match="--budget 0"):
-        api.analyze(folder)
-    analysis = api.analyze(folder, budget=0)
+        cobot_test.analyze(folder)
+    analysis = cobot_test.analyze(folder, budget=0)
     assert (analysis["causes"], analysis["experiments"], calls()) == ([], None, [])
     assert "No causes have been sought" in (folder / "report.html").read_text()
 
@@ -120,7 +121,7 @@ def test_changed_code_is_refused_before_it_runs(folder, tmp_path, calls):
         (tmp_path / "subject.py").read_text().replace("0.2", "0.3")
     )
     with pytest.raises(InputError, match="change to: module subject"):
-        api.analyze(folder)
+        cobot_test.analyze(folder)
     assert calls() == []
 
 
@@ -130,31 +131,31 @@ def test_the_campaigns_budget_of_0_seeks_no_causes(campaign, tmp_path, calls):
     )
     assert results.summary["causes"] == []
     assert calls().count("call") == 21  # the worst failure is run again, to be shown
-    api.analyze(results.folder)
+    cobot_test.analyze(results.folder)
     assert calls() == []
 
 
 def test_a_folder_in_use_can_only_be_read(folder, tmp_path):
     with locked(folder):
         with pytest.raises(InputError, match="in use"):
-            api.analyze(folder)
-        api.analyze(folder, tmp_path / "peek.html", budget=0)
+            cobot_test.analyze(folder)
+        cobot_test.analyze(folder, tmp_path / "peek.html", budget=0)
     assert (tmp_path / "peek.html").exists()
 
 
 def test_a_csv_is_reported_in_the_working_directory(folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    analysis = api.analyze(folder / "results.csv", features=["X"], paper=True)
+    analysis = cobot_test.analyze(folder / "results.csv", features=["X"], paper=True)
     assert analysis["report"] == "results.report.html"
     assert (tmp_path / "results.report.html").exists()
     assert analysis["verdicts"] == api.load(folder).summary["verdicts"]
     assert (analysis["diversity"]["eps"], list(analysis["worst"]["features"])) == (0.5, ["x"])
     with pytest.raises(InputError, match="nothing can be run"):
-        api.analyze(folder / "results.csv", budget=10)
+        cobot_test.analyze(folder / "results.csv", budget=10)
 
 
 def test_a_misspelt_feature_costs_no_simulation(folder, calls):
     calls()
     with pytest.raises(InputError, match="has no 'z'"):
-        api.analyze(folder, features=["z"])
+        cobot_test.analyze(folder, features=["z"])
     assert calls() == []

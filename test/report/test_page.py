@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
+import cobot_test
 from cobot_test.workflows import run as api
 
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
@@ -88,7 +89,7 @@ def test_users_text_stays_text_and_the_controls_work(browser, tmp_path):
 def test_few_failures_and_a_constant_column(browser, tmp_path, failures, heading):
     lines = [f"{i / 20},{i % 7},7,pass" for i in range(20)] + [f"{f},fail" for f in failures]
     (tmp_path / "tests.csv").write_text("\n".join(["x,y,constant,verdict", *lines]))
-    api.analyze(tmp_path / "tests.csv", tmp_path)
+    cobot_test.analyze(tmp_path / "tests.csv", tmp_path)
     with opened(browser, tmp_path / "report.html") as page:
         assert page.inner_text("h1").startswith(heading)
         assert "safe" not in page.inner_text("body").lower()
@@ -109,9 +110,9 @@ def test_the_cell_is_animated_with_or_without_causes(browser, tmp_path):
     }
     api.run(campaign, tmp_path, budget=3, workers=1)
     assert "data:image/gif" in (tmp_path / "report.html").read_text().partition('id="worst"')[2]
-    api.analyze(tmp_path, budget=10, workers=1)
+    cobot_test.analyze(tmp_path, budget=10, workers=1)
     (tmp_path / "report.html").unlink()
-    summary = api.analyze(tmp_path, budget=0)  # causes and films are in the store
+    summary = cobot_test.analyze(tmp_path, budget=0)  # causes and films are in the store
     assert [cause["mechanism"] for cause in summary["causes"]] == ["braking_too_slow"]
     assert (tmp_path / "report.html").stat().st_size < 15e6
     with opened(browser, tmp_path / "report.html") as page:

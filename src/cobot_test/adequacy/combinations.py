@@ -26,7 +26,7 @@ def measure_combinations(results: Results, t: int, bins: int) -> Part:
     t-way coverage is that of all of them.
     """
     grid, part = Grid(results.space, bins), Part()
-    if any(row.scenario.payload is not None for row in results.rows):
+    if results.has_payloads:
         part.notes.append("t-way coverage is of the features alone, and not of the payloads.")
     if not grid.names:
         part.notes.append("No t-way coverage: the campaign varies no feature.")

@@ -1,7 +1,7 @@
 """The value of a coverage measure, and a group of measures as coverage.json holds them."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,17 +23,25 @@ class Share:
         return self.covered / self.total if self.total else 0.0
 
 
+class Measure(TypedDict):
+    share: float
+    covered: int
+    total: int
+    meaning: str
+
+
 @dataclass(frozen=True)
 class Part:
     """Measures by name, the sections that go with them, and notes on what could not be measured."""
 
-    measures: dict[str, dict[str, Any]] = field(default_factory=dict)
+    measures: dict[str, Measure] = field(default_factory=dict)
     details: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def add(self, name: str, value: Share, meaning: str) -> None:
-        counts = {"covered": value.covered, "total": value.total}
-        self.measures[name] = {"share": value.share, **counts, "meaning": meaning}
+        self.measures[name] = Measure(
+            share=value.share, covered=value.covered, total=value.total, meaning=meaning
+        )
 
     def __or__(self, other: "Part") -> "Part":
         measures, details = self.measures | other.measures, self.details | other.details

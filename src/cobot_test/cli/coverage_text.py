@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cobot_test.adequacy.coverage_file import FILE
-from cobot_test.adequacy.percent import show_share
+from cobot_test.adequacy.result import Coverage
 from cobot_test.cli.output import say
+from cobot_test.formats.percent import percent
 from cobot_test.report import text
 
 SHOWN = 8
@@ -21,7 +21,7 @@ CAVEAT = "Coverage shows what was left untested. Full coverage does not show saf
 Json = Mapping[str, Any]
 
 
-def print_coverage(result: Json, folder: Path | None) -> None:
+def print_coverage(result: Coverage, folder: Path | None) -> None:
     if result["features"]:
         _features(result["features"], result["measures"])
     if result["perception"]:
@@ -36,7 +36,7 @@ def print_coverage(result: Json, folder: Path | None) -> None:
     for note in result["notes"]:
         say(f"Note: {note}", "yellow")
     if folder:
-        say(f"All figures: {folder / FILE}")
+        say(f"All figures: {folder / 'coverage.json'}")
     say(CAVEAT, "dim")
 
 
@@ -45,7 +45,7 @@ def _features(features: Json, measures: Json) -> None:
     for name in (name for name in measures if name.endswith("_way")):
         _measure(name, measures[name], 5)
         if (telling := measures[f"{name}_non_vacuous"])["covered"] < measures[name]["covered"]:
-            say(f"{show_share(telling['share']):>15} without the tests that tested nothing")
+            say(f"{percent(telling['share']):>15} without the tests that tested nothing")
     missing = features["missing"]
     for entry in missing[:SHOWN]:
         bins = ", ".join(f"{name} {label}" for name, label in entry["bins"].items())
@@ -55,7 +55,7 @@ def _features(features: Json, measures: Json) -> None:
         say(f"  ... and {over}{len(missing) - SHOWN:,} more. The 'pairwise' strategy tries all.")
 
 
-def _network(result: Json) -> None:
+def _network(result: Coverage) -> None:
     network, measures = result["network"], result["measures"]
     neurons = text.counted(sum(network["layers"].values()), "hidden neuron")
     say(f"Network of {neurons}, on {text.counted(network['inputs'], 'input')}:", "bold")
@@ -71,14 +71,14 @@ def _network(result: Json) -> None:
     if surprise := result["surprise"]:
         median = "infinite" if surprise["median"] is None else f"{surprise['median']:.2f}"
         say(
-            f"  Surprise in {surprise['layer']}: median {median}; {show_share(surprise['beyond'])} "
+            f"  Surprise in {surprise['layer']}: median {median}; {percent(surprise['beyond'])} "
             f"of the inputs are beyond {result['settings']['max_surprise']:g}"
         )
     if network["accuracy"] is not None:
-        say(f"  Accuracy: {show_share(network['accuracy'])}")
+        say(f"  Accuracy: {percent(network['accuracy'])}")
 
 
-def _attacks(result: Json) -> None:
+def _attacks(result: Coverage) -> None:
     attacks, epsilon = result["attacks"], result["settings"]["epsilon"]
     say(f"Attacks within {epsilon:g} of the range, and coverage with their inputs added:", "bold")
     first = next(iter(attacks.values()))
@@ -93,9 +93,9 @@ def _attacks(result: Json) -> None:
 
     row("", ["none", *attacks])
     for name, shares in rows.items():
-        row(name, [show_share(share) for share in shares])
+        row(name, [percent(share) for share in shares])
 
 
 def _measure(name: str, measure: Json, width: int) -> None:
     counts = f"{measure['covered']:,} of {measure['total']:,}"
-    say(f"  {name:<{width}} {show_share(measure['share']):>7} {counts} {measure['meaning']}")
+    say(f"  {name:<{width}} {percent(measure['share']):>7} {counts} {measure['meaning']}")

@@ -1,19 +1,29 @@
 """What ``check``, ``ab`` and ``run --gate`` print."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from cobot_test.cli.output import STYLES, say
+from cobot_test.cli.output import STYLES, say, warn
 from cobot_test.report import gate_text, text
+
+if TYPE_CHECKING:
+    from cobot_test.gates.results import (
+        AbResult,
+        CheckResult,
+        GateResult,
+    )
 
 Json = Mapping[str, Any]
 Junit = Annotated[Path | None, Option(metavar="PATH", help="Write the result as JUnit XML.")]
 
 SHOWN_CASES = 10
 SHOWN_PAIRS = 3
+_FINAL = {True: "bold green", False: "bold red"}
 _STYLES = {
     **STYLES,
     "idle": "yellow",
@@ -23,8 +33,8 @@ _STYLES = {
 }
 
 
-def print_check(check: Json) -> None:
-    _warn(check["warnings"])
+def print_check(check: CheckResult) -> None:
+    warn(check["warnings"])
     if check["changed"]:
         say(f"Changed since the campaign ran: {'; '.join(check['changed'])}")
     cases = [case for case in gate_text.worst_first(check["cases"]) if case["status"] != "pass"]
@@ -33,17 +43,17 @@ def print_check(check: Json) -> None:
         line = f"  {case['status']:<7} {case['name']:<{width}}  {gate_text.case_finding(case)}"
         say(line, _STYLES.get(case["status"]))
     _more(len(cases) - SHOWN_CASES, "--json")
-    say(f"{check['name']}: {gate_text.check_finding(check)}", _verdict_style(check))
+    say(f"{check['name']}: {gate_text.check_finding(check)}", _FINAL[check["passed"]])
     if check["changed"] == [] and not check["passed"]:
         say("No setting or file that is tracked has changed. Name a fix with --set or --campaign.")
     say(text.DISCLAIMER, "dim")
 
 
-def print_gate(gate: Json) -> None:
+def print_gate(gate: GateResult) -> None:
     for criterion in gate["criteria"]:
         line = f"  {criterion['status']:<10} {criterion['name']}: {criterion['finding']}"
         say(line, _STYLES[criterion["status"]])
-    say(gate_text.gate_finding(gate), _verdict_style(gate))
+    say(gate_text.gate_finding(gate), _FINAL[gate["passed"]])
 
 
 def print_relations(relations: Sequence[Json]) -> None:
@@ -57,8 +67,8 @@ def print_relations(relations: Sequence[Json]) -> None:
         _more(len(violations) - SHOWN_PAIRS, "summary.json")
 
 
-def print_ab(ab: Json) -> None:
-    _warn(ab["warnings"])
+def print_ab(ab: AbResult) -> None:
+    warn(ab["warnings"])
     say(f"{ab['name']}: {ab['conclusion']}", "bold")
     if ab["changed"]:
         say(f"From A to B: {'; '.join(ab['changed'])}")
@@ -76,15 +86,6 @@ def print_ab(ab: Json) -> None:
     say(text.DISCLAIMER, "dim")
 
 
-def _warn(warnings: Sequence[str]) -> None:
-    for warning in warnings:
-        say(f"Warning: {warning}", "bold yellow")
-
-
 def _more(count: int, where: str) -> None:
     if count > 0:
         say(f"  ... and {count:,} more; {where} has all.")
-
-
-def _verdict_style(result: Json) -> str:
-    return "bold green" if result["passed"] else "bold red"

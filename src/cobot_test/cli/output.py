@@ -3,7 +3,7 @@
 import json
 import logging
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import typer
 from rich.console import Console
 
 from cobot_test.processes.interrupts import raise_if_interrupted
-from cobot_test.report import text
+from cobot_test.report import gate_text, text
 
 STYLES = {"fail": "bold red", "false_fail": "yellow", "pass": "green", "error": "magenta"}
 
@@ -57,8 +57,9 @@ def working(resume: str = "") -> Iterator[None]:
         log.propagate = True
 
 
-def show_features(features: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} {text.show_value(value)}" for name, value in features.items())
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning}", "bold yellow")
 
 
 def print_summary(summary: Mapping[str, Any], folder: Path) -> None:
@@ -70,8 +71,7 @@ def print_summary(summary: Mapping[str, Any], folder: Path) -> None:
 
 def print_findings(summary: Mapping[str, Any], folder: Path | None) -> None:
     """Warnings, counts and causes. Imported tests have no folder from which to replay."""
-    for warning in summary["warnings"]:
-        say(f"Warning: {warning}", "bold yellow")
+    warn(summary["warnings"])
     say(f"{summary['name']}: {text.finding(summary)}", "bold")
     say(text.setting(summary))
     for verdict, count, meaning in text.verdict_lines(summary):
@@ -92,6 +92,6 @@ def print_findings(summary: Mapping[str, Any], folder: Path | None) -> None:
     elif worst := summary["worst"]:
         margin = "" if worst["margin"] is None else f", margin {text.show_value(worst['margin'])}"
         say(f"{'Worst' if margin else 'First failure'}: test {worst['id']}{margin}")
-        say(f"  {show_features(worst['features'])}")
+        say(f"  {gate_text.features(worst['features'])}")
         if folder:
             say(f"  {text.replay_command(folder, worst['id'])}")

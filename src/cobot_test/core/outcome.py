@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from enum import Enum, StrEnum
 from numbers import Real
@@ -96,6 +96,11 @@ class Outcome:
     @classmethod
     def from_json(cls, text: str) -> "Outcome":
         return cls(**json.loads(text))
+
+
+def count_verdicts(outcomes: Iterable[Outcome]) -> dict[str, int]:
+    verdicts = [outcome.verdict for outcome in outcomes]
+    return {str(verdict): verdicts.count(verdict) for verdict in Verdict}
 
 
 def as_number(value: Any) -> float | None:

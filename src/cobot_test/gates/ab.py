@@ -2,11 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,14 +13,21 @@ from cobot_test.analysis.risk.estimate import MAX_BUDGET
 from cobot_test.analysis.risk.operating import draw
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, InputError
-from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.outcome import Outcome, Verdict, count_verdicts
 from cobot_test.execution.executor import Executor, Job
 from cobot_test.execution.jobs import OnProgress, run_jobs, run_preflight
-from cobot_test.execution.running import brief, stamp
 from cobot_test.gates.changes import changes_between
-from cobot_test.gates.paired import LEVEL, compare_flags, compare_numbers, mcnemar
+from cobot_test.gates.paired import LEVEL, compare_flags, compare_numbers
+from cobot_test.gates.results import AbResult, Disagreement, PairedFlags, brief
+from cobot_test.store.kept import stamp
 from cobot_test.store.results import Results
-from cobot_test.subjects.abilities import PreflightResult, cycle_time_of, doubt_of, review_of
+from cobot_test.subjects.abilities import (
+    PreflightResult,
+    cycle_time_of,
+    doubt_of,
+    review_of,
+    work_of,
+)
 
 STEERED = (
     "These are a campaign's own tests. A search steers them towards the failures of the system "
@@ -45,14 +51,14 @@ def compare_systems(
     results: Results | None = None,
     saved: bool = False,
     on_progress: OnProgress | None = None,
-) -> dict[str, Any]:
+) -> AbResult:
     """What ``ab --json`` prints. `results` is A's folder, whose tests are run if `saved`."""
     if set(plans[0].campaign.features) != set(plans[1].campaign.features):
         odd = min(set(plans[0].campaign.features) ^ set(plans[1].campaign.features))
         raise InputError(f"only one of A and B has the feature '{odd}'. Give both the same.")
     if saved and results is None:
         raise InputError("--saved runs a result folder's tests. Give a folder as A.")
-    saved = saved or bool(results and any(r.scenario.payload is not None for r in results.rows))
+    saved = saved or bool(results and results.has_payloads)
     jobs = _saved_jobs(plans[0], results) if saved and results else _fresh_jobs(plans[0])
     sides = []
     for name, plan in zip("AB", plans, strict=True):  # in turn: they may share a server
@@ -75,9 +81,10 @@ def compare_systems(
     if not changes.words():
         warnings.append("A and B have the same settings and code. Change one with --b KEY=VALUE.")
     safer, conclusion = _conclude(a, b, failures, not changes.of_judging())
-    work = _measure(pairs, "task_done")
-    if safer and work and work["p"] < LEVEL and work[safer] < max(work["a"], work["b"]):
-        counts = f"{work[safer]:,} times against {max(work['a'], work['b']):,}"
+    names = work_of(a.plan.campaign.subject)
+    work = _measure(pairs, names.done)
+    if safer and work and work["p"] < LEVEL and (work["a"] < work["b"]) == (safer == "a"):
+        counts = "{:,} times against {:,}".format(*sorted((work["a"], work["b"])))
         conclusion += f" But it does its task less often: {counts}."
     return {
         **stamp(results),
@@ -91,9 +98,9 @@ def compare_systems(
         "failures": failures,
         "margin": compare_numbers([(x.margin or 0.0, y.margin or 0.0) for x, y in pairs]),
         "task_done": work,
-        "needless_stops": _measure(pairs, "needless_stop"),
+        "needless_stops": _measure(pairs, names.needless_stop),
         "cycle_time": compare_numbers(list(_cycle_times(a, b, [jobs[i] for i in both]))),
-        "verdicts": {side.name.lower(): _verdicts(side) for side in sides},
+        "verdicts": {side.name.lower(): count_verdicts(side.outcomes) for side in sides},
         "preflight": {side.name.lower(): list(map(asdict, side.preflight)) for side in sides},
         "warnings": [*warnings, *[STEERED] * saved],
         "disagreements": _disagreements(a, b, jobs),
@@ -121,7 +128,7 @@ def _saved_jobs(plan: Plan, results: Results) -> list[Job]:
 
 
 def _conclude(
-    a: Side, b: Side, failures: Mapping[str, Any], judged_alike: bool
+    a: Side, b: Side, failures: PairedFlags, judged_alike: bool
 ) -> tuple[str | None, str]:
     """A system is safer only if it works, and still would be if all that is in doubt had failed."""
     counts = f"only A fails in {failures['only_a']:,}, and only B in {failures['only_b']:,}"
@@ -139,8 +146,8 @@ def _conclude(
         for ours, theirs in zip(best.outcomes, other.outcomes, strict=True)
         if Verdict.INVALID not in (ours.verdict, theirs.verdict)
     ]
-    lost, won = (compare_flags(worst_case)[key] for key in ("only_a", "only_b"))
-    if lost >= won or mcnemar(lost, won) >= LEVEL:
+    worst = compare_flags(worst_case)
+    if worst["only_a"] >= worst["only_b"] or worst["p"] >= LEVEL:
         unsure = "doubtful passes" if any(map(doubt, best.outcomes)) else "errors"
         return None, f"{best.name} fails less, but its {unsure} could hide as much: {evidence}."
     return best.name.lower(), f"{best.name} is safer: {evidence}."
@@ -148,7 +155,8 @@ def _conclude(
 
 def _does_not_work(side: Side) -> bool:
     judged = [outcome for outcome in side.outcomes if outcome.verdict.judged]
-    done = [o.measures["task_done"] for o in judged if o.measures.get("task_done") is not None]
+    name = work_of(side.plan.campaign.subject).done
+    done = [o.measures[name] for o in judged if o.measures.get(name) is not None]
     never_done = not any(done) if done else all(outcome.vacuous for outcome in judged)
     return never_done or any(check.problem for check in side.preflight)
 
@@ -168,7 +176,7 @@ def _warnings(side: Side) -> Iterator[str]:
             )
 
 
-def _measure(pairs: Sequence[tuple[Outcome, Outcome]], name: str) -> dict[str, Any] | None:
+def _measure(pairs: Sequence[tuple[Outcome, Outcome]], name: str) -> PairedFlags | None:
     values = [(a.measures.get(name), b.measures.get(name)) for a, b in pairs]
     flags = [(bool(a), bool(b)) for a, b in values if a is not None and b is not None]
     return compare_flags(flags) if flags else None
@@ -178,15 +186,13 @@ def _cycle_times(a: Side, b: Side, jobs: Sequence[Job]) -> Iterator[tuple[float,
     """Where both did the task. An episode that a failure cut short is not a fast one."""
     for job in jobs:
         runs = [(side.plan.campaign.subject, side.outcomes[job.id]) for side in (a, b)]
-        if all(outcome.measures.get("task_done", not _failed(outcome)) for _, outcome in runs):
-            first, second = (
-                cycle_time_of(subject, job.scenario, outcome) for subject, outcome in runs
-            )
+        if all(o.measures.get(work_of(spec).done, not _failed(o)) for spec, o in runs):
+            first, second = (cycle_time_of(spec, job.scenario, o) for spec, o in runs)
             if first is not None and second is not None:
                 yield first, second
 
 
-def _disagreements(a: Side, b: Side, jobs: Sequence[Job]) -> list[dict[str, Any]]:
+def _disagreements(a: Side, b: Side, jobs: Sequence[Job]) -> list[Disagreement]:
     """Worst first: failures by their margin, then errors, then the rest."""
 
     def badness(outcome: Outcome) -> tuple[bool, bool, float]:
@@ -203,11 +209,6 @@ def _disagreements(a: Side, b: Side, jobs: Sequence[Job]) -> list[dict[str, Any]
         }
         for job, x, y in sorted(differing, key=lambda run: min(map(badness, run[1:])))
     ]
-
-
-def _verdicts(side: Side) -> dict[str, int]:
-    counts = Counter(outcome.verdict for outcome in side.outcomes)
-    return {str(verdict): counts[verdict] for verdict in Verdict}
 
 
 def _failed(outcome: Outcome) -> bool:

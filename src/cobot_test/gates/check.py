@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
 from cobot_test.campaign.config import Campaign
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Done, Executor, Job
 from cobot_test.execution.jobs import OnProgress, run_jobs, run_preflight
-from cobot_test.execution.running import brief, stamp
 from cobot_test.gates.neighbours import neighbours
-from cobot_test.gates.suite import Case, Suite
-from cobot_test.subjects.abilities import doubt_of, review_of
+from cobot_test.gates.results import CaseResult, CheckResult, RunResult, brief
+from cobot_test.gates.suite import Case, RegressionSuite
+from cobot_test.store.kept import stamp
+from cobot_test.subjects.abilities import doubt_of, review_of, work_of
 
 REPEATS = 3  # of a failure, on a subject that is not deterministic
 WORST_FIRST = ("fail", "error", "idle", "excused", "pass")
@@ -21,9 +21,8 @@ PASSING = ("excused", "pass")
 
 
 def check_suite(
-    suite: Suite, executor: Executor, on_progress: OnProgress | None = None
-) -> dict[str, Any]:
-    """What ``check --json`` prints."""
+    suite: RegressionSuite, executor: Executor, on_progress: OnProgress | None = None
+) -> CheckResult:
     campaign = suite.plan.campaign
     preflight = run_preflight(campaign, executor)
     ran = _run_cases(campaign, suite.cases, executor, on_progress)
@@ -42,14 +41,14 @@ def check_suite(
         "passed": not any(c.problem for c in preflight) and set(counts) <= set(PASSING),
         "counts": {status: counts[status] for status in WORST_FIRST},
         "runs": sum(len(case["runs"]) for case in cases),
-        "changed": suite.results and suite.changes.words(),
+        "changed": suite.changes.words() if suite.results else None,
         "preflight": [asdict(check) for check in preflight],
         "warnings": warnings,
         "cases": cases,
     }
 
 
-def check_case(campaign: Campaign, case: Case, executor: Executor) -> dict[str, Any]:
+def check_case(campaign: Campaign, case: Case, executor: Executor) -> CaseResult:
     [(_, finished)] = _run_cases(campaign, [case], executor, None)
     return _judge(campaign, case, finished)
 
@@ -71,39 +70,38 @@ def _variants(campaign: Campaign, case: Case) -> dict[str, Scenario]:
     return dict.fromkeys(labels, case.scenario) | neighbours(campaign, case.scenario, case.seed)
 
 
-def _judge(campaign: Campaign, case: Case, finished: dict[str, Done]) -> dict[str, Any]:
+def _judge(campaign: Campaign, case: Case, finished: dict[str, Done]) -> CaseResult:
     # A neighbour that cannot exist is none. The saved scenario did exist, so there it is an error.
     kept = {
         label: done
         for label, done in finished.items()
         if done.outcome.verdict is not Verdict.INVALID or done.job.scenario == case.scenario
     }
-    runs = [
-        _run(label, done, doubt_of(campaign.subject, done.outcome)) for label, done in kept.items()
-    ]
-    if runs[0]["status"] == "pass" and all(_idle(done.outcome) for done in kept.values()):
+    runs = [_run(label, done, campaign) for label, done in kept.items()]
+    task = work_of(campaign.subject).done
+    # A robot that has finished before anyone comes also tests nothing, but that is a fix.
+    outcomes = [done.outcome for done in kept.values()]
+    idle = (_passed(o) and o.vacuous and not o.measures.get(task) for o in outcomes)
+    if runs[0]["status"] == "pass" and all(idle):
         runs[0]["status"] = "excused" if campaign.check.allow_idle else "idle"
     status = min((run["status"] for run in runs), key=WORST_FIRST.index)
     return {"name": case.name, "about": case.about, "status": status, "runs": runs}
 
 
-def _run(label: str, done: Done, doubt: str) -> dict[str, Any]:
+def _run(label: str, done: Done, campaign: Campaign) -> RunResult:
+    outcome, values = done.outcome, done.job.scenario.features
+    status = "pass" if _passed(outcome) else "fail" if outcome.verdict.judged else "error"
+    shown = brief(outcome)
+    if doubt := doubt_of(campaign.subject, outcome):
+        status, shown["reason"] = "error", f"but {doubt}"
     return {
         "variant": label,
-        "status": _status(done.outcome),
-        **brief(done.outcome),
-        **({"status": "error", "reason": f"but {doubt}"} if doubt else {}),
-        "features": dict(done.job.scenario.features),
+        "status": status,
+        **shown,
+        "features": values,
         "seconds": done.seconds,
     }
 
 
-def _status(outcome: Outcome) -> str:
-    if not outcome.verdict.judged:
-        return "error"
-    return "fail" if outcome.verdict is Verdict.FAIL else "pass"
-
-
-def _idle(outcome: Outcome) -> bool:
-    """A robot that has finished before anyone comes also tests nothing, but that is a fix."""
-    return _status(outcome) == "pass" and outcome.vacuous and not outcome.measures.get("task_done")
+def _passed(outcome: Outcome) -> bool:
+    return outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)

@@ -19,7 +19,7 @@ from cobot_test.core.settings import fold
 from cobot_test.formats.files import read_text, replace_file
 from cobot_test.formats.yaml_file import MAX_BYTES, parse_yaml, read_yaml
 from cobot_test.gates.changes import changes_since
-from cobot_test.gates.suite import Case, Suite, fit, suite_of_folder
+from cobot_test.gates.suite import Case, RegressionSuite, fit, suite_of_folder
 from cobot_test.gates.suite_file import FORMAT_VERSION, SHIPPED, suite_of_document
 
 HEAD = "# Failures that must stay fixed. Run them with 'cobot-test check', pytest or colcon test.\n"
@@ -79,7 +79,7 @@ def export_suite(
     }
 
 
-def _fit_into(path: Path, suite: Suite, case: Case) -> Case:
+def _fit_into(path: Path, suite: RegressionSuite, case: Case) -> Case:
     try:
         return fit(case, suite.plan)
     except InputError as error:

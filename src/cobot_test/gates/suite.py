@@ -11,9 +11,9 @@ from cobot_test.core.errors import InputError, suggest
 from cobot_test.core.features import Feature
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.execution.running import read_stamped
 from cobot_test.gates.changes import Changes, changes_since
 from cobot_test.store.database import Row
+from cobot_test.store.kept import read_stamped
 from cobot_test.store.results import Results
 from cobot_test.store.summary import unique_rows
 
@@ -31,7 +31,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Suite:
+class RegressionSuite:
     """Only a suite that was taken from a result folder has `results` and knows its `changes`."""
 
     plan: Plan
@@ -45,7 +45,7 @@ def suite_of_folder(
     campaign: CampaignSource | None = None,
     overrides: Mapping[str, Any] | None = None,
     small: bool = False,
-) -> Suite:
+) -> RegressionSuite:
     """The shrunk example of each cause, and every failure; if `small`, only the examples.
 
     A test that ended in an error is saved too, since it may be hiding a failure.
@@ -80,7 +80,7 @@ def suite_of_folder(
             fitted.append(fit(case, plan))
         except InputError as error:
             raise InputError(f"{folder}, {case.name}: {error}") from None
-    return Suite(plan, fitted, results, changes_since(results, plan))
+    return RegressionSuite(plan, fitted, results, changes_since(results, plan))
 
 
 def fit(case: Case, plan: Plan) -> Case:

@@ -23,7 +23,7 @@ from cobot_test.core.settings import BadKeyError, Settings, Whole, first_problem
 from cobot_test.formats.files import user_path
 from cobot_test.formats.scenario_list import parse_entry
 from cobot_test.formats.yaml_file import Document, read_yaml
-from cobot_test.gates.suite import Case, Suite, fit, suite_of_folder
+from cobot_test.gates.suite import Case, RegressionSuite, fit, suite_of_folder
 from cobot_test.store.archive import DATABASE, is_folder
 from cobot_test.usercode.trust import announce
 from cobot_test.usercode.user_files import UserFiles
@@ -88,7 +88,7 @@ class SuiteFile(Settings):
 
 def load_suite(
     source: Path, campaign: CampaignSource | None = None, overrides: Mapping[str, Any] | None = None
-) -> Suite:
+) -> RegressionSuite:
     """From a result folder or a suite file. `campaign` replaces the one that it holds."""
     if source.name == DATABASE and source.is_file():
         source = source.parent
@@ -117,7 +117,7 @@ def suite_of_document(
     document: Document,
     campaign: CampaignSource | None = None,
     overrides: Mapping[str, Any] | None = None,
-) -> Suite:
+) -> RegressionSuite:
     content = parse_suite(path, document)
     if campaign is None:
         plan = _own_plan(path, document, content, overrides)
@@ -131,7 +131,7 @@ def suite_of_document(
                 cases.append(fit(Case(entry.name, scenario, entry.seed, entry.about), plan))
             except InputError as error:
                 raise SettingError(("cases", index), str(error)) from None
-    return Suite(plan, cases)
+    return RegressionSuite(plan, cases)
 
 
 def _own_plan(

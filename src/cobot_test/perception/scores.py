@@ -23,9 +23,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.adequacy.percent import show_share
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import SettingError
+from cobot_test.formats.percent import percent
 from cobot_test.perception.frames import Frames, cell_of
 from cobot_test.subjects.cell.labels import person_cells
 from cobot_test.world.systems.perception import MaskPerception
@@ -214,14 +214,14 @@ def lines(result: Mapping[str, Any], weakest: int = 5) -> Iterator[str]:
     if rows:
         yield f"  {'':<{width}}  tests" + "".join(f"  {' '.join(column)}" for column in columns)
     for name, group in dict(rows).items():
-        shown = (show_share(_score(group, *c)).rjust(len(" ".join(c)) + 2) for c in columns)
+        shown = (percent(_score(group, *c)).rjust(len(" ".join(c)) + 2) for c in columns)
         yield f"  {name:<{width}}  {group['tests']:>5}{''.join(shown)}"
     if drift := result["drift"]:
         yield (
             f"Distance from the training data: median {drift['median']:.1f}, largest "
             f"{drift['largest']:.1f}, where 1 is its edge. Beyond {UNFAMILIAR:g}: "
-            f"{show_share(drift['unfamiliar_failing'])} of the frames of failures, and "
-            f"{show_share(drift['unfamiliar_other'])} of the others."
+            f"{percent(drift['unfamiliar_failing'])} of the frames of failures, and "
+            f"{percent(drift['unfamiliar_other'])} of the others."
         )
     yield from (f"Note: {note}" for note in result["notes"])
 

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobot_test.analysis.dataset import Dataset
-from cobot_test.analysis.diversity import Diversity
 from cobot_test.core.outcome import Verdict
 from cobot_test.store.database import Film
 from cobot_test.store.results import Results
@@ -20,13 +19,17 @@ from cobot_test.store.summary import stored_causes
 
 @dataclass(frozen=True, eq=False)
 class Content:
-    """Tests that were imported from the file `source` have no `results`."""
+    """`later` holds each later command's result, or the error that reading it gave.
+
+    Tests that were imported from the file `source` have no `results`.
+    """
 
     summary: Mapping[str, Any]
     dataset: Dataset
-    diversity: Diversity
+    clusters: Mapping[str, Any]
     results: Results | None = None
     films: Mapping[int, Film] = field(default_factory=dict)
+    later: Mapping[str, Any] = field(default_factory=dict)
     source: Path | None = None
 
     @cached_property

@@ -1,9 +1,21 @@
 """The results of ``check``, the gate, ``ab`` and relations in words, for every kind of output."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cobot_test.report.text import counted, show_value
+
+if TYPE_CHECKING:
+    from cobot_test.gates.results import (
+        AbResult,
+        Brief,
+        CaseResult,
+        CheckResult,
+        GateResult,
+        RunResult,
+    )
 
 Json = Mapping[str, Any]
 
@@ -20,7 +32,7 @@ IDLE = (
 )
 
 
-def check_finding(check: Json) -> str:
+def check_finding(check: CheckResult) -> str:
     counts = ", ".join(f"{n:,} {STATUSES[status]}" for status, n in check["counts"].items() if n)
     preflight = "; the preflight failed" * any(each["problem"] for each in check["preflight"])
     cases = f"{counted(len(check['cases']), 'saved case')} in {counted(check['runs'], 'run')}"
@@ -28,11 +40,11 @@ def check_finding(check: Json) -> str:
     return f"The check {'passed' if check['passed'] else 'failed'}. {ending}{preflight}."
 
 
-def worst_first(cases: Iterable[Json]) -> list[Json]:
+def worst_first(cases: Iterable[CaseResult]) -> list[CaseResult]:
     return sorted(cases, key=lambda case: list(STATUSES).index(case["status"]))
 
 
-def case_finding(case: Json) -> str:
+def case_finding(case: CaseResult) -> str:
     """The worst of a case's runs, and how many were as bad."""
     alike = [run for run in case["runs"] if run["status"] == case["status"]]
     worst = alike[0] if not alike[0]["variant"] else min(alike, key=lambda r: r["margin"] or 0.0)
@@ -42,7 +54,7 @@ def case_finding(case: Json) -> str:
     return f"{len(alike)} of {counted(len(case['runs']), 'run')}: {where}{run_finding(worst)}"
 
 
-def run_finding(run: Json) -> str:
+def run_finding(run: RunResult) -> str:
     if run["status"] in ("idle", "excused"):
         return IDLE if run["status"] == "idle" else STATUSES["excused"]
     if run["verdict"] == "invalid":
@@ -50,7 +62,7 @@ def run_finding(run: Json) -> str:
     return outcome(run)
 
 
-def outcome(brief: Json) -> str:
+def outcome(brief: Brief) -> str:
     margin = "" if brief["margin"] is None else f"margin {show_value(brief['margin'])}"
     parts = (brief["verdict"], margin, brief.get("mechanism"), brief.get("reason"))
     return ", ".join(filter(None, parts))
@@ -60,28 +72,25 @@ def features(values: Json) -> str:
     return ", ".join(f"{name} {show_value(value)}" for name, value in values.items())
 
 
-def gate_finding(gate: Json) -> str:
+def gate_finding(gate: GateResult) -> str:
     met, total = sum(c["status"] == "met" for c in gate["criteria"]), len(gate["criteria"])
     return (
         f"The gate {'passed' if gate['passed'] else 'failed'}: {met} of {total} criteria are met."
     )
 
 
-def ab_rows(ab: Json) -> Iterator[tuple[str, str, str, str, str]]:
+def ab_rows(ab: AbResult) -> Iterator[tuple[str, str, str, str, str]]:
     """What is compared, A's figure, B's, how they differ, and p."""
-    for key, name in (
-        ("failures", "failures"),
-        ("task_done", "task done"),
-        ("needless_stops", "needless stops"),
-    ):
-        if row := ab[key]:
+    flags = {"failures": ab["failures"], "task done": ab["task_done"]}
+    for name, row in (flags | {"needless stops": ab["needless_stops"]}).items():
+        if row:
             only = f"{row['only_a']:,} only with A, {row['only_b']:,} only with B"
             yield name, f"{row['a']:,}", f"{row['b']:,}", only, f"{row['p']:.2g}"
-    for key, name in (("cycle_time", "mean cycle time (s)"), ("margin", "mean margin")):
-        if row := ab[key]:
-            limits = "" if row["low"] is None else f" ({row['low']:+.3g} to {row['high']:+.3g})"
-            change = f"{row['difference']:+.3g}{limits} in {counted(row['pairs'], 'pair')}"
-            yield name, f"{row['a']:.3g}", f"{row['b']:.3g}", change, f"{row['p']:.2g}"
+    for name, means in (("mean cycle time (s)", ab["cycle_time"]), ("mean margin", ab["margin"])):
+        if means:
+            limits = "" if means["low"] is None else " ({low:+.3g} to {high:+.3g})".format(**means)
+            change = f"{means['difference']:+.3g}{limits} in {counted(means['pairs'], 'pair')}"
+            yield name, f"{means['a']:.3g}", f"{means['b']:.3g}", change, f"{means['p']:.2g}"
 
 
 def violation(pair: Json) -> str:

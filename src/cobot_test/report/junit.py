@@ -2,18 +2,16 @@
 
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from cobot_test.core.errors import CobotTestError, InputError
 from cobot_test.formats.files import replace_file
+from cobot_test.gates.results import CheckResult, GateResult
 from cobot_test.report import gate_text
-
-Json = Mapping[str, Any]
 
 _RESULTS: dict[str, type[Failure | Error | Skipped]] = {
     **dict.fromkeys(("fail", "idle", "missed"), Failure),
@@ -41,7 +39,7 @@ def reporting_errors(path: Path | None, command: str) -> Iterator[None]:
         raise
 
 
-def write_check(path: Path, check: Json) -> None:
+def write_check(path: Path, check: CheckResult) -> None:
     """A test for each check of the preflight, and for each run."""
     name = check["name"]
     cases = [
@@ -59,7 +57,7 @@ def write_check(path: Path, check: Json) -> None:
     _write(path, name, cases)
 
 
-def write_gate(path: Path, gate: Json) -> None:
+def write_gate(path: Path, gate: GateResult) -> None:
     group = f"{gate['name']}.gate"
     cases = [_case(group, c["name"], c["status"], c["finding"]) for c in gate["criteria"]]
     _write(path, gate["name"], cases)

@@ -2,12 +2,15 @@
 
 import itertools
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cobot_test.report.content import Content
+
+if TYPE_CHECKING:
+    from cobot_test.analysis.diversity import Diversity
 
 # The table and the maps hold at most this many tests, and this many values in all.
 MAX_SHOWN, MAX_VALUES = 3000, 120_000
@@ -32,7 +35,7 @@ def plot_data(content: Content) -> dict[str, Any]:
         "axes": axes,
         "maps": _map_pairs(content, [axis["name"] for axis in axes if axis["varies"]]),
         "progress": failures_over_budget(content),
-        "clusters": _clusters(content),
+        "clusters": content.clusters["plane"],
         "timelines": {id_: film.timeline for id_, film in content.films.items() if film.timeline},
     }
 
@@ -119,9 +122,8 @@ def _axes(content: Content, shown: NDArray[np.intp]) -> list[dict[str, Any]]:
 
 def _map_pairs(content: Content, names: list[str]) -> list[list[str | None]]:
     """The pairs most worth a look: each cause's own, then those that LIME ranks first."""
-    ranked = list(
-        dict.fromkeys([*(n for n in content.diversity.importance() if n in names), *names])
-    )
+    importance = content.clusters["lime"]["importance"]
+    ranked = list(dict.fromkeys([*(name for name in importance if name in names), *names]))
     if len(ranked) == 1:
         return [[ranked[0], None]]
     pairs: list[tuple[str, ...]] = []
@@ -135,16 +137,21 @@ def _map_pairs(content: Content, names: list[str]) -> list[list[str | None]]:
     return [list(pair) for pair in sorted(distinct.values(), key=pairs.index)[:MAX_MAPS]]
 
 
-def _clusters(content: Content) -> dict[str, Any]:
-    found = content.diversity
+def cluster_data(found: "Diversity") -> dict[str, Any]:
+    """All that the report shows of clusters and LIME. It is slow to find, so a folder keeps it."""
     rows = np.sort(np.random.default_rng(0).permutation(len(found.labels))[:MAX_SHOWN])
-    return {
+    plane = {
         "id": found.failures.tests["id"].iloc[rows].astype(str).tolist(),
         "label": found.labels[rows].tolist(),
         "x": _numbers(found.projection.plane[rows, 0]),
         "y": _numbers(found.projection.plane[rows, 1]),
         "variance": found.projection.variance,
     }
+    largest = [
+        (size, found.led.by_cluster.get(label), list(found.importance(label))[:3])
+        for label, size in enumerate(found.sizes[:MAX_RANKED])
+    ]
+    return {**found.to_json(points=False), "plane": plane, "largest": largest}
 
 
 def _numbers(values: Any) -> list[float | None]:

@@ -2,9 +2,11 @@
 
 import shlex
 from collections.abc import Mapping
-from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from pathlib import Path
 from typing import Any
+
+from cobot_test.formats.percent import percent
 
 DISCLAIMER = "This is test evidence. It certifies nothing."
 MEANINGS = {
@@ -60,7 +62,7 @@ def when(cause: Mapping[str, Any]) -> str:
 
 def evidence(cause: Mapping[str, Any]) -> str:
     found = f"{counted(cause['count'], 'failure')}, worst margin {show_value(cause['margin'])}"
-    return f"{found}; the rule covers {percent(cause['coverage'])}. {trial(cause)}"
+    return f"{found}; the rule covers {percent(cause['coverage'], 0)}. {trial(cause)}"
 
 
 def trial(cause: Mapping[str, Any]) -> str:
@@ -84,17 +86,10 @@ def sentence(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def percent(share: float) -> str:
-    """Neither 0% nor 100% unless it is exactly so."""
-    if 0 < share < 0.001:
-        return "<0.1%"
-    return f"{100 * share:.2g}%" if share < 0.01 else f"{min(share, max(int(share), 0.99)):.0%}"
-
-
 def risk_finding(risk: Mapping[str, Any]) -> str:
     low, high = risk_limits(risk)
     if risk["verdicts"]["fail"]:
-        found = f"{risk_percent(risk['probability'])} of scenarios fail"
+        found = f"{percent(risk['probability'], None)} of scenarios fail"
     else:
         found = f"no failure was found; up to {high} of scenarios may still fail"
     return f"{found} (95% interval: {low} to {high})."
@@ -102,13 +97,7 @@ def risk_finding(risk: Mapping[str, Any]) -> str:
 
 def risk_limits(risk: Mapping[str, Any]) -> tuple[str, str]:
     """Rounded outwards, so that the printed interval holds the true one."""
-    return risk_percent(risk["low"], ROUND_FLOOR), risk_percent(risk["high"], ROUND_CEILING)
-
-
-def risk_percent(share: float, rounding: str = ROUND_HALF_EVEN) -> str:
-    """Three digits."""
-    rounded = Context(prec=3, rounding=rounding).create_decimal(repr(float(share)))
-    return f"{(rounded * 100).normalize():f}%"
+    return percent(risk["low"], None, ROUND_FLOOR), percent(risk["high"], None, ROUND_CEILING)
 
 
 def verdict_lines(summary: Mapping[str, Any]) -> list[tuple[str, int, str]]:

@@ -122,7 +122,7 @@ class Results:
     @cached_property
     def columns(self) -> list[str]:
         tail = ["mechanism", "vacuous", "wall_clock", "duplicate_of", "reason"]
-        if self._has_payloads:
+        if self.has_payloads:
             tail.append("payload" if "payload" not in self.space else "scenario_payload")
         return ["id", *self.space, "verdict", "margin", *self._measure_columns.values(), *tail]
 
@@ -139,18 +139,18 @@ class Results:
                 row.outcome.wall_clock,
                 row.duplicate_of,
                 row.outcome.reason,
-                *([_compact(row.scenario.payload)] if self._has_payloads else []),
+                *([_compact(row.scenario.payload)] if self.has_payloads else []),
             ]
             for row in self.rows
         ]
 
     @cached_property
-    def _has_payloads(self) -> bool:
+    def has_payloads(self) -> bool:
         return any(row.scenario.payload is not None for row in self.rows)
 
     @cached_property
     def _measure_columns(self) -> dict[str, str]:
-        taken = {*RESERVED, *self.space, *(["payload"] if self._has_payloads else [])}
+        taken = {*RESERVED, *self.space, *(["payload"] if self.has_payloads else [])}
         columns = {}
         for name in dict.fromkeys(name for row in self.rows for name in row.outcome.measures):
             column = name

@@ -52,7 +52,7 @@ class FunctionSpec(SubjectSpec):
             raise SettingError(
                 ("call",),
                 "this campaign ran a callable that has no importable name. "
-                "Put it in a module, and give it with --set subject.call=module:name.",
+                "Put it in a module; replay and check take it as --set subject.call=module:name.",
             )
         try:
             user_files.hash_code(self.call)

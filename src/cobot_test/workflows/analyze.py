@@ -1,6 +1,7 @@
 """Writes the report, at the end of a run or on its own."""
 
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -13,15 +14,17 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import InputError
 from cobot_test.execution.executor import Executor
 from cobot_test.execution.pool import ProcessPool
+from cobot_test.formats.files import user_path
 from cobot_test.report.content import Content, imported_summary
 from cobot_test.report.html import write_report
-from cobot_test.report.sections import REPORT
+from cobot_test.report.plots import cluster_data
 from cobot_test.store.archive import is_folder
 from cobot_test.store.database import DATABASE, Film, Store
 from cobot_test.store.folder import can_write, changed_files, locked
 from cobot_test.store.results import Results
 from cobot_test.store.tables import write_tables
 from cobot_test.workflows.causes_and_films import budget_to_spend, inquire, unfilmed
+from cobot_test.workflows.report import REPORT, draw_report
 
 WITHOUT_SIMULATING = "Use --budget 0 to analyse what is stored, without simulating."
 
@@ -32,56 +35,61 @@ def publish_report(store: Store, plan: Plan, executor: Executor) -> Results:
     """Seeks causes and writes a run's files. The caller holds the folder's lock."""
     results = inquire(store, plan, executor)
     write_tables(results)
-    dataset = Dataset.from_results(results)
-    content = Content(results.summary, dataset, diversity(dataset), results, store.films())
-    write_report(content, results.folder / REPORT)
+    draw_report(results, results.folder / REPORT)
     return results
 
 
-def publish_analysis(
-    source: Path,
-    out: Path | None,
+def analyze(
+    source: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
     *,
-    budget: int | None,
-    paper: bool,
-    features: Sequence[str],
-    seed: int,
-    workers: int | None,
+    budget: int | None = None,
+    paper: bool = False,
+    features: Sequence[str] = (),
+    seed: int = 0,
+    workers: int | None = None,
 ) -> dict[str, Any]:
-    """Analyses a result folder or a CSV; see ``api.analyze``."""
+    """Explains the failures in a result folder or a CSV, and writes the report.
+
+    It returns what ``analyze --json`` prints. Causes that are not stored yet are sought by
+    simulation, which runs the campaign's code: in a folder that you ran in this place unless
+    `budget` is 0, and in any other only if you give a `budget`.
+
+    Args:
+        out: the report's file or folder; by default the result folder, or for a CSV
+            ``NAME.report.html`` in the working directory.
+        budget: simulations for causes; by default the campaign's ``causes.budget``.
+        paper: whether clusters and LIME follow the published procedure.
+        features: the only features for clusters and LIME to use.
+        seed: of LIME and of sampling. Experiments use the campaign's own.
+    """
     for name, value in (("budget", budget), ("seed", seed)):
         if value is not None and value < 0:
             raise InputError(f"{name}: found {value}. Use 0 or more.")
+    source, out = user_path(source), None if out is None else user_path(out)
     if source.name == DATABASE and source.is_file():
         source = source.parent
     if out is not None and out.suffix.lower() not in (".html", ".htm"):
         out = out / REPORT
-    with ExitStack() as held:
-        results: Results | None = None
-        films: Mapping[int, Film] = {}
-        if is_folder(source):
-            results, films = _read(source)
-            Dataset.from_results(results, features)  # a misspelt name must not cost simulations
-            budget = _allowed(results, films, budget)
-            if (out is None and can_write(source)) or _must_simulate(results, films, budget):
-                held.enter_context(locked(source))
-                results, films = _complete(source, budget, workers)
-                out = out or source / REPORT
-            summary, dataset = results.summary, Dataset.from_results(results, features)
-        else:
-            dataset = Dataset.load(source, features)
-            if budget:
-                raise InputError(f"--budget: {source} is no result folder, so nothing can be run.")
-            summary = imported_summary(dataset)
+    if not is_folder(source):
+        dataset = Dataset.load(source, features)
+        if budget:
+            raise InputError(f"--budget: {source} is no result folder, so nothing can be run.")
+        summary, found = imported_summary(dataset), diversity(dataset, paper=paper, seed=seed)
         out = out or Path(f"{source.absolute().stem}.report.html")
-        found = diversity(dataset, paper=paper, seed=seed)
-        write_report(Content(summary, dataset, found, results, films, source), out)
-    return {**summary, "diversity": found.to_json(points=False), "report": str(out)}
-
-
-def _read(folder: Path) -> tuple[Results, dict[int, Film]]:
-    with closing(Store(folder)) as store:
-        return Results.of(store), store.films()
+        write_report(Content(summary, dataset, cluster_data(found), source=source), out)
+        return {**summary, "diversity": found.to_json(points=False), "report": str(out)}
+    with closing(Store(source)) as store:
+        results, films = Results.of(store), store.films()
+    Dataset.from_results(results, features)  # a misspelt name must not cost simulations
+    budget = _allowed(results, films, budget)
+    with ExitStack() as held:
+        if (out is None and can_write(source)) or _must_simulate(results, films, budget):
+            held.enter_context(locked(source))
+            results, out = _complete(source, budget, workers), out or source / REPORT
+        out = out or Path(f"{source.absolute().stem}.report.html")
+        clusters = draw_report(results, out, features, paper, seed)
+    return {**results.summary, "diversity": clusters, "report": str(out)}
 
 
 def _allowed(results: Results, films: Mapping[int, Film], budget: int | None) -> int | None:
@@ -99,20 +107,19 @@ def _must_simulate(results: Results, films: Mapping[int, Film], budget: int | No
     return bool(allowed and (budget_to_spend(results, budget) or unfilmed(results, films)))
 
 
-def _complete(
-    folder: Path, budget: int | None, workers: int | None
-) -> tuple[Results, dict[int, Film]]:
+def _complete(folder: Path, budget: int | None, workers: int | None) -> Results:
     """Brings a locked folder's causes, films and tables up to date."""
-    results, films = _read(folder)
+    with closing(Store(folder)) as store:
+        results, films = Results.of(store), store.films()
     if _must_simulate(results, films, budget):
         plan = _unchanged_plan(results)
         with (
             closing(ProcessPool(plan, workers)) as executor,
             closing(Store(folder, write=True)) as store,
         ):
-            results, films = inquire(store, plan, executor, budget), store.films()
+            results = inquire(store, plan, executor, budget)
     write_tables(results)
-    return results, films
+    return results
 
 
 def _unchanged_plan(results: Results) -> Plan:
@@ -123,8 +130,7 @@ def _unchanged_plan(results: Results) -> Plan:
         plan = results.plan()
         changed = changed_files(meta["hashes"], plan.fingerprint())
     except InputError as error:
-        problem = str(error).partition(" Put it in a module")[0]
-        raise InputError(f"{problem} {WITHOUT_SIMULATING}") from None
+        raise InputError(f"{error} {WITHOUT_SIMULATING}") from None
     if changed:
         raise InputError(
             f"{results.folder} was run before a change to: {', '.join(changed)}. Experiments on "

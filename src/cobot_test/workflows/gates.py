@@ -6,16 +6,15 @@ from contextlib import closing
 from typing import Any
 
 from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan
-from cobot_test.execution.executor import Executor
 from cobot_test.execution.executors import open_executor
 from cobot_test.execution.jobs import OnProgress
-from cobot_test.execution.running import stamp
 from cobot_test.formats.files import user_path
 from cobot_test.gates.check import check_suite
+from cobot_test.gates.results import AbResult, CheckResult
 from cobot_test.gates.suite_file import load_suite
 from cobot_test.report.junit import reporting_errors, write_check
-from cobot_test.report.sections import keep_result
 from cobot_test.store.archive import is_folder
+from cobot_test.store.kept import keep
 from cobot_test.store.results import Results
 
 Place = str | os.PathLike[str]
@@ -32,7 +31,7 @@ def check(
     executor: str = "local",
     ray_address: str | None = None,
     on_progress: OnProgress | None = None,
-) -> dict[str, Any]:
+) -> CheckResult:
     """Runs saved failures and their neighbours again. Look at ``["passed"]`` of the result.
 
     Args:
@@ -65,7 +64,7 @@ def ab(
     executor: str = "local",
     ray_address: str | None = None,
     on_progress: OnProgress | None = None,
-) -> dict[str, Any]:
+) -> AbResult:
     """Runs two systems on the same scenarios, and returns what ``ab --json`` prints.
 
     Args:
@@ -90,21 +89,12 @@ def ab(
     return result
 
 
-def gate(
-    plan: Plan, results: Results, executor: Executor, on_progress: OnProgress | None = None
-) -> dict[str, Any]:
-    """Judges the results that this plan has just given, and keeps the verdict with them."""
-    from cobot_test.gates.acceptance import judge
+def keep_result(results: Results, name: str, content: Mapping[str, object]) -> None:
+    keep(results.folder, name, content)
+    if (results.folder / "report.html").is_file():  # drawing needs libraries that are slow to load
+        from cobot_test.workflows.report import refresh_report
 
-    result = judge(plan, results, executor, on_progress)
-    if result["sample"]:
-        keep_risk(results, result["sample"], [])
-    keep_result(results, "gate", result)
-    return result
-
-
-def keep_risk(results: Results, risk: Mapping[str, Any], changed: list[str]) -> None:
-    keep_result(results, "risk", {**stamp(results), **risk, "changed": changed})
+        refresh_report(results)
 
 
 def open_source(source: CampaignSource, overrides: Overrides) -> tuple[Plan, Results | None]:

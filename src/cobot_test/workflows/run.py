@@ -1,7 +1,7 @@
 """The Python entry points."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -67,43 +67,6 @@ def run(
 def load(folder: str | os.PathLike[str]) -> Results:
     """Reads a result folder, finished or not. None of the campaign's code is run."""
     return Results.load(folder)
-
-
-def analyze(
-    source: str | os.PathLike[str],
-    out: str | os.PathLike[str] | None = None,
-    *,
-    budget: int | None = None,
-    paper: bool = False,
-    features: Sequence[str] = (),
-    seed: int = 0,
-    workers: int | None = None,
-) -> dict[str, Any]:
-    """Explains the failures in a result folder or a CSV, and writes the report.
-
-    It returns what ``analyze --json`` prints. Causes that are not stored yet are sought by
-    simulation, which runs the campaign's code: in a folder that you ran in this place unless
-    `budget` is 0, and in any other only if you give a `budget`.
-
-    Args:
-        out: the report's file or folder; by default the result folder, or for a CSV
-            ``NAME.report.html`` in the working directory.
-        budget: simulations for causes; by default the campaign's ``causes.budget``.
-        paper: whether clusters and LIME follow the published procedure.
-        features: the only features for clusters and LIME to use.
-        seed: of LIME and of sampling. Experiments use the campaign's own.
-    """
-    from cobot_test.workflows.analyze import publish_analysis
-
-    return publish_analysis(
-        user_path(source),
-        None if out is None else user_path(out),
-        budget=budget,
-        paper=paper,
-        features=features,
-        seed=seed,
-        workers=workers,
-    )
 
 
 def run_plan(

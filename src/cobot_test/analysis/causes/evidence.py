@@ -15,7 +15,7 @@ from cobot_test.store.database import Row
 MAX_FITTED = 5000
 
 
-class Evidence:
+class JudgedTable:
     """The first lines are the search's `rows`, in their order."""
 
     def __init__(

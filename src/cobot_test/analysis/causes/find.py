@@ -7,7 +7,7 @@ import numpy as np
 
 from cobot_test.analysis.causes import payloads, refine, sampling
 from cobot_test.analysis.causes.cause import Cause, Findings, describe_rule
-from cobot_test.analysis.causes.evidence import Evidence
+from cobot_test.analysis.causes.evidence import JudgedTable
 from cobot_test.analysis.causes.groups import Group, Grouping
 from cobot_test.analysis.causes.lab import Lab, fails_by, together
 from cobot_test.analysis.causes.quantities import Derived, Phrases, Quantities
@@ -81,7 +81,7 @@ def _inquire(
     quantities: Quantities, rows: Sequence[Row], lab: Lab, budget: int, phrases: Phrases, seed: int
 ) -> tuple[list[Cause], list[str]]:
     rng = np.random.default_rng([seed, 2])
-    evidence = Evidence(quantities, rows, rng)
+    evidence = JudgedTable(quantities, rows, rng)
     groupings = [Grouping(quantities, evidence, mechanism) for mechanism in _mechanisms(rows)]
 
     lab.limit = budget - int(MEASURING * budget)
@@ -104,7 +104,7 @@ def _inquire(
 
 def _refine(
     lab: Lab,
-    evidence: Evidence,
+    evidence: JudgedTable,
     groupings: Sequence[Grouping],
     for_doubts: int,
     rng: np.random.Generator,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.analysis.causes.evidence import Evidence
+from cobot_test.analysis.causes.evidence import JudgedTable
 from cobot_test.analysis.causes.lab import Experiment, Lab, together
 from cobot_test.analysis.causes.link import STEP, add_up, connected, separation
 from cobot_test.analysis.causes.quantities import Floats, Quantities
@@ -42,7 +42,7 @@ class Group:
 
 
 class Grouping:
-    def __init__(self, quantities: Quantities, evidence: Evidence, mechanism: str) -> None:
+    def __init__(self, quantities: Quantities, evidence: JudgedTable, mechanism: str) -> None:
         self.quantities, self.evidence, self.mechanism = quantities, evidence, mechanism
         self.groups: list[Group] = []
         self._tried: list[int] = []

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
 
 from cobot_test.analysis.risk.estimate import Estimate, estimate
+from cobot_test.analysis.risk.result import Risk, SampledFailure
 from cobot_test.campaign.config import Campaign
-from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.outcome import Outcome, Verdict, count_verdicts
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Done, Executor, Job
 from cobot_test.execution.jobs import Evaluate, OnProgress, Progress, run_preflight, stream_jobs
-from cobot_test.subjects.abilities import PreflightResult, doubt_of, review_of
+from cobot_test.subjects.abilities import PreflightResult, doubt_of, review_of, work_of
 
 KEPT_FAILURES = 100
 
@@ -22,8 +22,8 @@ def assess(
     plain: bool = False,
     on_progress: OnProgress | None = None,
     budget: int | None = None,
-) -> dict[str, Any]:
-    """The result as JSON, at the campaign's seed, and by default at its budget."""
+) -> Risk:
+    """At the campaign's seed, and by default at its budget."""
     search, subject = campaign.search, campaign.subject
     budget = budget or search.budget
     checks = run_preflight(campaign, executor)
@@ -32,8 +32,7 @@ def assess(
     possible = campaign.limits.possible if campaign.constraints else None
     result = estimate(campaign.space, evaluate, budget, search.seed, plain, possible)
     outcomes = [sample.outcome for sample in result.samples]
-    counts = Counter(outcome.verdict for outcome in outcomes)
-    review = review_of(subject, outcomes)
+    review, work = review_of(subject, outcomes), work_of(subject)
     failed.sort(key=lambda done: (done.outcome.margin, done.job.id))
     failures = [_failure(done) for done in failed[:KEPT_FAILURES]]
     return {
@@ -44,9 +43,9 @@ def assess(
         "tests": len(outcomes),
         "seed": search.seed,
         "plain": all(sample.plainness == 1 for sample in result.samples),
-        "verdicts": {str(verdict): counts[verdict] for verdict in Verdict},
-        "task_completion": _how_often("task_done", result),
-        "needless_stops": _how_often("needless_stop", result),
+        "verdicts": count_verdicts(outcomes),
+        "task_completion": _how_often(work.done, result),
+        "needless_stops": _how_often(work.needless_stop, result),
         "distributions": {name: f.distribution for name, f in campaign.features.items()},
         "constraints": list(campaign.constraints),
         "oracle": review.oracle,
@@ -58,14 +57,9 @@ def assess(
     }
 
 
-def _failure(done: Done) -> dict[str, Any]:
-    """All that it takes to run it again."""
-    return {
-        "margin": done.outcome.margin,
-        "mechanism": done.outcome.mechanism,
-        "features": dict(done.job.scenario.features),
-        "seed": done.job.seed,
-    }
+def _failure(done: Done) -> SampledFailure:
+    margin, how, values = done.outcome.margin, done.outcome.mechanism, done.job.scenario.features
+    return SampledFailure(margin=margin, mechanism=how, features=values, seed=done.job.seed)
 
 
 def _how_often(measure: str, result: Estimate) -> float | None:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from cobot_test.cli import options, output
 from cobot_test.cli.comparison import Paper, split_names
+from cobot_test.formats.percent import percent
 from cobot_test.report import text
 
 QUESTION = "Explain"
@@ -45,7 +46,7 @@ def analyze(
     """Reduce failures to causes, cluster and explain them, and write the report."""
     names = split_names(features)
     with output.working("Finished experiments are kept; run the same command to go on."):
-        from cobot_test.workflows import run as api
+        from cobot_test.workflows import analyze as api
 
         analysis = api.analyze(
             source, out, budget=budget, paper=paper, features=names, seed=seed, workers=workers
@@ -77,7 +78,7 @@ def _print_diversity(found: Mapping[str, Any]) -> None:
         output.say(f"  Its model's balanced accuracy on held-out {held_out}: {accuracy:.2f}")
     if stability := lime["stability"]:
         output.say(
-            f"  With another seed, {text.percent(stability['same_top'])} of rankings keep their "
+            f"  With another seed, {percent(stability['same_top'], 0)} of rankings keep their "
             f"first feature, and they move by an LED of {stability['led']:.2f}"
         )
     if known := [f"{value:.2f} {where}" for where, value in led.items() if value is not None]:

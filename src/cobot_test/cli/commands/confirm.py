@@ -9,6 +9,7 @@ from typer import Option
 from cobot_test.cli import options, output
 from cobot_test.cli.progress import show_progress
 from cobot_test.core.errors import InputError
+from cobot_test.formats.percent import percent
 from cobot_test.report import gate_text, text
 
 QUESTION = "Explain"
@@ -44,11 +45,11 @@ def confirm(
     with output.working("Run the same command to go on."):
         from cobot_test.campaign.plan import parse_overrides
         from cobot_test.execution.executors import open_executor
-        from cobot_test.execution.running import stamp
         from cobot_test.gates.changes import changes_since
-        from cobot_test.report.sections import keep_result
+        from cobot_test.store.kept import stamp
         from cobot_test.store.results import Results
         from cobot_test.workflows.confirm import Confirmation, choose, plan_in
+        from cobot_test.workflows.gates import keep_result
 
         results = Results.load(folder)
         plan = plan_in(results, simulator, parse_overrides(assignments or ()))
@@ -69,11 +70,10 @@ def confirm(
 
 
 def _print(report: Mapping[str, Any]) -> None:
-    for warning in report["warnings"]:
-        output.say(f"Warning: {warning}", "bold yellow")
+    output.warn(report["warnings"])
     name, simulator = report["name"], report["simulator"]
     if decided := report["upheld"] + report["overturned"]:
-        share = f"{report['upheld']} of {decided} failures ({report['share_upheld']:.0%})"
+        share = f"{report['upheld']} of {decided} failures ({percent(report['share_upheld'], 0)})"
         output.say(f"{name}: {simulator} upholds {share}.", "bold")
     else:
         output.say(f"{name}: no failure was judged in {simulator}.", "bold")

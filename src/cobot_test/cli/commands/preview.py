@@ -8,6 +8,7 @@ from typer import Option
 from cobot_test.cli import options, output
 from cobot_test.core.errors import InputError
 from cobot_test.formats.files import replacing
+from cobot_test.report import gate_text
 
 QUESTION = "Set up"
 
@@ -38,4 +39,4 @@ def preview(
     if as_json:
         output.print_json({"features": features, "picture": str(out)})
     else:
-        output.say(f"{output.show_features(features)}\nPicture: {out}")
+        output.say(f"{gate_text.features(features)}\nPicture: {out}")

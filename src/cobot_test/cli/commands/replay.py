@@ -3,17 +3,14 @@
 import json
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from cobot_test.cli import options, output
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.formats.files import replace_file
-from cobot_test.report.text import show_value
-
-if TYPE_CHECKING:
-    from cobot_test.core.outcome import Outcome
+from cobot_test.report import gate_text
 
 QUESTION = "Explain"
 SHOWN_PAYLOAD = 200  # characters
@@ -33,6 +30,7 @@ def replay(
         from cobot_test.core.outcome import Verdict
         from cobot_test.execution.pool import ProcessPool
         from cobot_test.gates.changes import changes_since
+        from cobot_test.gates.results import brief
         from cobot_test.report.animation import encode_gif
         from cobot_test.ros.bag import check_bag_path, write_bag
         from cobot_test.store.folder import changed_files
@@ -81,23 +79,19 @@ def replay(
             }
         )
         raise Exit(status)
-    output.say(f"Test {row.id}: {_show(again.outcome)}", output.STYLES.get(again.outcome.verdict))
-    output.say(f"  {output.show_features(features)}")
+    now = gate_text.outcome(brief(again.outcome))
+    output.say(f"Test {row.id}: {now}", output.STYLES.get(again.outcome.verdict))
+    output.say(f"  {gate_text.features(features)}")
     if row.scenario.payload is not None:
         text = json.dumps(row.scenario.payload)
         cut = "... (--json gives all)" if len(text) > SHOWN_PAYLOAD else ""
         output.say(f"  payload {text[:SHOWN_PAYLOAD]}{cut}")
-    output.say("As recorded." if again.matches else f"Not as recorded: {_show(row.outcome)}")
+    recorded = gate_text.outcome(brief(row.outcome))
+    output.say("As recorded." if again.matches else f"Not as recorded: {recorded}")
     if changed:
         output.say(f"Changed since the campaign ran: {', '.join(changed)}", "yellow")
-    for warning in warnings:
-        output.say(f"Warning: {warning}", "bold yellow")
+    output.warn(warnings)
     for what, path in (("Animation", gif), ("Bag", bag)):
         if path is not None:
             output.say(f"{what}: {path}")
     raise Exit(status)
-
-
-def _show(outcome: "Outcome") -> str:
-    margin = "" if outcome.margin is None else f"margin {show_value(outcome.margin)}"
-    return ", ".join(filter(None, (outcome.verdict, margin, outcome.mechanism, outcome.reason)))

@@ -61,8 +61,8 @@ def retrain(
         from cobot_test.execution.executors import open_executor
         from cobot_test.perception.retraining.retrain import retrain as run
         from cobot_test.perception.retraining.settings import check_settings
-        from cobot_test.report.sections import refresh_report
         from cobot_test.store.results import Results
+        from cobot_test.workflows.report import refresh_report
 
         data = {"select": select or None, "frames": frames, "ordinary": ordinary}
         training = {"epochs": epochs, "rate": rate, "epsilon": epsilon, "seed": seed}

@@ -1,14 +1,14 @@
 """``cobot-test risk``."""
 
-from collections.abc import Mapping
 from contextlib import closing
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
+from cobot_test.analysis.risk.result import Risk
 from cobot_test.cli import options, output
 from cobot_test.cli.progress import show_progress
-from cobot_test.report import text
+from cobot_test.report import gate_text, text
 
 QUESTION = "Measure"
 NO_PAYLOADS = (
@@ -43,7 +43,8 @@ def risk(
         from cobot_test.campaign.plan import parse_overrides
         from cobot_test.execution.executors import open_executor
         from cobot_test.gates.changes import changes_since
-        from cobot_test.workflows.gates import keep_risk, open_source
+        from cobot_test.store.kept import stamp
+        from cobot_test.workflows.gates import keep_result, open_source
         from cobot_test.workflows.run import with_search
 
         overrides = parse_overrides(assignments or ())
@@ -54,18 +55,18 @@ def risk(
         ):
             result = assess(plan.campaign, opened, plain, on_progress)
         if results:
-            if any(row.scenario.payload is not None for row in results.rows):
+            if results.has_payloads:
                 result["warnings"].append(NO_PAYLOADS)
-            keep_risk(results, result, changes_since(results, plan).words())
+            changed = changes_since(results, plan).words()
+            keep_result(results, "risk", {**stamp(results), **result, "changed": changed})
     if as_json:
         output.print_json(result)
     else:
         _print(result)
 
 
-def _print(result: Mapping[str, Any]) -> None:
-    for warning in result["warnings"]:
-        output.say(f"Warning: {warning}", "bold yellow")
+def _print(result: Risk) -> None:
+    output.warn(result["warnings"])
     output.say(f"{result['name']}: {text.risk_finding(result)}", "bold")
     counts = ", ".join(f"{n} {verdict}" for verdict, n in result["verdicts"].items() if n)
     how = "drawn as in operation" if result["plain"] else "steered towards failures and reweighted"
@@ -80,7 +81,7 @@ def _print(result: Mapping[str, Any]) -> None:
         output.say(f"Oracle: {result['oracle']}")
     if worst := result["worst"]:
         output.say(f"Worst: margin {text.show_value(worst['margin'])}")
-        output.say(f"  {output.show_features(worst['features'])}")
+        output.say(f"  {gate_text.features(worst['features'])}")
     # Errors raise the limit at any budget, and have their own warning.
     if result["high"] > 3 * result["probability"] and not result["verdicts"]["error"]:
         remedy = "A larger --budget" if result["plain"] else "A larger --budget, or --plain,"

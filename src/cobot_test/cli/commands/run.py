@@ -58,9 +58,8 @@ def run(
         from cobot_test.workflows import run as api
 
         if gate:
-            from cobot_test.gates.adequate import verify_coverage
             from cobot_test.report.junit import reporting_errors, write_gate
-            from cobot_test.workflows import gates as gates_api
+            from cobot_test.workflows import acceptance
 
             stack.enter_context(reporting_errors(junit, "gate"))
         overrides = api.with_search(
@@ -68,7 +67,7 @@ def run(
         )
         plan = load_plan(campaign, overrides)
         if gate:
-            verify_coverage(plan)
+            acceptance.verify_coverage(plan)
         folder = api.default_folder(plan) if out is None else user_path(out)
         if ros_domain is not None and not ros:
             raise InputError("--ros-domain means nothing without --ros. Add that, or remove it.")
@@ -94,7 +93,7 @@ def run(
                 )
         if gate:
             with show_progress() as on_progress:
-                judged = gates_api.gate(plan, results, opened, on_progress)
+                judged = acceptance.gate(plan, results, opened, on_progress)
             if junit is not None:
                 write_gate(junit, judged)
     if as_json:

@@ -39,8 +39,7 @@ def suite(
     if as_json:
         output.print_json(result)
         return
-    for warning in result["warnings"]:
-        output.say(f"Warning: {warning}", "bold yellow")
+    output.warn(result["warnings"])
     if result["changed"]:
         output.say(f"From the folder's campaign to the suite's: {'; '.join(result['changed'])}")
     output.say(

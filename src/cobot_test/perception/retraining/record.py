@@ -17,16 +17,14 @@ A trial is the same scenarios run with both models::
 `headline`, `table` and `lines` put it in words.
 """
 
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from cobot_test.adequacy.percent import show_share
 from cobot_test.core.errors import InputError
-from cobot_test.formats.files import replace_file
+from cobot_test.formats.percent import percent
+from cobot_test.store.kept import read_kept
 
-FILE = "retrain.json"
 VERSION = 1
 SIGNIFICANT = 0.05
 TRIALS = {"held_out": "held-out tests of the campaign", "fresh": "fresh random scenarios"}
@@ -39,26 +37,15 @@ COUNTS = {
 }
 
 
-def write_retraining(folder: Path, content: Mapping[str, Any]) -> None:
-    replace_file(folder / FILE, json.dumps(content, indent=2, allow_nan=False) + "\n")
-
-
-def read_retraining(folder: Path) -> dict[str, Any] | None:
-    """None if no model has been retrained from the folder."""
-    path, remedy = folder / FILE, "run 'cobot-test retrain' again."
-    try:
-        content = json.loads(path.read_bytes())
-        if (version := content["version"]) != VERSION:
-            raise InputError(
-                f"{path} has version {version}, and this release reads {VERSION}. "
-                f"Upgrade cobot-test, or {remedy}"
-            )
-        list(lines(content))
-    except FileNotFoundError:
+def report_section(folder: Path) -> dict[str, Any] | None:
+    """The stored record with its words; None if no model has been retrained from the folder."""
+    if (content := read_kept(folder, "retrain")) is None:
         return None
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise InputError(f"{path} is damaged. Delete it, or {remedy}") from None
-    return content
+    try:
+        tables = [(headline(n, trial), table(trial)) for n, trial in content["trials"].items()]
+        return {**content, "how": next(lines(content)), "tables": tables}
+    except (LookupError, TypeError, AttributeError):
+        raise InputError("retrain.json is damaged.") from None
 
 
 def headline(name: str, trial: Mapping[str, Any]) -> str:
@@ -89,7 +76,7 @@ def lines(content: Mapping[str, Any]) -> Iterator[str]:
     if cells := content["cells"]:
         before, after = cells["before"], cells["after"]
         changes = (
-            f"{measure} {show_share(before[measure])} to {show_share(after[measure])}"
+            f"{measure} {percent(before[measure])} to {percent(after[measure])}"
             for measure in ("recall", "precision")
         )
         yield f"Cells of {cells['frames']} held-out frames: {', '.join(changes)}"

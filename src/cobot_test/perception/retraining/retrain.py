@@ -22,7 +22,8 @@ from cobot_test.perception.retraining.coco import check_coco_folder, write_coco
 from cobot_test.perception.retraining.model import Tunable, check_out
 from cobot_test.perception.retraining.settings import NEED_THE_MODEL, RetrainSettings
 from cobot_test.perception.retraining.trials import followed_by, run_trials
-from cobot_test.store.folder import can_write, changed_files
+from cobot_test.store.folder import changed_files
+from cobot_test.store.kept import keep
 from cobot_test.store.results import Results
 from cobot_test.usercode.user_files import hash_file
 
@@ -104,10 +105,7 @@ def retrain(
         "trials": trials,
         "warnings": content["warnings"] + warnings,
     }
-    if can_write(results.folder):
-        record.write_retraining(results.folder, content)
-    else:
-        log.info("%s cannot be written to, so these figures are not stored.", results.folder)
+    keep(results.folder, "retrain", content)
     return content
 
 

@@ -6,7 +6,6 @@ from cobot_test.ros import graph
 from cobot_test.ros.graph import Run
 from cobot_test.ros.link import Link
 from cobot_test.ros.supervisor import folder_of
-from cobot_test.workflows import run as api
 
 
 def serve(link: Link, run: Run, plan: Plan) -> None:
@@ -14,7 +13,9 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
     link.wait(lambda: reports and reports[-1].finished)
     if not run.report:
         return
-    summary = api.analyze(folder_of(run, plan), budget=0)
+    from cobot_test.workflows.analyze import analyze
+
+    summary = analyze(folder_of(run, plan), budget=0)
     if not run.quiet:
         for warning in summary["warnings"]:
             print(f"Warning: {warning}")

@@ -4,13 +4,11 @@
 ``result["notes"]`` says why. The `settings` are the command's flags, as in ``top_k=2``.
 """
 
-import logging
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cobot_test.adequacy.combinations import measure_combinations
-from cobot_test.adequacy.coverage_file import document, write_coverage
 from cobot_test.adequacy.coverage_settings import (
     FOR_CAMPAIGNS,
     FOR_MODELS,
@@ -18,18 +16,17 @@ from cobot_test.adequacy.coverage_settings import (
     check_settings,
     flag,
 )
+from cobot_test.adequacy.result import Coverage, document
 from cobot_test.core.errors import InputError
 from cobot_test.execution.executor import Executor
 from cobot_test.formats.files import user_path
-from cobot_test.store.folder import can_write
+from cobot_test.store.kept import keep
 from cobot_test.store.results import Results
 
 if TYPE_CHECKING:
     from cobot_test.adequacy.inputs import Source
 
 Place = str | os.PathLike[str]
-
-log = logging.getLogger(__name__)
 
 
 def of_campaign(
@@ -43,7 +40,7 @@ def of_campaign(
     executor: Executor | None = None,
     write: bool = True,
     **settings: Any,
-) -> dict[str, Any]:
+) -> Coverage:
     """Measures a result folder, and writes its ``coverage.json`` unless `write` is false.
 
     With ``frames=0``, or on a subject without a camera, only the t-way measures are taken, and
@@ -73,10 +70,8 @@ def of_campaign(
             "above 0. Leave it out."
         )
     content = document(part, chosen.model_dump(mode="json", exclude=set(unused)), results)
-    if write and can_write(results.folder):
-        write_coverage(results, content)
-    elif write:
-        log.info("%s cannot be written to, so these figures are not stored.", results.folder)
+    if write:
+        keep(results.folder, "coverage", content)
     return content
 
 
@@ -89,7 +84,7 @@ def of_model(
     out_of_domain: "Source | None" = None,
     save_attacks: Place | None = None,
     **settings: Any,
-) -> dict[str, Any]:
+) -> Coverage:
     """Measures how far `inputs` cover a Keras model, or the one in a file.
 
     Each set of inputs is an array, a ``.npy`` file, ``FILE.npz:NAME`` or a folder of images.
