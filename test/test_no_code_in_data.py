@@ -8,7 +8,7 @@ import cobot_test
 PACKAGE = Path(cobot_test.__file__).parent
 PICKLERS = {"pickle", "cloudpickle", "dill", "joblib", "shelve", "marshal"}
 # These pass objects between the processes of one run, and store none of them.
-BETWEEN_PROCESSES = ("campaign/pool.py", "campaign/worker.py", "campaign/ray_", "ros/nodes/")
+BETWEEN_PROCESSES = ("execution/pool.py", "execution/worker.py", "execution/ray_", "ros/nodes/")
 
 
 def dangers(tree):
@@ -34,5 +34,5 @@ def test_nothing_evaluates_text_or_unpickles_a_stored_file():
         for path in PACKAGE.rglob("*.py")
         for danger in dangers(ast.parse(path.read_bytes()))
     }
-    assert ("campaign/worker.py", "pickle") in found
+    assert ("execution/worker.py", "pickle") in found
     assert not [f for f in found if f[1] != "pickle" or not f[0].startswith(BETWEEN_PROCESSES)]

@@ -4,8 +4,10 @@ import functools
 import importlib
 import importlib.util
 import os
+import py_compile
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -117,8 +119,11 @@ def test_a_wrapper_is_not_taken_for_the_function_whose_name_it_bears(library):
 
 def test_what_is_loaded_after_an_edit_is_the_edited_code(library):
     user_files, limits = UserFiles((library,)), library / "brake_limits.py"
+    cached = Path(py_compile.compile(limits))
+    bytecode = cached.read_bytes()
     assert user_files.load("brakes:margin")({}) == 1
     written = limits.stat()
     limits.write_text("GAP = 2")
     os.utime(limits, ns=(written.st_atime_ns, written.st_mtime_ns))  # as within one second
     assert user_files.load("brakes:margin")({}) == 2
+    assert cached.read_bytes() == bytecode

@@ -5,9 +5,9 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from cobot_test.campaign.config import Campaign
-from cobot_test.campaign.schema import campaign_schema, schema_text
 from cobot_test.cli.commands.init import init
 from cobot_test.formats.yaml_file import read_yaml
+from cobot_test.workflows.schema import campaign_schema, schema_text
 
 ROOT = Path(__file__).parents[2]
 FILES = [

@@ -1,10 +1,12 @@
 """From a campaign file and its overrides to a checked plan of what to run."""
 
 import copy
+import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,9 @@ from pydantic import ValidationError
 from cobot_test.campaign.config import Campaign
 from cobot_test.core.errors import InputError, SettingError, describe, suggest
 from cobot_test.core.features import Feature, Space
+from cobot_test.core.nested import with_values
 from cobot_test.core.scenario import Scenario
-from cobot_test.core.settings import first_problem, fold
+from cobot_test.core.settings import UnknownKeyError, first_problem, fold
 from cobot_test.formats.files import user_path
 from cobot_test.formats.yaml_file import Document, Key, parse_yaml, read_yaml
 from cobot_test.search.context import Context
@@ -27,6 +30,8 @@ from cobot_test.usercode.user_files import UserFiles
 
 DEFAULT_CAMPAIGN = "pick_and_place"
 CampaignSource = str | os.PathLike[str] | Mapping[str, Any]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -149,15 +154,12 @@ def make_plan(
     source: Source,
     overrides: Mapping[str, Any] | None,
 ) -> Plan:
-    data = _copy_tree(data)
-    _make_way_for_system(data, overrides or {}, user_files)
+    data = with_values(data, _own)
+    spare = _of_old_kinds(data, overrides or {})
     keys = [_override(data, key, value, user_files) for key, value in (overrides or {}).items()]
     source = Source(source.name, source.document, keys)
     with source.blamed():
-        try:
-            campaign = Campaign.model_validate(data, context={"user_files": user_files})
-        except ValidationError as error:
-            raise first_problem(error) from None
+        campaign = _validate(data, user_files, spare)
         if isinstance(campaign.subject, HasObjectives):
             known = ("margin", *campaign.subject.objectives())
             if (objective := campaign.search.objective) not in known:
@@ -201,32 +203,35 @@ def find_campaign(name: str | os.PathLike[str]) -> Path:
     raise InputError(f"'{name}' is {what}. Give a YAML file, or one of: {', '.join(shipped)}.")
 
 
-def _copy_tree(value: Any) -> Any:
-    """A copy in which no two keys share a mapping, and callables stay themselves."""
-    if isinstance(value, Mapping):
-        return {key: _copy_tree(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_copy_tree(item) for item in value]
+def _own(value: Any) -> Any:
+    """A value that the caller cannot change any more. Callables stay themselves."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return value if callable(value) else copy.copy(value)
 
 
-def _make_way_for_system(
-    data: dict[str, Any], overrides: Mapping[str, Any], user_files: UserFiles
-) -> None:
-    """If an override changes the system's kind, drops the old keys that the new kind lacks."""
-    kind = next((v for k, v in overrides.items() if fold(k) == "subject.system.kind"), None)
-    system = _section(_section(data, "subject"), "system")
-    old = next((value for key, value in system.items() if fold(key) == "kind"), "reference")
-    if kind is None or fold(kind) == fold(old):
-        return
-    from cobot_test.world.systems.system import SYSTEMS
+def _validate(data: dict[str, Any], user_files: UserFiles, spare: set[Key]) -> Campaign:
+    """A `spare` key is dropped if it turns out to be unknown."""
+    try:
+        return Campaign.model_validate(data, context={"user_files": user_files})
+    except ValidationError as error:
+        problem, cause = first_problem(error), error.errors()[0].get("ctx", {}).get("error")
+        if not isinstance(cause, UnknownKeyError) or tuple(map(fold, problem.key)) not in spare:
+            raise problem from None
+    log.info("%s is left out: the new kind has no such key.", ".".join(map(str, problem.key)))
+    del reduce(_section, map(fold, problem.key[:-1]), data)[str(problem.key[-1])]
+    return _validate(data, user_files, spare)
 
-    with suppress(InputError, AttributeError):  # validation will say what is wrong with it
-        known = SYSTEMS.load(str(kind), user_files).model_fields
-        for key in [key for key in system if fold(key) not in known]:
-            del system[key]
+
+def _of_old_kinds(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> set[Key]:
+    """The keys of each part of the subject whose ``kind`` an override changes."""
+    found: set[Key] = set()
+    for dotted, kind in overrides.items():
+        *part, last = fold(dotted).split(".")
+        old = {fold(key): value for key, value in reduce(_section, part, data).items()}
+        if last == "kind" and len(part) > 1 and fold(old.get("kind")) != fold(kind):
+            found |= {(*part, key) for key in old}
+    return found - {tuple(fold(dotted).split(".")) for dotted in overrides}
 
 
 def _section(data: Mapping[str, Any], name: str) -> dict[str, Any]:
@@ -266,7 +271,7 @@ def _override(data: dict[str, Any], dotted: str, value: Any, user_files: UserFil
         if not isinstance(data[name], dict):
             raise InputError(f"override: {dotted}: '{name}' has no keys. Set '{name}' itself.")
         data = data[name]
-    value = _copy_tree(value)
+    value = with_values(value, _own)
     # A path typed in a shell means the working directory, even if the campaign has a namesake.
     elsewhere = user_files.folders[0] != Path.cwd()
     if elsewhere and isinstance(value, str) and "." in value and os.path.isfile(value):  # noqa: PTH113

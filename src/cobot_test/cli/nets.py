@@ -2,14 +2,15 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.nested import walk
 from cobot_test.formats.files import user_path
 from cobot_test.subjects.abilities import HasBehaviour
 from cobot_test.usercode.user_files import UserFiles, is_reference
@@ -107,10 +108,8 @@ def _of_campaign(path: Path, changes: dict[str, object]) -> "Net":
     return net
 
 
-def _names_code(setting: object) -> bool:
-    if isinstance(setting, dict):
-        return any(map(_names_code, setting.values()))
-    return isinstance(setting, str) and is_reference(setting)
+def _names_code(section: Mapping[str, Any]) -> bool:
+    return any(isinstance(value, str) and is_reference(value) for _, value in walk(section))
 
 
 def is_folder(path: Path) -> bool:

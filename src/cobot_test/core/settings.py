@@ -16,6 +16,10 @@ class BadKeyError(ValueError):
         self.key = key
 
 
+class UnknownKeyError(BadKeyError):
+    """The section has no key of this name."""
+
+
 def _refuse_bool(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError(f"{str(value).lower()} is not a number. Write a number such as 1.")
@@ -56,7 +60,7 @@ class Settings(BaseModel):
             name = key if key in cls.model_fields else fold(key)
             field = cls.model_fields.get(name)
             if field is None:
-                raise BadKeyError((key,), f"unknown key. {cls.remedy_for_key(name)}")
+                raise UnknownKeyError((key,), f"unknown key. {cls.remedy_for_key(name)}")
             if name in folded:
                 raise BadKeyError((key,), "this key is given twice. Keep one.")
             if get_origin(field.annotation) is Literal and isinstance(value, str):

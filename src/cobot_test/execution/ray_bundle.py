@@ -14,7 +14,8 @@ import cloudpickle
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import InputError, describe
 from cobot_test.execution.ray_worker import Bundle
-from cobot_test.usercode.user_files import PACKAGE, UserFiles, is_installed, root_of, sources_from
+from cobot_test.usercode.fresh_source import PACKAGE, is_installed
+from cobot_test.usercode.user_files import UserFiles, root_of, sources_from
 
 MAX_BYTES = 500 * 2**20
 

@@ -11,6 +11,7 @@ import cloudpickle
 from cobot_test.core.errors import CannotRunError, CobotTestError, describe
 from cobot_test.execution.executor import execute
 from cobot_test.subjects.subject import Subject, SubjectSpec
+from cobot_test.usercode.fresh_source import import_from_source
 from cobot_test.usercode.user_files import UserFiles
 
 Built = TypeVar("Built")
@@ -34,6 +35,7 @@ def started(build: Callable[[], Built]) -> Built:
 def serve(connection: Connection) -> None:
     """Answers with None once it is ready, then with a ``Done`` per job, or with an error."""
     sys.path[:] = connection.recv()
+    import_from_source()
     try:
         try:
             spec, user_files = cloudpickle.loads(connection.recv_bytes())

@@ -13,15 +13,16 @@ from typing import Any
 
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import InputError
+from cobot_test.core.nested import walk
 from cobot_test.core.version import VERSION
 from cobot_test.formats.files import remove_partial_files
 from cobot_test.store.archive import DATABASE, LOGS, archive_of
 from cobot_test.store.database import Store
 from cobot_test.store.results import Results
+from cobot_test.subjects.subject import SubjectSpec
 from cobot_test.usercode.trust import seal
 
 DERIVED_FILES = ("results.csv", "summary.json", "report.html")
-_FREE_TO_CHANGE = ("timeout", "record_failures")
 _NOT_SET = "not set"
 _PACKAGES = ("ai-edge-litert", "jmetalpy", "mujoco", "numba", "numpy", "scikit-learn", "scipy")
 
@@ -121,11 +122,11 @@ def _stored(folder: Path, plan: Plan) -> Results | None:
 def _refuse_changes(
     folder: Path, stored: Mapping[str, Any], present: Mapping[str, Any], plan: Plan
 ) -> None:
-    old, new = _identity(stored["campaign"]), _identity(present["campaign"])
+    old, new = (_identity(meta["campaign"], plan.campaign.subject) for meta in (stored, present))
     # A key that the folder lacks may be one that a later release added. Left at its default, it
     # means what its absence meant.
     given = plan.campaign.model_dump(mode="json", exclude_unset=True, exclude_defaults=True)
-    chosen = _flatten("", given)
+    chosen = _flatten(given)
     for key in {**old, **new}:
         there, here = old.get(key, _NOT_SET), new.get(key, _NOT_SET)
         if there != here and (key in old or key in chosen):
@@ -156,7 +157,7 @@ def _nominals(meta: Mapping[str, Any]) -> list[Any]:
     return [feature.get("nominal") for feature in meta["campaign"]["features"].values()]
 
 
-def _identity(campaign: Mapping[str, Any]) -> dict[str, Any]:
+def _identity(campaign: Mapping[str, Any], subject: SubjectSpec) -> dict[str, Any]:
     """The settings that decide a campaign's rows, by dotted key."""
     search = campaign["search"]
     deciding = {
@@ -165,29 +166,14 @@ def _identity(campaign: Mapping[str, Any]) -> dict[str, Any]:
             for name, feature in campaign["features"].items()
         },
         "constraints": campaign.get("constraints", []),
-        "subject": {k: v for k, v in campaign["subject"].items() if k not in _FREE_TO_CHANGE},
+        "subject": subject.deciding(campaign["subject"]),
         "search": {
             **{key: search[key] for key in ("strategy", "seed", "objective")},
             "settings": {search["strategy"]: search["settings"].get(search["strategy"], {})},
         },
     }
-    flat = {
-        key: value
-        for key, value in _flatten("", deciding).items()
-        # A simulator's time limits decide no verdict, and its errors ask for them to be raised.
-        if not (
-            key.startswith("subject.simulators.")
-            and (value == "a section" or key.endswith("timeout"))
-        )
-    }
-    return {"the list of features": list(campaign["features"]), **flat}
+    return {"the list of features": list(campaign["features"]), **_flatten(deciding)}
 
 
-def _flatten(prefix: str, section: Mapping[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, value in section.items():
-        if isinstance(value, dict) and name != "options":
-            flat |= {f"{prefix}{name}": "a section", **_flatten(f"{prefix}{name}.", value)}
-        else:
-            flat[f"{prefix}{name}"] = value
-    return flat
+def _flatten(section: Mapping[str, Any]) -> dict[str, Any]:
+    return {".".join(k): "a section" if isinstance(v, dict) else v for k, v in walk(section)}

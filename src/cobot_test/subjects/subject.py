@@ -1,12 +1,13 @@
 """The subject interface, and subjects by name."""
 
 from collections.abc import Mapping
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from cobot_test.core.features import Space
+from cobot_test.core.nested import without
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.core.settings import Positive, Settings
+from cobot_test.core.settings import Positive, Settings, fold
 from cobot_test.subjects.recording import Recording
 from cobot_test.usercode.registry import Registry
 from cobot_test.usercode.user_files import UserFiles
@@ -54,6 +55,14 @@ class SubjectSpec(Settings):
         """Hashes of the models, scenes and code on which the results depend."""
         return {}
 
+    def deciding(self, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """A stored ``subject`` section, without the settings that may change when it resumes.
+
+        Its simulators' time limits decide no verdict, and their errors ask for them to be raised.
+        """
+        kept = {k: v for k, v in stored.items() if k not in ("timeout", "record_failures")}
+        return kept | {"simulators": without_time_limits(stored.get("simulators") or {})}
+
     def repeatable(self) -> bool:
         """Whether a scenario and its seed decide the outcome, so that repeats need no run."""
         return self.deterministic
@@ -69,6 +78,10 @@ class SubjectSpec(Settings):
     def rule_out(self, scenario: Scenario) -> str | None:
         """Why a scenario cannot exist, where that is known without building the subject."""
         return None
+
+
+def without_time_limits(section: Mapping[str, Any]) -> dict[str, Any]:
+    return without(section, lambda name: fold(name).endswith("timeout"))
 
 
 SUBJECTS = Registry(

@@ -20,7 +20,7 @@ import cloudpickle
 import numpy as np
 
 from cobot_test.core.errors import InputError
-from cobot_test.usercode.user_files import is_installed
+from cobot_test.usercode.fresh_source import is_installed
 
 _PLAIN = (str, bytes, int, float, complex, bool, type(None))
 _LOADS = ("LOAD_GLOBAL", "LOAD_NAME")

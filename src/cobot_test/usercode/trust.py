@@ -10,11 +10,12 @@ import logging
 import os
 import secrets
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cobot_test.core.nested import walk
 from cobot_test.core.settings import fold
 from cobot_test.usercode.user_files import is_reference
 
@@ -39,11 +40,9 @@ def announce(
     campaign: Mapping[str, Any], folders: tuple[Path, ...], overrides: Mapping[str, Any] | None
 ) -> None:
     """Says what a campaign would import and start, from its settings alone."""
-    replaced = dict(_leaves(overrides or {}, ()))
-    kept = [(key, value) for key, value in _leaves(campaign, ()) if key not in replaced]
     modules: dict[str, None] = {}
     programs: dict[str, None] = {}
-    for key, value in (*kept, *replaced.items()):
+    for key, value in (_by_key(campaign) | _by_key(overrides or {})).items():
         if key[0] not in ("subject", "search") or not value:
             continue
         if key[-1] in _PROGRAMS:
@@ -58,15 +57,16 @@ def announce(
         log.info("This campaign %s, looking first in %s.", " and ".join(acts), where)
 
 
-def _leaves(section: Mapping[str, Any], above: tuple[str, ...]) -> Iterator[tuple[Any, Any]]:
-    for name, value in section.items():
-        if above == ("search", "settings"):  # a strategy is imported to check its settings
-            yield (*above, name, ""), name
-        key = (*above, *map(fold, str(name).split(".")))
-        if isinstance(value, Mapping):
-            yield from _leaves(value, key)
-        else:
-            yield key, value
+def _by_key(section: Mapping[str, Any]) -> dict[tuple[str, ...], Any]:
+    """An override's dotted key comes out as that of the setting which it replaces."""
+    found = {}
+    for path, value in walk(section):
+        key = tuple(fold(part) for name in path for part in str(name).split("."))
+        if path[:-1] == ("search", "settings"):  # a strategy is imported to check its settings
+            found[*key, ""] = path[-1]
+        elif not isinstance(value, Mapping):
+            found[key] = value
+    return found
 
 
 def _signature(key: bytes, folder: Path, meta: Mapping[str, Any]) -> str:

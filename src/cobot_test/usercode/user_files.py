@@ -4,14 +4,10 @@ import ast
 import hashlib
 import importlib
 import importlib.machinery
-import importlib.util
 import os
-import site
 import sys
-import sysconfig
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
@@ -19,8 +15,8 @@ from typing import Any
 
 from cobot_test.core.errors import InputError, describe, suggest
 from cobot_test.formats.files import user_path
+from cobot_test.usercode.fresh_source import import_from_source, is_installed
 
-PACKAGE = Path(__file__).resolve().parents[1]
 # A study hashes from several threads, and neither the import caches nor `ast.parse` allow that.
 _HASHING = threading.Lock()
 # The file and hash that each of the user's modules had when this process last loaded it.
@@ -97,6 +93,7 @@ class UserFiles:
             del sys.modules[module_name]  # a namesake, from another campaign's folder
         if path and not is_installed(path):
             _forget_edited(self._sources({module_name: path}))
+        import_from_source()
         importlib.invalidate_caches()
         module = importlib.import_module(module_name)
         try:
@@ -123,10 +120,7 @@ class UserFiles:
         modules = {name: path for name, path in modules.items() if path.is_file()}
         roots = [root_of(name, path) for name, path in modules.items() if not is_installed(path)]
         with _HASHING:
-            sources = sources_from(modules, [*self.folders, *roots])
-        for path in sources.values():
-            _drop_old_bytecode(path)
-        return sources
+            return sources_from(modules, [*self.folders, *roots])
 
     @property
     def _where(self) -> str:
@@ -142,13 +136,6 @@ def is_reference(text: str) -> bool:
 def hash_file(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def is_installed(path: Path) -> bool:
-    """Whether a file is a library's or ours, and so not the user's own."""
-    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    below = any(path.is_relative_to(folder) for folder in (*libraries, str(PACKAGE)))
-    return below or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
 def root_of(module: str, path: Path) -> Path:
@@ -190,14 +177,6 @@ def _forget_edited(sources: Mapping[str, Path]) -> None:
         for name in now.keys() & _LOADED.keys():
             sys.modules.pop(name, None)
     _LOADED.update(now)
-
-
-def _drop_old_bytecode(source: Path) -> None:
-    """Python overlooks an edit that keeps a file's size and falls within the same second."""
-    with suppress(OSError):
-        cached = Path(importlib.util.cache_from_source(str(source)))
-        if cached.stat().st_mtime_ns <= source.stat().st_ctime_ns and not is_installed(source):
-            cached.unlink()
 
 
 def _imports(module: str, path: Path) -> Iterator[str]:

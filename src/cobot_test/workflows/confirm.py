@@ -22,6 +22,7 @@ from cobot_test.formats.files import replace_file
 from cobot_test.store.database import Row
 from cobot_test.store.folder import can_write
 from cobot_test.store.results import Results
+from cobot_test.subjects.subject import without_time_limits
 
 FORMAT_VERSION = 1
 RESULTS = ("upheld", "overturned", "still_passes", "now_fails", "undecided")
@@ -64,7 +65,7 @@ class Confirmation:
         self._results, self._plan = results, plan
         self._subject = plan.resolved()["subject"]
         self._hashes = plan.fingerprint()
-        deciding = [_timeless(self._subject), self._hashes, plan.campaign.search.seed]
+        deciding = [without_time_limits(self._subject), self._hashes, plan.campaign.search.seed]
         digest = hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()[:12]
         name = re.sub(r"\W+", "_", self._subject["simulator"])[:60]
         self.path: Path | None = results.folder / f"confirm-{name}-{digest}.json"
@@ -180,10 +181,4 @@ def _section(subject: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of the subject's own simulator."""
     sections = {fold(name): given for name, given in subject.get("simulators", {}).items()}
     given = sections.get(fold(subject["simulator"]), {})
-    return _timeless({fold(key): value for key, value in given.items()})
-
-
-def _timeless(section: Mapping[str, Any]) -> dict[str, Any]:
-    """Without time limits, which decide no verdict, and without the sections that leaves empty."""
-    kept = {k: _timeless(v) if isinstance(v, dict) else v for k, v in section.items()}
-    return {k: v for k, v in kept.items() if v != {} and not fold(k).endswith("timeout")}
+    return without_time_limits({fold(key): value for key, value in given.items()})

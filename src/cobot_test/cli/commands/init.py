@@ -47,7 +47,7 @@ def init(
             raise InputError(f"{file} exists already. Move it, or name another folder.")
     with output.working():
         if schema and not os.path.lexists(campaign.with_name(SCHEMA)):
-            from cobot_test.campaign.schema import schema_text
+            from cobot_test.workflows.schema import schema_text
 
             files = {campaign.with_name(SCHEMA): schema_text().encode(), **files}
         for file, content in files.items():
