@@ -17,10 +17,10 @@ from scipy.sparse import coo_array
 
 from cobot_test.core.scenario import Scenario
 from cobot_test.petri import explore, forklift_net
-from cobot_test.petri.course import Course
 from cobot_test.petri.criteria import CRITERIA
+from cobot_test.petri.generation import request, suite_for
 from cobot_test.petri.measure import measure
-from cobot_test.petri.suite import request, suite_for
+from cobot_test.petri.target_graph import TargetGraph
 from cobot_test.subjects.forklifts.monitor import Rules
 from cobot_test.subjects.forklifts.spec import ForkliftsSpec
 from cobot_test.subjects.forklifts.subject import Forklifts
@@ -46,7 +46,9 @@ def suite(graph, seed, **settings):
 
 def faults(spec, graph, seeds):
     rules = Rules(graph.net, len(spec.missions))
-    subjects = [Forklifts(spec, rules, controller) for controller in FAULTY]
+    subjects = [
+        Forklifts(spec, rules, controller, spec.patience, spec.max_waits) for controller in FAULTY
+    ]
     scenario = cache(lambda run: Scenario({}, graph.steps(run)))
     fails = cache(lambda subject, run: subject.run(scenario(run), 0).verdict == "fail")
 
@@ -97,7 +99,7 @@ def sizes(spec, graph, seeds):
         start = time.process_time()
         found = [len(suite(graph, seed, criterion=name).runs) for seed in range(seeds)]
         seconds = (time.process_time() - start) / seeds
-        least = fewest_tests(Course(graph, CRITERIA[name]))
+        least = fewest_tests(TargetGraph(graph, CRITERIA[name]))
         print(f"| {name} | {least} | {min(found)} to {max(found)} | {seconds:.2f} |")
     return True
 

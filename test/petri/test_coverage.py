@@ -10,9 +10,9 @@ from snakes import nets
 
 from cobot_test import InputError
 from cobot_test.petri import Net, coverage, explore, generate
-from cobot_test.petri.census import census, length_for_pairs
+from cobot_test.petri.counts import count_entities, length_for_pairs
 from cobot_test.petri.criteria import CRITERIA
-from cobot_test.petri.suite import request, suite_for
+from cobot_test.petri.generation import request, suite_for
 
 LEVELS = ("s", "_pairs", "_sequences")
 SUBSUMES = [
@@ -109,7 +109,7 @@ def test_a_suite_meets_its_criterion_and_those_it_subsumes(case, seed):
     graph, bound = case
     everything = list(walks(graph, bound or 9))
     simple = all(len(set(out.values())) == len(out) for out in graph.edges)
-    assert bool(census(graph, bound)["notes"]) != simple
+    assert bool(count_entities(graph, bound)["notes"]) != simple
     for name in CRITERIA:
         tests = generate(graph, criterion=name, seed=seed, max_length=bound)
         own = [walk_of(graph, test) for test in tests]
@@ -153,10 +153,10 @@ def test_cycles_need_a_bound_and_are_counted_without_listing():
     unbounded = coverage(graph, ["b b"])["event_sequences"]
     assert (unbounded.total, unbounded.met) == (None, False)
     assert "length bound" in unbounded.note
-    found = census(graph, 200)
+    found = count_entities(graph, 200)
     counts = [found[f"{kind}_sequences"] for kind in ("transition", "event", "state")]
     assert counts == [2**200, 3**200, 1]
-    assert "A bound of 2 does" in census(graph, 1)["notes"][-1]
+    assert "A bound of 2 does" in count_entities(graph, 1)["notes"][-1]
     with pytest.raises(InputError, match="a suite may have 20,000 tests"):
         generate(graph, criterion="event_sequences", max_length=200)
 

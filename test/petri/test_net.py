@@ -7,7 +7,7 @@ from snakes.typing import Range
 
 from cobot_test import InputError
 from cobot_test.petri import Net, coverage, explore, forklift_net
-from cobot_test.petri.census import census
+from cobot_test.petri.counts import count_entities
 from cobot_test.petri.picture import graph_source, net_source, write_picture
 
 TWO = ((1, 5), (5, 1))
@@ -34,7 +34,7 @@ def counter(guard="True", gives="n + 1", token=0, name="step"):
 )
 def test_the_forklift_net_has_the_published_counts(lane, missions, expected):
     """Events and states are Table 1 of Lill and Saglietti; the rest were computed apart."""
-    found = census(lane(*missions))
+    found = count_entities(lane(*missions))
     names = ("events", "states", "state_pairs", "event_pairs", "event_sequences")
     assert [found[name] for name in names] == expected
     assert found["notes"] == []
@@ -108,7 +108,7 @@ def test_every_marking_has_the_events_and_successors_that_snakes_finds():
             binding = tuple(sorted((name, repr(value)) for name, value in mode.items()))
             expected[transition.name, binding] = net.get_marking()
         assert {(e.transition, e.binding): marking(after) for e, after in out.items()} == expected
-    assert census(graph)["dead_transitions"] == []
+    assert count_entities(graph)["dead_transitions"] == []
 
 
 def test_the_limit_on_states_is_exact_and_stops_an_endless_net():

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from cobot_test.analysis.clusters import MIN_SAMPLES, Projection, cluster, project
 from cobot_test.analysis.dataset import Dataset
 from cobot_test.analysis.diversity import Diversity, diversity_in, failures_of
-from cobot_test.analysis.reach import cid, grid_cells
 from cobot_test.analysis.score import Embedding, Scores, score_runs
+from cobot_test.analysis.spread import cid, grid_cells
 from cobot_test.analysis.statistics import Pair, Spread, compare_pairs
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Verdict

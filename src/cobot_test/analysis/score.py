@@ -13,10 +13,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cobot_test.analysis.dataset import Dataset
+from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError
 
 Embedding = Literal["umap", "pca"]
-Floats = NDArray[np.float64]
 
 BINS = 5
 MAX_CLUSTERS = 30
@@ -59,7 +59,7 @@ def diversity_score(fm: float, ccov: float, cent: float) -> float:
     return 0.5 * fm + 0.25 * ccov + 0.25 * cent
 
 
-def map_coverage(scaled: Floats) -> float:
+def map_coverage(scaled: Array) -> float:
     """FM: the share of the map's cells that hold a failure. Outer bins have no outer edge."""
     cells = np.clip(np.floor(scaled * BINS + 1e-9), 0, BINS - 1)
     return len(np.unique(cells, axis=0)) / BINS ** scaled.shape[1]
@@ -121,7 +121,7 @@ def score_runs(
     return Scores(dataset.failure_features, used, clusters, runs, tuple(notes))
 
 
-def _cluster(points: Floats, embedding: Embedding, seed: int) -> NDArray[np.intp]:
+def _cluster(points: Array, embedding: Embedding, seed: int) -> NDArray[np.intp]:
     """k-means in two dimensions, with the number of clusters that has the best silhouette."""
     from sklearn.cluster import KMeans
     from sklearn.metrics import pairwise_distances, pairwise_distances_argmin, silhouette_score
@@ -142,7 +142,7 @@ def _cluster(points: Floats, embedding: Embedding, seed: int) -> NDArray[np.intp
     return labels if fitted is points else labels[pairwise_distances_argmin(points, fitted)]
 
 
-def _embed(points: Floats, embedding: Embedding, seed: int) -> Floats:
+def _embed(points: Array, embedding: Embedding, seed: int) -> Array:
     if embedding == "pca":
         centred = points - points.mean(axis=0)
         return centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T

@@ -1,1 +1,1 @@
-"""Features, scenarios, outcomes and errors: the words that every other layer shares."""
+"""Features, scenarios, outcomes, settings and errors, which every other layer uses."""

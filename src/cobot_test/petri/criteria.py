@@ -18,7 +18,7 @@ MAX_PAIRS = 2_000_000
 
 
 @dataclass(frozen=True)
-class Criterion:
+class CoverageCriterion:
     kind: Kind
     level: Level
 
@@ -29,10 +29,12 @@ class Criterion:
 
 KINDS: tuple[Kind, ...] = ("transition", "event", "state")
 LEVELS: tuple[Level, ...] = ("single", "pair", "sequence")
-CRITERIA = {c.name: c for c in (Criterion(kind, level) for kind in KINDS for level in LEVELS)}
+CRITERIA = {
+    c.name: c for c in (CoverageCriterion(kind, level) for kind in KINDS for level in LEVELS)
+}
 
 
-def criterion_named(name: str) -> Criterion:
+def criterion_named(name: str) -> CoverageCriterion:
     """The paper's spelling, as in ``all event pairs``, will do."""
     key = fold(name).removeprefix("all_")
     if key not in CRITERIA:
@@ -79,7 +81,7 @@ def pairs(graph: StateGraph, kind: Kind) -> set[Chain]:
     }
 
 
-def targets(graph: StateGraph, criterion: Criterion) -> set[Chain]:
+def targets(graph: StateGraph, criterion: CoverageCriterion) -> set[Chain]:
     """All that a criterion of singles or pairs asks for. Sequences are too many to list.
 
     A criterion of pairs also asks for every single, which adds only those that are in no pair.

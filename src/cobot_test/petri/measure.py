@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from cobot_test.core.errors import InputError
-from cobot_test.petri.criteria import CRITERIA, Chain, Criterion, chain, show, targets
+from cobot_test.petri.criteria import CRITERIA, Chain, CoverageCriterion, chain, show, targets
 from cobot_test.petri.events import Run
 from cobot_test.petri.graph import StateGraph
 from cobot_test.petri.sequences import Sequences, UncountableError
@@ -38,7 +38,10 @@ class Coverage:
 
 
 def measure(
-    graph: StateGraph, runs: Iterable[Run], criterion: Criterion, max_length: int | None = None
+    graph: StateGraph,
+    runs: Iterable[Run],
+    criterion: CoverageCriterion,
+    max_length: int | None = None,
 ) -> Coverage:
     if criterion.level == "sequence":
         try:

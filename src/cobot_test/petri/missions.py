@@ -1,4 +1,4 @@
-"""The layout that a lane's net and its simulation start from."""
+"""The lane's segments and the robots' missions, which the net and the simulation share."""
 
 import re
 from typing import Annotated, Any, Self

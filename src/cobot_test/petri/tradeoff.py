@@ -14,8 +14,8 @@ from jmetal.core.operator import Crossover, Mutation
 from jmetal.core.problem import Problem
 from jmetal.core.solution import Solution
 
-from cobot_test.petri.course import Course, Path
-from cobot_test.petri.greedy import Choice, cover, richest_first, undominated, without_needless
+from cobot_test.petri.greedy import Selection, cover, richest_first, undominated, without_needless
+from cobot_test.petri.target_graph import Path, TargetGraph
 
 POPULATION = 24
 CROSSOVER_RATE = 0.2
@@ -42,9 +42,9 @@ class _Suite(Solution):
 class _Tradeoff(Problem):
     """It keeps the best suite of each size, of which a population could hold only a few."""
 
-    def __init__(self, course: Course, start: Sequence[Choice]) -> None:
+    def __init__(self, graph: TargetGraph, start: Sequence[Selection]) -> None:
         super().__init__()
-        self._course = course
+        self._graph = graph
         self.best = {choice.tests: choice for choice in start}
 
     def number_of_variables(self) -> int:
@@ -64,31 +64,31 @@ class _Tradeoff(Problem):
 
     def evaluate(self, solution: _Suite) -> _Suite:
         paths = solution.variables
-        reached = int(np.count_nonzero(self._course.counts(paths)))
+        reached = int(np.count_nonzero(self._graph.counts(paths)))
         solution.objectives = [-reached, len(paths)]
         if len(paths) not in self.best or reached > self.best[len(paths)].reached:
-            self.best[len(paths)] = Choice(tuple(paths), len(paths), reached)
+            self.best[len(paths)] = Selection(tuple(paths), len(paths), reached)
         return solution
 
 
 class _Rebuild(Mutation):
     """Takes a few tests out, and puts about as many in that reach what is then missing."""
 
-    def __init__(self, course: Course, most_tests: int, rng: np.random.Generator) -> None:
+    def __init__(self, graph: TargetGraph, most_tests: int, rng: np.random.Generator) -> None:
         super().__init__(probability=1.0)
-        self._course, self._most_tests, self._rng = course, most_tests, rng
+        self._graph, self._most_tests, self._rng = graph, most_tests, rng
 
     def execute(self, solution: _Suite) -> _Suite:
-        course, rng, paths = self._course, self._rng, solution.variables
+        graph, rng, paths = self._graph, self._rng, solution.variables
         size = min(max(len(paths) + int(rng.integers(-1, 2)), 1), self._most_tests)
-        counts = course.counts(paths)
-        own = np.array([np.count_nonzero(counts[course.reached(path)] == 1) for path in paths])
+        counts = graph.counts(paths)
+        own = np.array([np.count_nonzero(counts[graph.reached(path)] == 1) for path in paths])
         dearest_first = np.argsort(-own * rng.random(len(paths)), kind="stable")
         staying = max(size - int(rng.integers(1, MAX_REMOVED + 1)), 0)
         kept = [paths[index] for index in dearest_first[:staying]]
-        worth = (course.counts(kept) == 0) * rng.uniform(1.0, 2.0, course.size)
-        added = cover(course, worth, rng, size - len(kept))
-        solution.variables = without_needless(course, kept + added)
+        worth = (graph.counts(kept) == 0) * rng.uniform(1.0, 2.0, graph.size)
+        added = cover(graph, worth, rng, size - len(kept))
+        solution.variables = without_needless(graph, kept + added)
         return solution
 
     def get_name(self) -> str:
@@ -98,15 +98,15 @@ class _Rebuild(Mutation):
 class _Pool(Crossover):
     """Each child has the size of one parent, and the richest of both parents' tests."""
 
-    def __init__(self, course: Course, rng: np.random.Generator) -> None:
+    def __init__(self, graph: TargetGraph, rng: np.random.Generator) -> None:
         super().__init__(probability=CROSSOVER_RATE)
-        self._course, self._rng = course, rng
+        self._graph, self._rng = graph, rng
 
     def execute(self, parents: list[_Suite]) -> list[_Suite]:
         if self._rng.random() >= self.probability:
             return [copy.copy(parent) for parent in parents]
         pooled = list(dict.fromkeys(path for parent in parents for path in parent.variables))
-        ordered = richest_first(self._course, pooled)
+        ordered = richest_first(self._graph, pooled)
         return [_Suite(ordered[: len(parent.variables)]) for parent in parents]
 
     def get_number_of_parents(self) -> int:
@@ -120,16 +120,16 @@ class _Pool(Crossover):
 
 
 def searched_front(
-    course: Course, start: Sequence[Choice], evaluations: int, rng: np.random.Generator
-) -> list[Choice]:
+    graph: TargetGraph, start: Sequence[Selection], evaluations: int, rng: np.random.Generator
+) -> list[Selection]:
     """Improves on the front `start`, with suites no larger than its largest."""
-    problem = _Tradeoff(course, start)
+    problem = _Tradeoff(graph, start)
     algorithm: Any = NSGAII(
         problem=problem,
         population_size=POPULATION,
         offspring_population_size=POPULATION,
-        mutation=_Rebuild(course, start[-1].tests, rng),
-        crossover=_Pool(course, rng),
+        mutation=_Rebuild(graph, start[-1].tests, rng),
+        crossover=_Pool(graph, rng),
         rng=rng,
     )
     seeds = (start[round(index)] for index in np.linspace(0, len(start) - 1, POPULATION))

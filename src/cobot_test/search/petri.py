@@ -9,9 +9,7 @@ from cobot_test.core.features import Space
 from cobot_test.core.outcome import Trial
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Count, Share
-from cobot_test.petri.graph import MAX_STATES, explore
-from cobot_test.petri.net import Net
-from cobot_test.petri.suite import (
+from cobot_test.petri.generation import (
     EVALUATIONS,
     Evaluations,
     Generator,
@@ -20,6 +18,8 @@ from cobot_test.petri.suite import (
     request,
     suite_for,
 )
+from cobot_test.petri.graph import MAX_STATES, explore
+from cobot_test.petri.net import Net
 from cobot_test.search.context import Context
 from cobot_test.search.listed import Fill, ListedSearch
 from cobot_test.subjects.abilities import HasBehaviour

@@ -1,4 +1,4 @@
-"""Strategies that learn nothing."""
+"""Random and Sobol sampling, the strategies that do not learn from outcomes."""
 
 from collections.abc import Sequence
 

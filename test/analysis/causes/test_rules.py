@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from cobot_test.analysis.causes import sampling
 from cobot_test.analysis.causes.ascent import roundest
+from cobot_test.analysis.causes.experiments import Lab
 from cobot_test.analysis.causes.fit import fit_box
-from cobot_test.analysis.causes.lab import Lab
 from cobot_test.analysis.causes.quantities import Quantities
 from cobot_test.analysis.causes.rule import Condition, in_rule, rule_in_words
 from cobot_test.analysis.causes.shrink import shrink

@@ -10,9 +10,9 @@ from sklearn.gaussian_process.kernels import Matern
 from cobot_test.core.outcome import Outcome
 from cobot_test.search.discover.basins import Basins
 from cobot_test.search.discover.boxes import enclose
-from cobot_test.search.discover.evidence import levels_of
+from cobot_test.search.discover.gaussian_process import GaussianProcess
 from cobot_test.search.discover.measures import Measures
-from cobot_test.search.discover.process import Process
+from cobot_test.search.discover.observations import levels_of
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def test_the_process_agrees_with_scikit_learn(rng):
     inputs, values, fresh = rng.random((30, 3)), rng.normal(size=30), rng.random((10, 3))
     rates = np.array([0.5, 2, 5])
     theirs = GaussianProcessRegressor(Matern(3**0.5 / rates, nu=1.5), alpha=0.02, optimizer=None)
-    ours = Process(inputs, values, rates, 0.02)
+    ours = GaussianProcess(inputs, values, rates, 0.02)
     mean, deviation = theirs.fit(inputs, values).predict(fresh, return_std=True)
     variance = values @ theirs.alpha_ / 30
     assert ours.predict(fresh)[0] == pytest.approx(mean)
@@ -35,7 +35,7 @@ def test_the_process_agrees_with_scikit_learn(rng):
 
 def test_the_process_learns_which_input_matters(rng):
     inputs = rng.random((60, 5))
-    rates = Process.fit(inputs, np.sin(8 * inputs[:, 2]), np.ones(5), 0.01, 30).rates
+    rates = GaussianProcess.fit(inputs, np.sin(8 * inputs[:, 2]), np.ones(5), 0.01, 30).rates
     assert rates[2] > 10 * np.delete(rates, 2).max()
 
 

@@ -41,7 +41,8 @@ def rules_of(missions):
 def subject(controller=ReferenceController, missions=THREE):
     if isinstance(controller, str):
         controller = UserFiles.beside(HERE).load(f"faulty_forklifts:{controller}")
-    return Forklifts(spec_of(missions), rules_of(missions), controller)
+    spec = spec_of(missions)
+    return Forklifts(spec, rules_of(missions), controller, spec.patience, spec.max_waits)
 
 
 @pytest.fixture(scope="module")
@@ -213,7 +214,7 @@ def chain(*names):
 def test_a_users_net_is_the_oracle():
     def run(*names):
         rules = Rules(chain(*names), 1)
-        return Forklifts(spec_of("1:2"), rules, ReferenceController).run(Scenario({}), 0)
+        return Forklifts(spec_of("1:2"), rules, ReferenceController, 30, 10).run(Scenario({}), 0)
 
     assert run("start", "LOG", "Go Right slowly", "finish").verdict == "pass"
     assert run("start", "retry", "go_right", "finish").mechanism == "departure_move"

@@ -16,6 +16,7 @@ from cobot_test.subjects.road.diagnosis import direction_coverage
 from cobot_test.subjects.road.drivers import MapDriver
 from cobot_test.subjects.road.log import read_log
 from cobot_test.subjects.road.settings import SHIPPED_MODEL
+from cobot_test.subjects.road.shape import road_of
 from cobot_test.subjects.road.spec import RoadSpec
 from cobot_test.subjects.road.subject import LaneKeeping
 from cobot_test.usercode.user_files import UserFiles
@@ -98,7 +99,7 @@ def test_coming_near_the_end_of_a_road_that_loops_back_is_no_arrival():
     angles = np.radians(np.linspace(0, 345, 40))
     loop = 100 + 25 * np.column_stack([np.cos(angles), -np.sin(angles)])
     scenario = Scenario({}, {"road_points": loop})
-    road = RoadSpec(kind="road").road_of(scenario)
+    road = road_of(scenario, 200)
     backwards = Scripted(lambda t: CarState(*road.pose_at(2.3)))
     assert math.dist(road.pose_at(2.3)[:2], road.lane[-1]) < 9
     assert judge(backwards, scenario=scenario).mechanism == "stalled"
@@ -181,7 +182,7 @@ def test_a_driver_gets_only_its_sensors_and_a_simulators_own_frames():
 
 def test_failure_features_are_of_thirty_metres_on_each_side():
     scenario = Scenario({"curve_1": 0.06, "length_2": 45, "curve_3": -0.02, "length_3": 80})
-    road = RoadSpec(kind="road").road_of(scenario)
+    road = road_of(scenario, 200)
 
     def path(time):
         x, y, heading = road.pose_at(2.5 + 10 * time)

@@ -62,7 +62,7 @@ def test_the_share_outside_the_lane_agrees_with_shapely(station, offset, askew):
 
 
 def test_the_camera_shows_each_line_where_a_pinhole_would():
-    frame = camera.Camera(np.array([[0.0, y] for y in range(100)]), 320, 120).frame(
+    frame = camera.RoadCamera(np.array([[0.0, y] for y in range(100)]), 320, 120).frame(
         2, 9, math.pi / 2
     )
     row = 70

@@ -1,12 +1,13 @@
-"""Improving a box one quantity at a time, each step being the best that the others allow."""
+"""Coordinate ascent on a rule's bounds: each step moves the bounds of one quantity."""
 
 import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from cobot_test.analysis.causes.quantities import Floats, Quantities, Quantity
+from cobot_test.analysis.causes.quantities import Quantities, Quantity
 from cobot_test.analysis.causes.rule import Box, Condition, Mask
+from cobot_test.core.arrays import Array
 
 SWEEPS = 6
 # An interval is at least this share of the range, over the number of failing values in it.
@@ -18,7 +19,7 @@ def cost(box: Box, prices: Mapping[str, float]) -> float:
 
 
 def ascend(
-    quantities: Quantities, table: Floats, weights: Floats, prices: Mapping[str, float], start: Box
+    quantities: Quantities, table: Array, weights: Array, prices: Mapping[str, float], start: Box
 ) -> tuple[Box, float]:
     """A box at which no step helps, and its score. Only quantities with a price are used."""
     columns = dict(zip(quantities.names, table.T, strict=True))
@@ -45,14 +46,14 @@ def ascend(
 
 
 def best_condition(
-    quantity: Quantity, values: Floats, weights: Floats, price: float
+    quantity: Quantity, values: Array, weights: Array, price: float
 ) -> Condition | None:
     best = _best_choices if quantity.choices else _best_interval
     return best(quantity, values, weights, price)
 
 
 def _best_choices(
-    quantity: Quantity, values: Floats, weights: Floats, price: float
+    quantity: Quantity, values: Array, weights: Array, price: float
 ) -> Condition | None:
     sums = np.bincount(values.astype(int), weights, len(quantity.choices or ()))
     allowed = tuple(map(int, np.flatnonzero(sums >= 0)))  # an untried choice stays, to be tried
@@ -62,7 +63,7 @@ def _best_choices(
 
 
 def _best_interval(
-    quantity: Quantity, values: Floats, weights: Floats, price: float
+    quantity: Quantity, values: Array, weights: Array, price: float
 ) -> Condition | None:
     """The run of neighbouring values that has the greatest weight, if it is worth its bounds."""
     known = ~np.isnan(values)

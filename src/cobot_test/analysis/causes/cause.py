@@ -1,4 +1,4 @@
-"""What the experiments found."""
+"""A cause of failures, with its rule and the figures that support it."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The whole inquiry: group the failures, find each group's rule, and measure it."""
+"""Finds the causes: groups the failures, fits a rule to each group, and measures the rules."""
 
 import math
 from collections.abc import Sequence
@@ -7,9 +7,9 @@ import numpy as np
 
 from cobot_test.analysis.causes import payloads, refine, sampling
 from cobot_test.analysis.causes.cause import Cause, Findings, describe_rule
-from cobot_test.analysis.causes.evidence import JudgedTable
+from cobot_test.analysis.causes.examples import Examples
+from cobot_test.analysis.causes.experiments import Lab, fails_by, together
 from cobot_test.analysis.causes.groups import Group, Grouping
-from cobot_test.analysis.causes.lab import Lab, fails_by, together
 from cobot_test.analysis.causes.quantities import Derived, Phrases, Quantities
 from cobot_test.analysis.causes.rule import in_rule, rule_in_words
 from cobot_test.core.features import Space
@@ -81,14 +81,14 @@ def _inquire(
     quantities: Quantities, rows: Sequence[Row], lab: Lab, budget: int, phrases: Phrases, seed: int
 ) -> tuple[list[Cause], list[str]]:
     rng = np.random.default_rng([seed, 2])
-    evidence = JudgedTable(quantities, rows, rng)
-    groupings = [Grouping(quantities, evidence, mechanism) for mechanism in _mechanisms(rows)]
+    examples = Examples(quantities, rows, rng)
+    groupings = [Grouping(quantities, examples, mechanism) for mechanism in _mechanisms(rows)]
 
     lab.limit = budget - int(MEASURING * budget)
     reserve = lab.left - int(GROUPING * budget)
     lab.run(together(grouping.explore(lab, reserve) for grouping in groupings))
-    evidence.add(lab.outcomes, SHRUNK_WEIGHT)
-    _refine(lab, evidence, groupings, int(DOUBTS * budget), rng)
+    examples.add(lab.outcomes, SHRUNK_WEIGHT)
+    _refine(lab, examples, groupings, int(DOUBTS * budget), rng)
 
     lab.limit = budget
     groups = [(grouping, group) for grouping in groupings for group in grouping.groups]
@@ -104,7 +104,7 @@ def _inquire(
 
 def _refine(
     lab: Lab,
-    evidence: JudgedTable,
+    examples: Examples,
     groupings: Sequence[Grouping],
     for_doubts: int,
     rng: np.random.Generator,
@@ -115,7 +115,7 @@ def _refine(
         if round_ in (2, 4):
             reserve = max(lab.left - for_doubts, 0)
             lab.run(together(g.explore(lab, reserve, refine.uncovered(g)) for g in groupings))
-            evidence.add(lab.outcomes, SHRUNK_WEIGHT)
+            examples.add(lab.outcomes, SHRUNK_WEIGHT)
             for grouping in groupings:
                 refine.refit(grouping)
         open_ = [(g, group) for g in groupings for group in g.groups if not group.settled]
@@ -123,7 +123,7 @@ def _refine(
         if not open_:
             continue
         lab.run(together(refine.try_rule(g, group, each, rng) for g, group in open_))
-        evidence.add(lab.outcomes, 1.0)
+        examples.add(lab.outcomes, 1.0)
         for grouping in groupings:
             refine.refit(grouping)
             if round_ in (3, 5, ROUNDS - 1):
@@ -157,13 +157,13 @@ def _conclude(
     phrases: Phrases,
     rng: np.random.Generator,
 ) -> Cause | None:
-    quantities, evidence, mechanism = grouping.quantities, grouping.evidence, grouping.mechanism
+    quantities, examples, mechanism = grouping.quantities, grouping.examples, grouping.mechanism
     own = grouping.owners() == grouping.groups.index(group)
-    lines = np.flatnonzero(own & evidence.searched)
+    lines = np.flatnonzero(own & examples.searched)
     if not len(lines):
         return None
-    rows = [evidence.rows[line] for line in lines]
-    covered = in_rule(quantities, group.rule, evidence.table[lines])
+    rows = [examples.rows[line] for line in lines]
+    covered = in_rule(quantities, group.rule, examples.table[lines])
     example = min(zip(~covered, rows, strict=True), key=lambda p: (p[0], p[1].outcome.margin))[1]
     core = min(group.cores, key=lambda c: (len(c.departure), c.row.outcome.margin))
     named = {name for box in group.rule for condition in box for name in condition.names}
@@ -172,7 +172,7 @@ def _conclude(
     ids = [row.id for row in rows]
     fresh_failures = sum(outcome.verdict is Verdict.FAIL for outcome in fresh)
     # A rule without conditions may only mean that none was found.
-    stated = all(group.rule) or (evidence.failed().all() and fresh_failures == len(fresh))
+    stated = all(group.rule) or (examples.failed().all() and fresh_failures == len(fresh))
     return Cause(
         rule=rule_in_words(quantities, group.rule) if stated else NO_PATTERN,
         conditions=describe_rule(quantities, group.rule),

@@ -1,4 +1,4 @@
-"""Fitting a short rule to weighted evidence.
+"""Fits a short rule to weighted examples.
 
 A scenario's weight is positive if the rule should cover it, and negative if it should not. A box
 scores the weight inside it, less a price for each bound. A decision tree would not do: it spends
@@ -11,8 +11,9 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from cobot_test.analysis.causes.ascent import ascend, best_condition, cost
-from cobot_test.analysis.causes.quantities import Floats, Quantities, Quantity
+from cobot_test.analysis.causes.quantities import Quantities, Quantity
 from cobot_test.analysis.causes.rule import Box, Condition, Rule, in_rule
+from cobot_test.core.arrays import Array
 
 MAX_BOXES = 3
 LOCAL_STARTS = 4
@@ -28,7 +29,7 @@ EARNED_SHARE = 0.025
 
 
 def fit_rule(
-    quantities: Quantities, table: Floats, weights: Floats, matters: Collection[str], doubt: float
+    quantities: Quantities, table: Array, weights: Array, matters: Collection[str], doubt: float
 ) -> Rule:
     """Boxes are added while they pay. After each, all are fitted again to what the others leave.
 
@@ -39,7 +40,7 @@ def fit_rule(
     price = PRICE + PRICE_PER_FAILURE * total + PRICE_OF_DOUBT * doubt
     prices = _prices(quantities, matters, price)
 
-    def left_by(boxes: Sequence[Box]) -> Floats:
+    def left_by(boxes: Sequence[Box]) -> Array:
         return np.where(in_rule(quantities, tuple(boxes), table), 0.0, weights)
 
     def score(boxes: Sequence[Box]) -> float:
@@ -74,8 +75,8 @@ def fit_rule(
 
 def fit_box(
     quantities: Quantities,
-    table: Floats,
-    weights: Floats,
+    table: Array,
+    weights: Array,
     matters: Collection[str],
     price: float = PRICE,
 ) -> tuple[Box, float]:
@@ -122,7 +123,7 @@ def _surcharge(quantity: Quantity, matters: Collection[str], price: float) -> fl
     return 0.0 if quantity.name in matters else UNPROVEN + price
 
 
-def _around(quantities: Quantities, failures: Floats, names: Collection[str], trim: int) -> Box:
+def _around(quantities: Quantities, failures: Array, names: Collection[str], trim: int) -> Box:
     """The box around the failures, without `trim` per cent at either end."""
     conditions = []
     for name, values in zip(quantities.names, failures.T, strict=True):

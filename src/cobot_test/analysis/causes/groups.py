@@ -1,4 +1,4 @@
-"""Sorting one mechanism's failures into groups, by shrinking as few of them as will do."""
+"""Sorts the failures of one mechanism into groups, shrinking as few of them as possible."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.analysis.causes.evidence import JudgedTable
-from cobot_test.analysis.causes.lab import Experiment, Lab, together
-from cobot_test.analysis.causes.link import STEP, add_up, connected, separation
-from cobot_test.analysis.causes.quantities import Floats, Quantities
+from cobot_test.analysis.causes.examples import Examples
+from cobot_test.analysis.causes.experiments import Experiment, Lab, together
+from cobot_test.analysis.causes.quantities import Quantities
 from cobot_test.analysis.causes.rule import Mask, Rule, in_rule
-from cobot_test.analysis.causes.shrink import Core, shrink
+from cobot_test.analysis.causes.same_cause import STEP, add_up, connected, separation
+from cobot_test.analysis.causes.shrink import ShrunkFailure, shrink
+from cobot_test.core.arrays import Array
 from cobot_test.store.database import Row
 
 WAVE = 3
@@ -27,7 +28,7 @@ OUTWARDS = 0.5
 class Group:
     """A cause in the making. `hits` says of recent scenarios within its rule if they failed so."""
 
-    cores: list[Core]
+    cores: list[ShrunkFailure]
     rule: Rule = ()
     hits: list[bool] = field(default_factory=list)
     settled: bool = False
@@ -42,8 +43,8 @@ class Group:
 
 
 class Grouping:
-    def __init__(self, quantities: Quantities, evidence: JudgedTable, mechanism: str) -> None:
-        self.quantities, self.evidence, self.mechanism = quantities, evidence, mechanism
+    def __init__(self, quantities: Quantities, examples: Examples, mechanism: str) -> None:
+        self.quantities, self.examples, self.mechanism = quantities, examples, mechanism
         self.groups: list[Group] = []
         self._tried: list[int] = []
 
@@ -57,7 +58,7 @@ class Grouping:
             rows = self.strangers(among, WAVE if self.groups else 1)
             if not rows:
                 return
-            self._tried += [self.evidence.lines[row.scenario] for row in rows]
+            self._tried += [self.examples.lines[row.scenario] for row in rows]
             seen = Counter(tuple(core.departure) for g in self.groups for core in g.cores)
             likely = [names for names, _ in seen.most_common(GUESSES)]
             for core in (yield from together(shrink(self.quantities, r, likely) for r in rows)):
@@ -70,8 +71,8 @@ class Grouping:
 
     def strangers(self, among: Mask | None, count: int) -> list[Row]:
         """The search's failures that are farthest from every shrunk one; at first, the worst."""
-        rows = self.evidence.rows
-        open_ = (self.evidence.failed(self.mechanism) & (True if among is None else among))[
+        rows = self.examples.rows
+        open_ = (self.examples.failed(self.mechanism) & (True if among is None else among))[
             : len(rows)
         ]
         open_[self._tried] = False
@@ -80,7 +81,7 @@ class Grouping:
             return []
         if not self.groups:
             return [min((rows[line] for line in lines), key=lambda row: row.outcome.margin or 0.0)]
-        table = self.evidence.table[lines]
+        table = self.examples.table[lines]
         distance = self._distances(table, 1.0).min(axis=0)
         matters = set().union(*(group.matters for group in self.groups))
         picked: list[Row] = []
@@ -93,20 +94,20 @@ class Grouping:
 
     def owners(self) -> NDArray[np.int_]:
         """For each line of the evidence, the index of its group, or -1."""
-        lines = np.flatnonzero(self.evidence.failed(self.mechanism))
-        table = self.evidence.table[lines]
+        lines = np.flatnonzero(self.examples.failed(self.mechanism))
+        table = self.examples.table[lines]
         distances = self._distances(table, OUTWARDS)
         for index, group in enumerate(self.groups):
             for boxes in (group.rule, group.rule[:1]):  # a main box has the stronger claim
                 distances[index] -= 10 * in_rule(self.quantities, boxes, table)
-        owners = np.full(len(self.evidence.table), -1)
+        owners = np.full(len(self.examples.table), -1)
         owners[lines] = distances.argmin(axis=0)
         for index, group in enumerate(self.groups):
             # A failure that shrank to nothing belongs wherever the rules put it.
             for core in (core for core in group.cores if core.departure):
-                owners[self.evidence.lines[core.row.scenario]] = index
-                if core.scenario in self.evidence.lines:
-                    owners[self.evidence.lines[core.scenario]] = index
+                owners[self.examples.lines[core.row.scenario]] = index
+                if core.scenario in self.examples.lines:
+                    owners[self.examples.lines[core.scenario]] = index
         return owners
 
     def merge(self, groups: Sequence[Group]) -> Group:
@@ -117,10 +118,10 @@ class Grouping:
             self.groups.remove(group)
         return first
 
-    def _homes(self, core: Core) -> Experiment[list[Group]]:
+    def _homes(self, core: ShrunkFailure) -> Experiment[list[Group]]:
         """The groups to which experiments tie a shrunk failure."""
 
-        def nearest(group: Group) -> tuple[bool, float, Core]:
+        def nearest(group: Group) -> tuple[bool, float, ShrunkFailure]:
             ranked = (
                 (set(c.departure) != set(core.departure), separation(self.quantities, core, c), c)
                 for c in group.cores
@@ -141,7 +142,7 @@ class Grouping:
                 homes.append(group)
         return homes
 
-    def _distances(self, table: Floats, outwards: float) -> Floats:
+    def _distances(self, table: Array, outwards: float) -> Array:
         """From each group to each line."""
         return np.array(
             [
@@ -150,7 +151,7 @@ class Grouping:
             ]
         )
 
-    def _distance(self, table: Floats, departure: dict[str, float], outwards: float) -> Floats:
+    def _distance(self, table: Array, departure: dict[str, float], outwards: float) -> Array:
         distance = np.zeros(len(table))
         for name, value in departure.items():
             quantity = self.quantities[name]

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from cobot_test.analysis.causes.cause import Cause, describe_rule
+from cobot_test.analysis.causes.experiments import Experiment, Lab, still_fails, together
 from cobot_test.analysis.causes.fit import fit_rule
-from cobot_test.analysis.causes.lab import Experiment, Lab, still_fails, together
 from cobot_test.analysis.causes.quantities import Derived, Phrases, Quantities
 from cobot_test.analysis.causes.refine import FOUND_WEIGHT, OTHER_MECHANISM_COST, PASS_COST
 from cobot_test.analysis.causes.rule import Rule, in_rule, rule_in_words

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.features import Space
 from cobot_test.core.scenario import Scenario, Value
 
 Derived = Callable[[Scenario], Mapping[str, float]]
 Phrases = Mapping[str, tuple[str, str]]
-Floats = NDArray[np.float64]
 # A scenario, told by the quantities in which it departs from the nominal one.
 Departure = dict[str, float]
 
@@ -94,7 +93,7 @@ class Quantities:
         choices, value = self.space[name].choices, scenario.features[name]
         return float(value if choices is None else choices.index(value))
 
-    def table(self, scenarios: Iterable[Scenario]) -> Floats:
+    def table(self, scenarios: Iterable[Scenario]) -> Array:
         """One row per scenario, in the order of `names`. NaN marks what a scenario lacks."""
         rows = []
         for scenario in scenarios:

@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from cobot_test.analysis.causes import sampling
+from cobot_test.analysis.causes.experiments import Experiment, fails_by
 from cobot_test.analysis.causes.fit import fit_box, fit_rule
 from cobot_test.analysis.causes.groups import Group, Grouping
-from cobot_test.analysis.causes.lab import Experiment, fails_by
-from cobot_test.analysis.causes.quantities import Floats, Quantities
+from cobot_test.analysis.causes.quantities import Quantities
 from cobot_test.analysis.causes.rule import Box, Condition, Mask, Rule, in_box, in_rule
 from cobot_test.analysis.causes.tradeoffs import slant_rule
+from cobot_test.core.arrays import Array
 
 # What it costs a rule to cover a pass, and a failure of another mechanism; a hit earns 1.
 # To leave out a failure is the worse mistake.
@@ -32,7 +33,7 @@ def refit(grouping: Grouping) -> None:
     for index, group in enumerate(grouping.groups):
         weights = _weights(grouping, owners == index)
         doubt = 1 - group.hit_rate if group.hits else 0.0
-        rule = fit_rule(grouping.quantities, grouping.evidence.table, weights, group.matters, doubt)
+        rule = fit_rule(grouping.quantities, grouping.examples.table, weights, group.matters, doubt)
         group.rule = tuple(b for b in rule if not _foreign(grouping.quantities, group, b)) or rule
 
 
@@ -54,7 +55,7 @@ def try_rule(
 def uncovered(grouping: Grouping) -> Mask:
     """What no group's main box covers; a further box might hide a cause of its own."""
     main = tuple(box for group in grouping.groups for box in group.rule[:1])
-    return ~in_rule(grouping.quantities, main, grouping.evidence.table)
+    return ~in_rule(grouping.quantities, main, grouping.examples.table)
 
 
 def join_groups(grouping: Grouping) -> None:
@@ -103,7 +104,7 @@ def slant_rules(grouping: Grouping, needed: int) -> None:
     rng = np.random.default_rng(0)  # these scenarios are only counted
     for index, group in enumerate(grouping.groups):
         weights = _weights(grouping, owners == index)
-        rule = slant_rule(quantities, grouping.evidence.table, weights, group.rule, group.matters)
+        rule = slant_rule(quantities, grouping.examples.table, weights, group.rule, group.matters)
         if rule != group.rule and len(sampling.inside(quantities, rule, needed, rng)) == needed:
             group.rule = rule
 
@@ -119,21 +120,21 @@ def _foreign(quantities: Quantities, group: Group, box: Box) -> bool:
     )
 
 
-def _weights(grouping: Grouping, own: Mask) -> Floats:
+def _weights(grouping: Grouping, own: Mask) -> Array:
     """Failures of the mechanism's other groups count neither way."""
-    evidence = grouping.evidence
-    signs = np.where(evidence.failed(), -OTHER_MECHANISM_COST, -PASS_COST)
-    signs[evidence.failed(grouping.mechanism)] = 0.0
+    examples = grouping.examples
+    signs = np.where(examples.failed(), -OTHER_MECHANISM_COST, -PASS_COST)
+    signs[examples.failed(grouping.mechanism)] = 0.0
     signs[own] = 1.0
-    weights = evidence.weights.copy()
-    found = own & evidence.searched
+    weights = examples.weights.copy()
+    found = own & examples.searched
     if found.any() and weights[found].sum() < FOUND_WEIGHT:
         weights[found] = FOUND_WEIGHT / found.sum()
     return signs * weights
 
 
 def _joinable(grouping: Grouping) -> Sequence[Group]:
-    quantities, table = grouping.quantities, grouping.evidence.table
+    quantities, table = grouping.quantities, grouping.examples.table
     owners = grouping.owners()
 
     def covers(mask: Mask, index: int) -> bool:

@@ -1,4 +1,4 @@
-"""A rule: conditions on quantities, as a test and in words."""
+"""A rule is a set of conditions on quantities. It can be evaluated, and put into words."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.analysis.causes.quantities import Floats, Quantities
+from cobot_test.analysis.causes.quantities import Quantities
+from cobot_test.core.arrays import Array
 
 Mask = NDArray[np.bool_]
 
@@ -20,7 +21,7 @@ class Term(NamedTuple):
     factor: float = 1.0
     power: int = 1
 
-    def of(self, quantities: Quantities, table: Floats) -> Floats:
+    def of(self, quantities: Quantities, table: Array) -> Array:
         with np.errstate(divide="ignore"):
             return self.factor * table[:, quantities.names.index(self.name)] ** float(self.power)
 
@@ -47,7 +48,7 @@ class Condition:
     def names(self) -> list[str]:
         return [term.name for term in self.terms] or [self.name]
 
-    def holds(self, values: Floats) -> Mask:
+    def holds(self, values: Array) -> Mask:
         if self.allowed is not None:
             return np.isin(values, self.allowed)
         return (values >= self.low) & (values <= self.high)
@@ -58,7 +59,7 @@ Box = tuple[Condition, ...]
 Rule = tuple[Box, ...]
 
 
-def in_box(quantities: Quantities, box: Box, table: Floats) -> Mask:
+def in_box(quantities: Quantities, box: Box, table: Array) -> Mask:
     mask = np.ones(len(table), dtype=bool)
     for condition in box:
         terms = condition.terms or (Term(condition.name),)
@@ -66,7 +67,7 @@ def in_box(quantities: Quantities, box: Box, table: Floats) -> Mask:
     return mask
 
 
-def in_rule(quantities: Quantities, rule: Rule, table: Floats) -> Mask:
+def in_rule(quantities: Quantities, rule: Rule, table: Array) -> Mask:
     mask = np.zeros(len(table), dtype=bool)
     for box in rule:
         mask |= in_box(quantities, box, table)

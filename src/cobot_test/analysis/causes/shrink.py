@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from cobot_test.analysis.causes.lab import Experiment, still_fails
+from cobot_test.analysis.causes.experiments import Experiment, still_fails
 from cobot_test.analysis.causes.quantities import Departure, Quantities
 from cobot_test.core.scenario import Scenario
 from cobot_test.store.database import Row
@@ -17,7 +17,7 @@ EDGE_TOLERANCE = 0.15
 
 
 @dataclass
-class Core:
+class ShrunkFailure:
     """What is left of a failure when all that makes no difference is nominal.
 
     `edges` holds, for a quantity, the values between which the failure ends on the way to nominal:
@@ -36,7 +36,7 @@ class Core:
 
 def shrink(
     quantities: Quantities, row: Row, likely: Sequence[Collection[str]] = ()
-) -> Experiment[Core]:
+) -> Experiment[ShrunkFailure]:
     """`likely` lists what mattered in other failures; a right guess saves most of the runs."""
     shrinker = _Shrinker(quantities, row)
     for names in [(), *likely]:
@@ -49,10 +49,10 @@ def shrink(
     yield from shrinker.reset_each()
     yield from shrinker.restate()
     departure = {name: quantities.of(shrinker.scenario, name) for name in shrinker.kept}
-    return Core(row, departure, shrinker.scenario)
+    return ShrunkFailure(row, departure, shrinker.scenario)
 
 
-def find_edges(quantities: Quantities, core: Core) -> Experiment[None]:
+def find_edges(quantities: Quantities, core: ShrunkFailure) -> Experiment[None]:
     """Moves one quantity after another as near to nominal as the failure allows."""
     for name in core.departure:
         if name in core.edges:

@@ -18,8 +18,9 @@ from threadpoolctl import threadpool_limits
 
 from cobot_test.analysis.causes.ascent import roundest
 from cobot_test.analysis.causes.fit import PRICE, PRICE_PER_FAILURE
-from cobot_test.analysis.causes.quantities import Floats, Quantities
+from cobot_test.analysis.causes.quantities import Quantities
 from cobot_test.analysis.causes.rule import Box, Condition, Mask, Rule, Term, in_box, in_rule
+from cobot_test.core.arrays import Array
 
 MAX_QUANTITIES = 6
 # To stay readable, a sum has few terms, each of another quantity, and each dearer than a bound.
@@ -31,7 +32,7 @@ RIDGE = 0.005  # keeps the slopes finite where the evidence can be parted withou
 
 
 def slant_rule(
-    quantities: Quantities, table: Floats, weights: Floats, rule: Rule, matters: Collection[str]
+    quantities: Quantities, table: Array, weights: Array, rule: Rule, matters: Collection[str]
 ) -> Rule:
     """The rule, or a clearly better one with sums. Weights are as for `fit_rule`."""
     table, weights = table[weights != 0], weights[weights != 0]
@@ -83,7 +84,7 @@ def _numbers(condition: Condition) -> float:
 
 
 def _slanted(
-    quantities: Quantities, table: Floats, weights: Floats, box: Box, terms: list[Term]
+    quantities: Quantities, table: Array, weights: Array, box: Box, terms: list[Term]
 ) -> Iterator[Box]:
     """Versions of a box, with ever fewer terms."""
     names = [term.name for term in terms]
@@ -124,7 +125,7 @@ def _surplus(names: list[str], used: Mask) -> Mask:
     return twice if used.sum() <= MAX_TERMS else used
 
 
-def _loss(points: Floats, weights: Floats, faces: Floats) -> tuple[float, Floats]:
+def _loss(points: Array, weights: Array, faces: Array) -> tuple[float, Array]:
     """The negative log likelihood, where a failure must lie within all faces; and its gradient."""
     heights = points @ faces.T
     log_inside = np.minimum(log_expit(heights).sum(axis=1), -1e-12)
@@ -136,13 +137,13 @@ def _loss(points: Floats, weights: Floats, faces: Floats) -> tuple[float, Floats
     return float(loss + RIDGE * (faces**2).sum()), gradient + 2 * RIDGE * faces
 
 
-def _fit(points: Floats, weights: Floats, faces: Floats, free: Mask) -> Floats:
-    def filled(numbers: Floats) -> Floats:
+def _fit(points: Array, weights: Array, faces: Array, free: Mask) -> Array:
+    def filled(numbers: Array) -> Array:
         full = np.zeros(faces.shape)
         full[free] = numbers
         return full
 
-    def objective(numbers: Floats) -> tuple[float, Floats]:
+    def objective(numbers: Array) -> tuple[float, Array]:
         loss, gradient = _loss(points, weights, filled(numbers))
         return loss, gradient[free]
 
@@ -151,8 +152,8 @@ def _fit(points: Floats, weights: Floats, faces: Floats, free: Mask) -> Floats:
 
 
 def _pruned(
-    points: Floats, weights: Floats, faces: Floats, free: Mask, surplus: Mask
-) -> tuple[Floats, Mask]:
+    points: Array, weights: Array, faces: Array, free: Mask, surplus: Mask
+) -> tuple[Array, Mask]:
     """Without the face, or the term, that costs least for each number that it saves."""
     present = _loss(points, weights, faces)[0]
     options = []
@@ -175,7 +176,7 @@ def _pruned(
 
 
 def _condition(
-    quantities: Quantities, terms: list[Term], face: Floats, centre: Floats, spread: Floats
+    quantities: Quantities, terms: list[Term], face: Array, centre: Array, spread: Array
 ) -> Condition | None:
     """With round numbers, as a bound on the quantity that weighs most; None if it is none."""
     used = np.flatnonzero(face[:-1])

@@ -40,11 +40,11 @@ def explore(
     """Build the state graph, and count what each criterion asks for."""
     with output.working():
         from cobot_test.petri import graph
-        from cobot_test.petri.census import census
+        from cobot_test.petri.counts import count_entities
         from cobot_test.petri.criteria import CRITERIA
 
         opened = nets.open_net(net, missions, segments, net_options)
-        found = census(graph.explore(opened, max_states), max_length)
+        found = count_entities(graph.explore(opened, max_states), max_length)
     if as_json:
         output.print_json({"net": opened.name, **found})
         return
@@ -105,7 +105,8 @@ def generate(
         from cobot_test.core.errors import SettingError
         from cobot_test.core.scenario import Scenario
         from cobot_test.formats.scenario_list import write_scenarios
-        from cobot_test.petri import graph, suite
+        from cobot_test.petri import generation as suite
+        from cobot_test.petri import graph
 
         try:
             asked = suite.request(
@@ -174,7 +175,7 @@ def coverage(
     """Measure traces by all nine criteria. One that leaves the net counts as far as it stays."""
     with output.working():
         from cobot_test.petri import graph
-        from cobot_test.petri.census import caveats
+        from cobot_test.petri.counts import caveats
         from cobot_test.petri.criteria import criterion_named
         from cobot_test.petri.measure import measure_all
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cobot_test.search.discover.descent import Array, descend
+from cobot_test.core.arrays import Array
+from cobot_test.search.discover.descent import descend
 
 MAX_BASINS = 14
 STARTS = 24

@@ -1,8 +1,8 @@
-"""Guesses at the extent of a region that gives no warning: boxes around one of its tests.
+"""Boxes that estimate the extent of a failure region which the margin does not slope towards.
 
-At a cliff the margin has no slope to fit. All that is known is which tests fell and which did not,
-so each box is cut, mostly along few inputs, until it holds none of the latter. Where the boxes
-agree, a test is likely to fall too, and the inputs that they cut are those that matter.
+Where the margin drops in a step, there is no slope to fit, and only the verdicts are known. Each
+box starts round one failure and is cut, mostly along few inputs, until it holds no pass. A point
+inside most boxes is likely to fail, and the inputs along which they were cut are those that matter.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.search.discover.descent import Array
+from cobot_test.core.arrays import Array
 
 BOXES = 12
 MAX_CUTS = 14

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from cobot_test.core.arrays import Array
 from cobot_test.search.discover.boxes import enclose
-from cobot_test.search.discover.descent import Array
-from cobot_test.search.discover.evidence import nearest
-from cobot_test.search.discover.survey import CANDIDATES, Survey
+from cobot_test.search.discover.models import CANDIDATES, Models
+from cobot_test.search.discover.observations import nearest
 
 MAX_BASIN_FRONTS = 16
 MAX_CLIFF_FRONTS = 4
@@ -41,9 +41,9 @@ class _Front:
         return bool(self.gains.max() <= STALE * min((self.failures / 20) ** 0.5, 2))
 
 
-def cover(survey: Survey, rng: np.random.Generator) -> Iterator[Array]:
+def cover(models: Models, rng: np.random.Generator) -> Iterator[Array]:
     """Likely failures far from the known ones, favouring the fronts that have the fewest."""
-    fronts = [*_basin_fronts(survey, rng), *_cliff_fronts(survey, rng)]
+    fronts = [*_basin_fronts(models, rng), *_cliff_fronts(models, rng)]
     while fronts := [front for front in fronts if not front.stale]:
         best = max(fronts, key=lambda front: front.gains.max() / front.failures**0.5)
         index = best.gains.argmax()
@@ -56,22 +56,22 @@ def cover(survey: Survey, rng: np.random.Generator) -> Iterator[Array]:
         yield best.points[index]
 
 
-def _basin_fronts(survey: Survey, rng: np.random.Generator) -> Iterator[_Front]:
+def _basin_fronts(models: Models, rng: np.random.Generator) -> Iterator[_Front]:
     groups = []
-    for region in survey.regions:
-        kinds = survey.evidence.mechanisms[region.failures]
+    for region in models.regions:
+        kinds = models.observed.mechanisms[region.failures]
         groups += [(region, region.failures[kinds == kind]) for kind in np.unique(kinds)]
     for index in rng.permutation(len(groups))[:MAX_BASIN_FRONTS]:
         region, rows = groups[index]
-        yield _front(survey, rows, region.chance, region.relevance, rng)
+        yield _front(models, rows, region.chance, region.relevance, rng)
 
 
-def _cliff_fronts(survey: Survey, rng: np.random.Generator) -> Iterator[_Front]:
+def _cliff_fronts(models: Models, rng: np.random.Generator) -> Iterator[_Front]:
     """Fronts around the failures that no basin explains, favouring rare mechanisms."""
-    inputs, failed = survey.evidence.inputs, survey.evidence.failed
-    mechanisms = survey.evidence.mechanisms
+    inputs, failed = models.observed.inputs, models.observed.failed
+    mechanisms = models.observed.mechanisms
     unexplained = failed.copy()
-    for region in survey.regions:
+    for region in models.regions:
         unexplained[region.failures] = False
     for _ in range(MAX_CLIFF_FRONTS):
         rows = np.flatnonzero(unexplained)
@@ -83,28 +83,28 @@ def _cliff_fronts(survey: Survey, rng: np.random.Generator) -> Iterator[_Front]:
         boxes = enclose(inputs[anchor], inputs[alike], inputs[~failed], rng)
         members = alike[(boxes.share(inputs[alike]) >= 0.25) | (alike == anchor)]
         unexplained[members] = False
-        yield _front(survey, members, boxes.share, boxes.relevance, rng)
+        yield _front(models, members, boxes.share, boxes.relevance, rng)
 
 
 def _front(
-    survey: Survey,
+    models: Models,
     rows: NDArray[np.int_],
     chance: Callable[[Array], Array],
     relevance: Array,
     rng: np.random.Generator,
 ) -> _Front:
-    evidence = survey.evidence
-    mechanism = evidence.mechanisms[rows[0]]
-    same = evidence.mechanisms == mechanism
-    own, others = (evidence.inputs[evidence.failed & kind] for kind in (same, ~same))
+    observed = models.observed
+    mechanism = observed.mechanisms[rows[0]]
+    same = observed.mechanisms == mechanism
+    own, others = (observed.inputs[observed.failed & kind] for kind in (same, ~same))
     # Where other mechanisms share the region, what sets this one apart from them matters too.
     others = others[chance(others) > 0.3]
-    apart = enclose(evidence.inputs[rng.choice(rows)], own, others, rng) if len(others) else None
+    apart = enclose(observed.inputs[rng.choice(rows)], own, others, rng) if len(others) else None
     if apart:
         relevance = np.maximum(relevance, apart.relevance)
-    points = survey.inputs.around(evidence.points[rows], relevance, CANDIDATES, rng)
-    inputs, metric = survey.inputs.of(points), survey.inputs.metric(relevance)
-    chances = chance(inputs) * evidence.runnable(inputs, survey.inputs.live)
+    points = models.inputs.around(observed.points[rows], relevance, CANDIDATES, rng)
+    inputs, metric = models.inputs.of(points), models.inputs.metric(relevance)
+    chances = chance(inputs) * observed.runnable(inputs, models.inputs.live)
     if apart:
         chances *= 0.1 + 0.9 * apart.share(inputs)
     gaps = nearest(inputs, own, metric)

@@ -1,9 +1,9 @@
-"""What the models see of a scenario: its features, and the measures expected of it."""
+"""The models' inputs: a scenario's features, and the forecasts of its measures."""
 
 import numpy as np
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.features import Space
-from cobot_test.search.discover.descent import Array
 from cobot_test.search.discover.measures import Measures
 
 # A choice with more values shares its columns between them.
@@ -11,10 +11,10 @@ MAX_CHOICE_COLUMNS = 16
 # Limits are where systems fail most, so each bound gets this share of a feature's draws.
 AT_BOUND = 0.04
 # All the inputs that seem irrelevant still count this much together, in case that is wrong.
-DOUBT = 0.08
+IRRELEVANT_WEIGHT = 0.08
 
 
-class Inputs:
+class ModelInputs:
     """Turns points of the unit cube into a model's inputs, and draws candidate points.
 
     A number is one column. A choice, which has no order, is one for each value. The forecasts of
@@ -51,7 +51,7 @@ class Inputs:
     def metric(self, relevance: Array) -> Array:
         """The weight of each input in the distance between two scenarios."""
         live, size = self.live, len(self._feature)
-        metric = np.maximum(relevance, live * DOUBT / np.sqrt(max(live.sum(), 1)))
+        metric = np.maximum(relevance, live * IRRELEVANT_WEIGHT / np.sqrt(max(live.sum(), 1)))
         # Two ways to the same forecast may well be two faults.
         sources = self.measures.sources(relevance[size:], size)
         metric[:size] = np.maximum(metric[:size], 0.6 * sources)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import rankdata
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.outcome import Outcome
-from cobot_test.search.discover.descent import Array
-from cobot_test.search.discover.process import Process
+from cobot_test.search.discover.gaussian_process import GaussianProcess
 
 MAX_MEASURES = 4
 TRAINING = 130
@@ -26,7 +26,7 @@ class Measures:
 
     def __init__(self) -> None:
         self._slots: list[str] = []
-        self._models: dict[str, Process] = {}
+        self._models: dict[str, GaussianProcess] = {}
         self._skill: dict[str, float] = {}
 
     @property
@@ -74,9 +74,9 @@ class Measures:
         rows = rng.permutation(known)[:TRAINING]
         scaled = np.clip((values[rows] - low) / ((high - low) or 1), -0.25, 1.25) - 0.5
         if last := self._models.get(name):
-            model = Process.fit(columns[rows], scaled, last.rates, last.noise, 3)
+            model = GaussianProcess.fit(columns[rows], scaled, last.rates, last.noise, 3)
         else:
-            model = Process.fit(columns[rows], scaled, np.ones(columns.shape[1]), 0.01, 20)
+            model = GaussianProcess.fit(columns[rows], scaled, np.ones(columns.shape[1]), 0.01, 20)
         self._models[name] = model
         self._skill[name] = max(1 - np.mean(model.errors() ** 2) / (scaled.var() + 1e-12), 0.01)
 

@@ -9,20 +9,20 @@ from pydantic import Field
 from scipy.stats import qmc
 from threadpoolctl import ThreadpoolController
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Trial
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Count, Share
 from cobot_test.search.discover.cover import cover
-from cobot_test.search.discover.descent import Array
-from cobot_test.search.discover.evidence import gather, levels_of
-from cobot_test.search.discover.inputs import Inputs
+from cobot_test.search.discover.inputs import ModelInputs
+from cobot_test.search.discover.models import Models
+from cobot_test.search.discover.observations import gather, levels_of
 from cobot_test.search.discover.seek import dive, explore
-from cobot_test.search.discover.survey import Survey
-from cobot_test.search.discover.terrain import Terrain
+from cobot_test.search.discover.surrogate import Surrogate
 
 Size = Annotated[Count, Field(le=10_000)]
-LEAST_EVIDENCE = 8
+LEAST_OBSERVATIONS = 8
 # One more test changes the models less and less, so batches grow with the campaign.
 GROWTH = 1 / 50
 LARGEST_GROWN = 200
@@ -53,8 +53,8 @@ class Discovery:
         self._initial = initial
         self._batch = batch
         self._exploration = exploration
-        self._inputs = Inputs(space)
-        self._terrain = Terrain(len(self._inputs.live))
+        self._inputs = ModelInputs(space)
+        self._surrogate = Surrogate(len(self._inputs.live))
         self._threads = ThreadpoolController()
         self._proposed: set[Scenario] = set()
         self._points: list[Array] = []
@@ -68,14 +68,14 @@ class Discovery:
             size = self._initial
             sequence = qmc.Sobol(len(self._space), seed=self._rng)
             self._fill(batch, size, sequence.random_base2(size.bit_length()))
-        elif len(self._outcomes) >= LEAST_EVIDENCE:
+        elif len(self._outcomes) >= LEAST_OBSERVATIONS:
             # Threads would change the order of sums, and so the rows, with the number of cores.
             with self._threads.limit(limits=1):
-                survey = self._survey()
+                models = self._fit_models()
                 guided = size - int(self._exploration * size + self._rng.random())
-                self._fill(batch, min(guided, (size + 1) // 2), dive(survey, self._rng))
-                self._fill(batch, guided, cover(survey, self._rng))
-                self._fill(batch, size, explore(survey, self._rng))
+                self._fill(batch, min(guided, (size + 1) // 2), dive(models, self._rng))
+                self._fill(batch, guided, cover(models, self._rng))
+                self._fill(batch, size, explore(models, self._rng))
         self._fill(batch, size, self._rng.random((20 * size, len(self._space))))
         # Only a space with hardly an untried scenario left gets this far with room to spare.
         return batch or self._space.sample(self._rng, LARGEST_GROWN)
@@ -101,12 +101,12 @@ class Discovery:
                 if len(batch) == size:
                     return
 
-    def _survey(self) -> Survey:
+    def _fit_models(self) -> Models:
         inputs, outcomes = self._inputs, self._outcomes
         points = np.array(self._points)
         unjudged = np.reshape(self._unjudged, (-1, len(self._space)))
         levels = levels_of([outcome.margin or 0.0 for outcome in outcomes])
         inputs.measures.learn(inputs.columns(points), outcomes, levels, self._rng)
-        evidence = gather(inputs, points, levels, [o.mechanism for o in outcomes], unjudged)
-        regions = self._terrain.update(evidence, inputs.live, self._rng)
-        return Survey(inputs, evidence, self._terrain.basins, regions)
+        observed = gather(inputs, points, levels, [o.mechanism for o in outcomes], unjudged)
+        regions = self._surrogate.update(observed, inputs.live, self._rng)
+        return Models(inputs, observed, self._surrogate.basins, regions)

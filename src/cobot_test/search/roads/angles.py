@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.features import Space
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import NonNegative
-from cobot_test.search.roads.bred import Array, Bred, Population
+from cobot_test.search.roads.genetic import GeneticRoads, Population
 from cobot_test.search.roads.screen import LENGTHS
 
 
-class AngleSearch(Bred):
+class AngleSearch(GeneticRoads):
     """Evolves the angles by which sections of fixed length turn, for failure and for novelty.
 
     Lengths stay nominal, so each curvature stands for an angle.

@@ -6,7 +6,8 @@ TensorFlow takes to import.
 
 import numpy as np
 
-from cobot_test.search.discover.descent import Array, descend
+from cobot_test.core.arrays import Array
+from cobot_test.search.discover.descent import descend
 
 STEPS, BATCH, RATE = 800, 48, 0.02
 NOISE = 0.25  # the decoder's standard deviation, in units of the data's

@@ -7,17 +7,18 @@ from pydantic import Field
 from scipy.special import ndtri
 from threadpoolctl import ThreadpoolController
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.features import Space
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Count, NonNegative
 from cobot_test.search.roads.autoencoder import Autoencoder
-from cobot_test.search.roads.bred import Array, Bred, Population
+from cobot_test.search.roads.genetic import GeneticRoads, Population
 
 DRAWS_PER_EXAMPLE = 10
 TAIL = 0.002  # a gene is a quantile of the latent prior, short of either end by this
 
 
-class LatentSearch(Bred):
+class LatentSearch(GeneticRoads):
     """Trains an autoencoder on random valid roads, and evolves points in its latent space.
 
     Args:

@@ -1,4 +1,4 @@
-"""What the generators share: they spend no test on a road that is invalid or was tried before."""
+"""The base of the road generators, which skips roads that are invalid or were tried before."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ LENGTHS = "length_"  # the features that give a section's length begin with this
 LAST_RESORT = 50
 
 
-class Screened:
+class RoadGenerator:
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         self._space = space
         self._rng = rng

@@ -15,7 +15,7 @@ from cobot_test.core.outcome import Trial, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Count, Whole
 from cobot_test.search.covering_array import count_combinations, covering_array
-from cobot_test.search.roads.screen import LENGTHS, Screened
+from cobot_test.search.roads.screen import LENGTHS, RoadGenerator
 
 Classes = Annotated[Count, Field(le=20)]
 MAX_COMBINATIONS = 200_000
@@ -33,7 +33,7 @@ class _Shape:
     failed: bool = False
 
 
-class ShapeSearch(Screened):
+class ShapeSearch(RoadGenerator):
     """Covers combinations of coarse shapes, and searches within the most promising.
 
     A round tests one road of each row of a covering array. Then, `steps` times, the best third of

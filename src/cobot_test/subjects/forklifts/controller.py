@@ -1,4 +1,4 @@
-"""The reference controller. It knows nothing of the net, and no more of the lane than it senses."""
+"""The reference controller, which decides from its own sensors and does not use the net."""
 
 from cobot_test.core.settings import Count
 from cobot_test.subjects.forklifts.signals import View

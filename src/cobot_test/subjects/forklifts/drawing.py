@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from PIL import Image, ImageDraw, ImageFont
 
+from cobot_test.subjects.forklifts.log import Turn
 from cobot_test.subjects.forklifts.signals import WAIT
-from cobot_test.subjects.forklifts.story import Turn
 
 Rgb = tuple[int, int, int]
 Places = Mapping[int, float]

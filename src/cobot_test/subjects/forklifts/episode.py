@@ -1,4 +1,4 @@
-"""One test in closed loop. The plan says whose turn it is, and never what to do with it."""
+"""One test in closed loop. The plan sets the order of turns, and the controllers choose actions."""
 
 import random
 from collections.abc import Callable, Collection, Mapping
@@ -8,10 +8,10 @@ from typing import Any
 from cobot_test.core.errors import describe
 from cobot_test.core.settings import fold
 from cobot_test.subjects.forklifts.floor import Floor
-from cobot_test.subjects.forklifts.monitor import NOBODY, Monitor, Step
-from cobot_test.subjects.forklifts.sensing import DEFAULT_PACE, THRESHOLD, Conditions, Reading, read
+from cobot_test.subjects.forklifts.log import Turn
+from cobot_test.subjects.forklifts.monitor import NOBODY, NetMonitor, Step
+from cobot_test.subjects.forklifts.sensing import DEFAULT_PACE, THRESHOLD, Conditions, Sensed, read
 from cobot_test.subjects.forklifts.signals import ACTIONS, WAIT, Controller, View
-from cobot_test.subjects.forklifts.story import Turn
 
 MAX_TURNS = 10_000  # beyond the plan
 
@@ -31,7 +31,7 @@ class Episode:
     def __init__(
         self,
         floor: Floor,
-        monitor: Monitor,
+        monitor: NetMonitor,
         conditions: Conditions,
         paces: Mapping[int, float],
         seed: int,
@@ -108,7 +108,7 @@ class Episode:
         self.faults += bool(ahead.fault)
         return Turn(robot, action, None, round(ahead.level, 3), ahead.fault)
 
-    def _sense(self, robot: int, direction: int) -> Reading:
+    def _sense(self, robot: int, direction: int) -> Sensed:
         other = self.floor.beside(robot, direction)
         oncoming = other is not None and self._heading(other) == -direction
         occupied = self.floor.occupied(self.floor.at[robot] + direction)

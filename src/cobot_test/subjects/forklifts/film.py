@@ -21,10 +21,10 @@ from cobot_test.subjects.forklifts.drawing import (
     colour_of,
 )
 from cobot_test.subjects.forklifts.floor import Floor
+from cobot_test.subjects.forklifts.log import TurnLog
 from cobot_test.subjects.forklifts.phrases import FAULTS
 from cobot_test.subjects.forklifts.sensing import THRESHOLD
 from cobot_test.subjects.forklifts.signals import MOVES
-from cobot_test.subjects.forklifts.story import Story
 from cobot_test.subjects.recording import Panel, Timeline
 
 WIDTH, HEIGHT, BANNER = 800, 460, 44
@@ -35,23 +35,23 @@ STUCK_TURNS = 8  # of a deadlock, as many are shown after the last change
 TURN_SECONDS = 0.45
 
 
-class Film:
+class LaneFilm:
     """A turn counts as one second."""
 
     def __init__(self, layout: Layout, outcome: Outcome) -> None:
-        story = Story.from_log(outcome.log)
+        log = TurnLog.from_log(outcome.log)
         self._layout, self._outcome = layout, outcome
         self._failure = str(outcome.measures["failure"])
-        self._departure = story.departure
+        self._departure = log.departure
         floor = Floor(layout)
         self._places: list[Places] = [dict(floor.at)]
-        seen, shown = {floor.situation}, story.departure or 0
-        for number, turn in enumerate(story.turns, 1):
+        seen, shown = {floor.situation}, log.departure or 0
+        for number, turn in enumerate(log.turns, 1):
             floor.apply(turn.robot, turn.action, turn.partner)
             self._places.append(dict(floor.at))
             shown = shown if floor.situation in seen else max(shown, number)
             seen.add(floor.situation)
-        self._turns = story.turns[: shown + STUCK_TURNS if self._failure == "deadlock" else None]
+        self._turns = log.turns[: shown + STUCK_TURNS if self._failure == "deadlock" else None]
         del self._places[len(self._turns) + 1 :]
 
     def frames(self) -> Iterator[tuple[Image.Image, float]]:

@@ -1,4 +1,4 @@
-"""Where the forklifts really are. The floor carries out any action, wise or not."""
+"""The true positions of the forklifts. Every action is carried out, even an unsafe one."""
 
 from cobot_test.petri.missions import Layout
 from cobot_test.subjects.forklifts.signals import MOVES

@@ -1,4 +1,4 @@
-"""The net as the oracle: it follows what the forklifts do, and notices when it cannot.
+"""The oracle of the forklifts: it replays their actions on the net and reports the first misfit.
 
 A transition with the variable ``robot`` is that robot's action, and its name begins with the
 action's. A switch may name the second robot as ``other``. Any other transition is the net's own
@@ -96,7 +96,7 @@ def _action(net: Net, transition: str) -> str:
     )
 
 
-class Monitor:
+class NetMonitor:
     """Follows one test. After a departure it has nothing more to say.
 
     Attributes:

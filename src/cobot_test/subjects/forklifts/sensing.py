@@ -47,7 +47,7 @@ class Conditions(Settings):
 
 
 @dataclass(frozen=True)
-class Reading:
+class Sensed:
     """`reserve` is how far the level was from giving the wrong answer; below 0, it gave that."""
 
     side: Side
@@ -56,7 +56,7 @@ class Reading:
     fault: str
 
 
-def read(conditions: Conditions, occupied: bool, oncoming: bool, rng: random.Random) -> Reading:
+def read(conditions: Conditions, occupied: bool, oncoming: bool, rng: random.Random) -> Sensed:
     level = conditions.level(occupied) + rng.gauss(0.0, conditions.noise)
     side = Side(level >= THRESHOLD, rng.random() >= conditions.radio_loss and oncoming)
     fault = ""
@@ -64,4 +64,4 @@ def read(conditions: Conditions, occupied: bool, oncoming: bool, rng: random.Ran
         fault = "missed_obstacle" if occupied else "phantom_obstacle"
     elif side.oncoming != oncoming:
         fault = "lost_message"
-    return Reading(side, level, level - THRESHOLD if occupied else THRESHOLD - level, fault)
+    return Sensed(side, level, level - THRESHOLD if occupied else THRESHOLD - level, fault)

@@ -34,7 +34,7 @@ CONTROLLERS = Registry(
 )
 
 
-class Part(Settings):
+class PluginSettings(Settings):
     """A net or a controller. Its name alone stands for ``{call: NAME}``."""
 
     call: str
@@ -46,11 +46,11 @@ class Part(Settings):
         return {"call": data} if isinstance(data, str) else data
 
 
-class NetPart(Part):
+class NetPart(PluginSettings):
     call: str = DEFAULT_NET
 
 
-class ControllerPart(Part):
+class ControllerPart(PluginSettings):
     call: str = "reference"
 
 
@@ -74,7 +74,9 @@ class ForkliftsSpec(SubjectSpec, Layout):
         key = ("subject", "controller", "options")
         options = check_options(factory, self.controller.options, key, skip=2)
         rules = Rules(self.behaviour(user_files), len(self.missions))
-        return Forklifts(self, rules, partial(factory, **options))
+        return Forklifts(
+            self.layout, rules, partial(factory, **options), self.patience, self.max_waits
+        )
 
     def behaviour(self, user_files: UserFiles) -> Net:
         try:
@@ -138,9 +140,9 @@ class ForkliftsSpec(SubjectSpec, Layout):
         return {"wrong_turn": (1, 2 * (moves + 2 * robots)), "wrong_robot": (0.5, robots + 0.5)}
 
     def picture(self, scenario: Scenario, outcome: Outcome) -> "Image | None":
-        from cobot_test.subjects.forklifts.film import Film
+        from cobot_test.subjects.forklifts.film import LaneFilm
 
-        return Film(self.layout, outcome).still() if outcome.log else None
+        return LaneFilm(self.layout, outcome).still() if outcome.log else None
 
     def phrases(self) -> Mapping[str, tuple[str, str]]:
         return {k: (words, "") for k, words in (phrases.QUANTITIES | phrases.MECHANISMS).items()}

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,26 +10,26 @@ from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.petri.events import Run
+from cobot_test.petri.missions import Layout
 from cobot_test.petri.traces import steps_of
 from cobot_test.subjects.forklifts.episode import ControllerError, Episode
-from cobot_test.subjects.forklifts.film import Film
+from cobot_test.subjects.forklifts.film import LaneFilm
 from cobot_test.subjects.forklifts.floor import Floor
-from cobot_test.subjects.forklifts.monitor import Monitor, Rules
+from cobot_test.subjects.forklifts.log import TurnLog
+from cobot_test.subjects.forklifts.monitor import NetMonitor, Rules
 from cobot_test.subjects.forklifts.sensing import DEFAULT_PACE, Conditions
 from cobot_test.subjects.forklifts.signals import MOVES, Controller
-from cobot_test.subjects.forklifts.story import Story
-
-if TYPE_CHECKING:
-    from cobot_test.subjects.forklifts.spec import ForkliftsSpec
 
 MARGINS = {"departure": -1.0, "deadlock": -2.0, "collision": -3.0}
 
 
+@dataclass(frozen=True)
 class Forklifts:
-    def __init__(
-        self, spec: "ForkliftsSpec", rules: Rules, controller: Callable[[int, int], Controller]
-    ) -> None:
-        self._spec, self._rules, self._controller = spec, rules, controller
+    layout: Layout
+    rules: Rules
+    controller: Callable[[int, int], Controller]
+    patience: int
+    max_waits: int
 
     def check(self, scenario: Scenario) -> str | None:
         return self._plan(scenario)[1] or None
@@ -41,20 +41,20 @@ class Forklifts:
         # A controller that draws from the global generators must not depend on its worker's past.
         random.seed(seed + 1)
         np.random.seed(seed)  # noqa: NPY002
-        floor, features = Floor(self._spec), scenario.features
+        floor, features = Floor(self.layout), scenario.features
         paces = {r: float(features.get(f"pace_{r}", DEFAULT_PACE)) for r in floor.at}
-        monitor = Monitor(self._rules, plan)
+        monitor = NetMonitor(self.rules, plan)
         episode = Episode(floor, monitor, Conditions.of(features), paces, seed)
         broke = ""
         try:
-            episode.play(self._controller, self._spec.patience, self._spec.max_waits)
+            episode.play(self.controller, self.patience, self.max_waits)
         except ControllerError as error:
             broke = str(error)
         return _judge(episode, len(plan), broke)
 
-    def record(self, scenario: Scenario, seed: int) -> tuple[Outcome, Film]:
+    def record(self, scenario: Scenario, seed: int) -> tuple[Outcome, LaneFilm]:
         outcome = self.run(scenario, seed)
-        return outcome, Film(self._spec.layout, outcome)
+        return outcome, LaneFilm(self.layout, outcome)
 
     def close(self) -> None:
         pass
@@ -64,7 +64,7 @@ class Forklifts:
             steps = [] if scenario.payload is None else steps_of(scenario.payload)
         except InputError as error:
             return (), f"the payload: {error}"
-        return self._rules.follow(steps)
+        return self.rules.follow(steps)
 
 
 def _judge(episode: Episode, planned: int, broke: str) -> Outcome:
@@ -90,7 +90,7 @@ def _judge(episode: Episode, planned: int, broke: str) -> Outcome:
         "alarm": floor.alarm,
         "kept_to_plan": monitor.planned == planned,
     }
-    log = Story(turns, monitor.trace, episode.departure).to_log()
+    log = TurnLog(turns, monitor.trace, episode.departure).to_log()
     if not failure:
         if broke:
             return Outcome.error("system", broke, measures=measures, log=log)

@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from cobot_test.subjects.road.geometry import LANE_WIDTH, Array
+from cobot_test.core.arrays import Array
+from cobot_test.subjects.road.geometry import LANE_WIDTH
 from cobot_test.subjects.road.signals import Frame
 
 HEIGHT, AHEAD = 1.4, 0.8  # above the road, and before the middle of the car
@@ -19,7 +20,7 @@ CELL = 0.5  # of the grid that holds each place's distance from the middle line
 FAR = LANE_WIDTH + 2.0  # what that grid holds away from the road
 
 
-class Camera:
+class RoadCamera:
     """Renders one road. The cost of a frame does not depend on the road's length."""
 
     def __init__(self, nodes: Array, width: int, height: int, light: float = 1.0) -> None:

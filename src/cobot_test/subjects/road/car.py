@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from cobot_test.subjects.road.geometry import Array
+from cobot_test.core.arrays import Array
 from cobot_test.subjects.road.signals import (
     GRAVITY,
     MAX_ACCELERATION,

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cobot_test.subjects.road.geometry import Array, Road
+from cobot_test.core.arrays import Array
+from cobot_test.subjects.road.geometry import Road
 
 if TYPE_CHECKING:
-    from cobot_test.subjects.road.oracle import Moment
+    from cobot_test.subjects.road.oracle import CarMoment
 
 AROUND = 30.0  # metres on each side of the failure
 DIRECTIONS = 36
@@ -31,7 +32,7 @@ MECHANISMS = {
 }
 
 
-def name_mechanism(road: Road, moments: Sequence["Moment"], failure: "Moment") -> str:
+def name_mechanism(road: Road, moments: Sequence["CarMoment"], failure: "CarMoment") -> str:
     """How the car came to leave its lane."""
     slid = any(m.car.sliding for m in moments if 0 <= failure.time - m.time <= SLIDE_SECONDS)
     stretch = failure.station + np.linspace(-BEND_BEHIND, BEND_AHEAD, 15)
@@ -47,7 +48,7 @@ def direction_coverage(headings: Array) -> float:
     return len(np.unique(np.floor(headings * DIRECTIONS / math.tau) % DIRECTIONS)) / DIRECTIONS
 
 
-def features_around(road: Road, moments: Sequence["Moment"], station: float) -> dict[str, float]:
+def features_around(road: Road, moments: Sequence["CarMoment"], station: float) -> dict[str, float]:
     gaps = np.abs(road.stations - station)
     nodes = gaps <= max(AROUND, gaps.min())
     near = [moment for moment in moments if abs(moment.station - station) <= AROUND]

@@ -12,15 +12,15 @@ from cobot_test.subjects.road.signals import Frame
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from cobot_test.subjects.road.oracle import Moment
+    from cobot_test.subjects.road.oracle import CarMoment
 
 
 @dataclass(frozen=True, eq=False)
-class Drive:
+class RecordedDrive:
     """`seen` holds the frame that the driver got at each moment, if it has a camera."""
 
     road: Road
-    moments: Sequence["Moment"]
+    moments: Sequence["CarMoment"]
     critical: int
     tolerance: float
     outcome: Outcome
@@ -33,7 +33,7 @@ class Drive:
     def frames(self) -> Iterator[tuple["Image", float]]:
         from cobot_test.subjects.road.film import film
 
-        return film(self)
+        return film(self.road, self.moments, self.critical, self.failed, self.tolerance, self.seen)
 
     def timeline(self) -> Timeline:
         moments = self.moments

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError
 from cobot_test.models.runtimes import open_runtime
 from cobot_test.subjects.road.footprint import REACH, locate
-from cobot_test.subjects.road.geometry import Array, curvatures_of, stations_of
+from cobot_test.subjects.road.geometry import curvatures_of, stations_of
 from cobot_test.subjects.road.settings import MAX_PIXELS
 from cobot_test.subjects.road.signals import MAX_ACCELERATION, Briefing, Controls, Observation
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from cobot_test.subjects.road.drive import Drive
-from cobot_test.subjects.road.geometry import Array, Road
+from cobot_test.core.arrays import Array
+from cobot_test.subjects.road.geometry import Road
 from cobot_test.subjects.road.log import Sample
-from cobot_test.subjects.road.signals import CAR_LENGTH, CAR_WIDTH
+from cobot_test.subjects.road.oracle import CarMoment
+from cobot_test.subjects.road.signals import CAR_LENGTH, CAR_WIDTH, Frame
 
 GRASS, ASPHALT, LINE, MIDDLE = "#dde9d3", "#6b7079", "#ffffff", "#f2cf4a"
 PATH, FAIL, INK, PAPER = "#58b6ff", "#e0222f", "#18202c", "#ffffff"
@@ -68,31 +69,37 @@ def still(road: Road, samples: Sequence[Sample], failed: bool) -> Image.Image:
     return _View.whole(road, STILL).show(path, samples[end].heading, failed, ring=failed)
 
 
-def film(drive: Drive) -> Iterator[tuple[Image.Image, float]]:
+def film(
+    road: Road,
+    moments: Sequence[CarMoment],
+    critical: int,
+    fails: bool,
+    tolerance: float,
+    seen: Sequence[Frame],
+) -> Iterator[tuple[Image.Image, float]]:
     """The whole road, a close-up of the critical place, and what the camera saw."""
-    moments, critical = drive.moments, drive.critical
     path = np.array([moment.car[:2] for moment in moments])
     camera_height = 0
-    if drive.seen:
-        rows, columns = drive.seen[0].shape[:2]
+    if seen:
+        rows, columns = seen[0].shape[:2]
         camera_height = min(PANEL * rows // columns, SIDE // 2)
-    whole = _View.whole(drive.road, SIDE)
-    close = _View(drive.road, (PANEL, SIDE - camera_height), path[critical], CLOSE_UP)
+    whole = _View.whole(road, SIDE)
+    close = _View(road, (PANEL, SIDE - camera_height), path[critical], CLOSE_UP)
     font = ImageFont.load_default(14)
     shown = _choose([moment.time for moment in moments], critical)
     for index, following in zip(shown, [*shown[1:], None], strict=True):
-        moment, failed = moments[index], drive.failed and index >= critical
+        moment, failed = moments[index], fails and index >= critical
         picture = Image.new("RGB", (SIDE + 4 + PANEL, SIDE + CAPTION), PAPER)
         picture.paste(whole.show(path[: index + 1], moment.car.heading, failed, failed))
         near = close.show(path[: index + 1], moment.car.heading, failed)
         picture.paste(near, (SIDE + 4, camera_height))
-        if drive.seen:
-            frame = Image.fromarray(drive.seen[min(index, len(drive.seen) - 1)])
+        if seen:
+            frame = Image.fromarray(seen[min(index, len(seen) - 1)])
             size = PANEL, max(camera_height - 4, 1)
             picture.paste(frame.resize(size, Image.Resampling.NEAREST), (SIDE + 4, 0))
         words = (
             f"{moment.time:.1f} s    {3.6 * moment.car.speed:.0f} km/h    "
-            f"{moment.outside:.0%} out of the lane, {drive.tolerance:.0%} allowed"
+            f"{moment.outside:.0%} out of the lane, {tolerance:.0%} allowed"
             f"{'    tyres sliding' if moment.car.sliding else ''}"
         )
         place = 8, SIDE + CAPTION // 2

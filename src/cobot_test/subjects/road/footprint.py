@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from cobot_test.subjects.road.geometry import Array
+from cobot_test.core.arrays import Array
 
 # No part of the lane that is further along or back than this can lie under the car.
 REACH = 8.0

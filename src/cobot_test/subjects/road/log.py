@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from cobot_test.subjects.road.oracle import Moment
+    from cobot_test.subjects.road.oracle import CarMoment
 
 SECONDS_BETWEEN = 0.2
 # The header is this format's version: a reader finds its columns by name.
@@ -27,7 +27,7 @@ class Sample(NamedTuple):
     critical: float
 
 
-def write_log(moments: Sequence["Moment"], critical: int, tick: float) -> str:
+def write_log(moments: Sequence["CarMoment"], critical: int, tick: float) -> str:
     """The first, last, critical and worst moments are always among the samples."""
     worst = max(range(len(moments)), key=lambda index: moments[index].outside)
     regular = range(0, len(moments), max(round(SECONDS_BETWEEN / tick), 1))

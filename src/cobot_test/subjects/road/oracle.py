@@ -18,7 +18,7 @@ RUN_OFF = 50.0
 AFTERMATH = 1.0
 
 
-class Moment(NamedTuple):
+class CarMoment(NamedTuple):
     """One tick. `offset` is to the left of the lane's middle, and `outside` is a share."""
 
     time: float
@@ -29,7 +29,7 @@ class Moment(NamedTuple):
     outside: float
 
 
-class Oracle:
+class LaneOracle:
     """Judges one episode, a tick at a time.
 
     The margin is the tolerance less the share of the car that is outside. That is flat while the
@@ -45,7 +45,7 @@ class Oracle:
         self._goal = road.stations[-1] - GOAL
         self._tolerance = tolerance
         self._stall_ticks = math.ceil(STALL_SECONDS / tick - 1e-9)
-        self.moments: list[Moment] = []
+        self.moments: list[CarMoment] = []
         self.margin = math.inf
         self.critical = 0
         self.stalled = self.arrived = False
@@ -60,7 +60,7 @@ class Oracle:
         outside = share_outside(
             road.nodes, road.right, road.stations, station, car[:3], (CAR_LENGTH, CAR_WIDTH)
         )
-        moments.append(Moment(time, car, controls, station, offset, outside))
+        moments.append(CarMoment(time, car, controls, station, offset, outside))
         margin = self._tolerance - (outside or -_clearance(offset, car.heading - heading))
         if self.margin >= 0 and margin >= 0 and self._stands_still():
             self.stalled, margin = True, -1.0

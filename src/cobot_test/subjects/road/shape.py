@@ -1,17 +1,19 @@
-"""A scenario's road: from the points in its payload, or else from sections that features shape."""
+"""Builds a scenario's road from the points in its payload, or else from its features."""
 
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.core.settings import fold
-from cobot_test.subjects.road.geometry import DECIMALS, Array, Road
+from cobot_test.core.settings import spelt_as
+from cobot_test.subjects.road.geometry import DECIMALS, Road
 from cobot_test.subjects.road.signals import GRAVITY, MAX_ACCELERATION
-from cobot_test.subjects.road.validity import MAX_POINTS
+from cobot_test.subjects.road.validity import MAX_POINTS, build_road
 
 MAX_SECTIONS = 50
 SECTION = re.compile(r"(curve|length)_([1-9]\d{0,3})")
@@ -50,8 +52,7 @@ def lay_out(sections: Sections, map_size: float) -> Array:
 
 def read_points(content: Any) -> Array:
     """The points in ``{"road_points": [[x, y], ...]}``. Raises ``ValueError`` with a remedy."""
-    given = {fold(key): value for key, value in content.items()} if type(content) is dict else {}
-    points = given.get("road_points")
+    points = content.get(spelt_as("road_points", content)) if type(content) is dict else None
     if not isinstance(points, list):
         raise ValueError('there is no list of points. Write {"road_points": [[x, y], ...]}.')
     for number, point in enumerate(points, 1):
@@ -71,6 +72,16 @@ def points_of(scenario: Scenario, map_size: float) -> Array:
     if sections := sections_of(scenario.features):
         return lay_out(sections, map_size)
     raise ValueError("there is no road. Add features curve_1, curve_2 and so on, or list roads.")
+
+
+@lru_cache(maxsize=8)  # a scenario is checked, and then run
+def road_of(scenario: Scenario, map_size: float) -> Road | str:
+    """The scenario's road, or why it cannot exist."""
+    try:
+        points = points_of(scenario, map_size)
+    except ValueError as error:
+        return str(error)
+    return build_road(points, map_size)
 
 
 def sections_along(road: Road) -> list[tuple[float, float]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.subjects.road.geometry import Array
+from cobot_test.core.arrays import Array
 
 Frame = NDArray[np.uint8]  # RGB, (height, width, 3)
 

@@ -1,7 +1,6 @@
 """The ``subject`` section of a campaign on lane keeping."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
@@ -17,7 +16,7 @@ from cobot_test.subjects.road.diagnosis import MECHANISMS
 from cobot_test.subjects.road.geometry import Road
 from cobot_test.subjects.road.log import read_log
 from cobot_test.subjects.road.settings import Conditions, RoadSettings
-from cobot_test.subjects.road.validity import MIN_RADIUS, build_road
+from cobot_test.subjects.road.validity import MIN_RADIUS
 from cobot_test.subjects.subject import Subject, SubjectSpec
 from cobot_test.usercode.user_files import UserFiles
 
@@ -77,12 +76,8 @@ class RoadSpec(SubjectSpec, RoadSettings):
     def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
         return parts.hash_parts(self, user_files)
 
-    def road_of(self, scenario: Scenario) -> Road | str:
-        """The scenario's road, or why it cannot exist."""
-        return _road_of(scenario, self.map_size)
-
     def rule_out(self, scenario: Scenario) -> str | None:
-        road = self.road_of(scenario)
+        road = shape.road_of(scenario, self.map_size)
         return road if isinstance(road, str) else None
 
     def defaults(self) -> Mapping[str, Value]:
@@ -92,7 +87,7 @@ class RoadSpec(SubjectSpec, RoadSettings):
     def derived(self, scenario: Scenario) -> Mapping[str, float]:
         if scenario.payload is None:
             sections = shape.sections_of(scenario.features)
-        elif isinstance(road := self.road_of(scenario), Road):
+        elif isinstance(road := shape.road_of(scenario, self.map_size), Road):
             sections = shape.sections_along(road)
         else:
             return {}
@@ -116,7 +111,7 @@ class RoadSpec(SubjectSpec, RoadSettings):
     def picture(self, scenario: Scenario, outcome: Outcome) -> "Image | None":
         from cobot_test.subjects.road.film import still
 
-        road = self.road_of(scenario)
+        road = shape.road_of(scenario, self.map_size)
         if isinstance(road, str) or not outcome.log:
             return None
         return still(road, read_log(outcome.log), outcome.verdict is Verdict.FAIL)
@@ -148,12 +143,3 @@ class RoadSpec(SubjectSpec, RoadSettings):
     def review(self, outcomes: Sequence[Outcome]) -> Review:
         rule = f"at most {100 * self.allowed_outside:g}% of the car outside its lane, and no stall"
         return Review(rule)
-
-
-@lru_cache(maxsize=8)  # a scenario is checked, and then run
-def _road_of(scenario: Scenario, map_size: float) -> Road | str:
-    try:
-        points = shape.points_of(scenario, map_size)
-    except ValueError as error:
-        return str(error)
-    return build_road(points, map_size)

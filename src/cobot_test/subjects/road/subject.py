@@ -3,20 +3,22 @@
 import math
 import random
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from cobot_test.core.errors import CobotTestError, describe
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
-from cobot_test.subjects.road.camera import Camera
+from cobot_test.subjects.road.camera import RoadCamera
 from cobot_test.subjects.road.diagnosis import features_around, name_mechanism
-from cobot_test.subjects.road.drive import Drive
+from cobot_test.subjects.road.drive import RecordedDrive
 from cobot_test.subjects.road.drivers import CameraDriver
 from cobot_test.subjects.road.geometry import Road
 from cobot_test.subjects.road.log import write_log
-from cobot_test.subjects.road.oracle import STALL_DISTANCE, STALL_SECONDS, START, Oracle
+from cobot_test.subjects.road.oracle import STALL_DISTANCE, STALL_SECONDS, START, LaneOracle
+from cobot_test.subjects.road.settings import RoadSettings
+from cobot_test.subjects.road.shape import road_of
 from cobot_test.subjects.road.signals import (
     CAR_LENGTH,
     Briefing,
@@ -29,15 +31,12 @@ from cobot_test.subjects.road.signals import (
     Observation,
 )
 
-if TYPE_CHECKING:
-    from cobot_test.subjects.road.spec import RoadSpec
-
 # m/s. A car that moves faster has jumped, and the oracle has not seen the road in between.
 FASTEST = 150.0
 
 
 class LaneKeeping:
-    def __init__(self, spec: "RoadSpec", simulator: CarSimulator, driver: Driver) -> None:
+    def __init__(self, spec: RoadSettings, simulator: CarSimulator, driver: Driver) -> None:
         self._spec = spec
         self._simulator = simulator
         self._driver = driver
@@ -46,12 +45,13 @@ class LaneKeeping:
         )
 
     def check(self, scenario: Scenario) -> str | None:
-        return self._spec.rule_out(scenario)
+        road = road_of(scenario, self._spec.map_size)
+        return road if isinstance(road, str) else None
 
     def run(self, scenario: Scenario, seed: int) -> Outcome:
         return self._drive(scenario, seed, keep_frames=False)[0]
 
-    def record(self, scenario: Scenario, seed: int) -> tuple[Outcome, Drive]:
+    def record(self, scenario: Scenario, seed: int) -> tuple[Outcome, RecordedDrive]:
         return self._drive(scenario, seed, keep_frames=True)
 
     def close(self) -> None:
@@ -60,8 +60,10 @@ class LaneKeeping:
         finally:
             getattr(self._simulator, "close", lambda: None)()
 
-    def _drive(self, scenario: Scenario, seed: int, keep_frames: bool) -> tuple[Outcome, Drive]:
-        spec, road = self._spec, self._spec.road_of(scenario)
+    def _drive(
+        self, scenario: Scenario, seed: int, keep_frames: bool
+    ) -> tuple[Outcome, RecordedDrive]:
+        spec, road = self._spec, road_of(scenario, self._spec.map_size)
         if isinstance(road, str):
             raise ValueError(f"the road cannot exist: {road}")
         # A part that draws from the global generators must not depend on its worker's past.
@@ -74,28 +76,30 @@ class LaneKeeping:
         self._simulator.reset(Course(road.nodes.copy(), car, grip, light, seed))
         camera = None
         if sees and not hasattr(self._simulator, "frame"):
-            camera = Camera(road.nodes, *self._frame_size, light)
+            camera = RoadCamera(road.nodes, *self._frame_size, light)
         lane = road.lane.copy() if knows_map else None
         briefing = Briefing(conditions["speed_limit"], spec.tick, seed, lane)
-        wheel = _Wheel(self._driver, briefing, spec.silence)
-        oracle = Oracle(road, spec.allowed_outside, spec.tick)
+        link = _DriverLink(self._driver, briefing, spec.silence)
+        oracle = LaneOracle(road, spec.allowed_outside, spec.tick)
         frames: list[Frame] = []
         # A car that neither stalls nor arrives by then is going back and forth.
         longest = 2 * road.stations[-1] * STALL_SECONDS / STALL_DISTANCE
         for tick in range(math.ceil(longest / spec.tick)):
             time = round(tick * spec.tick, 9)
-            if oracle.observe(time, car, wheel.controls):
+            if oracle.observe(time, car, link.controls):
                 break
             frame = None
             if sees:
                 frame = camera.frame(*car[:3]) if camera else self._own_frame()
                 frames += [frame.copy()] if keep_frames else []
-            wheel.ask(Observation(time, car.speed, car[:3] if knows_map else None, frame))
-            if wheel.fault and not wheel.answered:
+            link.ask(Observation(time, car.speed, car[:3] if knows_map else None, frame))
+            if link.fault and not link.answered:
                 break
-            car = _checked(self._simulator.step(wheel.controls, spec.tick), car, spec.tick)
-        outcome = _conclude(road, oracle, wheel, spec.tick)
-        drive = Drive(road, oracle.moments, oracle.critical, spec.allowed_outside, outcome, frames)
+            car = _checked(self._simulator.step(link.controls, spec.tick), car, spec.tick)
+        outcome = _conclude(road, oracle, link, spec.tick)
+        drive = RecordedDrive(
+            road, oracle.moments, oracle.critical, spec.allowed_outside, outcome, frames
+        )
         return outcome, drive
 
     def _own_frame(self) -> Frame:
@@ -110,7 +114,7 @@ class LaneKeeping:
         return np.asarray(cv2.resize(frame, self._frame_size, interpolation=cv2.INTER_AREA))
 
 
-class _Wheel:
+class _DriverLink:
     """Holds a driver's last controls. Once the driver has broken, it is asked no more."""
 
     def __init__(self, driver: Driver, briefing: Briefing, silence: float) -> None:
@@ -169,7 +173,7 @@ def _checked(car: Any, before: CarState, tick: float) -> CarState:
     return CarState(x, y, heading, speed, steering, bool(car.sliding))
 
 
-def _conclude(road: Road, oracle: Oracle, wheel: _Wheel, tick: float) -> Outcome:
+def _conclude(road: Road, oracle: LaneOracle, link: _DriverLink, tick: float) -> Outcome:
     moments, critical = oracle.moments, oracle.moments[oracle.critical]
     failed = oracle.margin < 0
     measures = {
@@ -185,15 +189,15 @@ def _conclude(road: Road, oracle: Oracle, wheel: _Wheel, tick: float) -> Outcome
         "measures": measures,
         "log": write_log(moments, oracle.critical, tick),
     }
-    if failed and not (oracle.stalled and wheel.fault):
+    if failed and not (oracle.stalled and link.fault):
         mechanism = "stalled" if oracle.stalled else name_mechanism(road, moments, critical)
         return Outcome.from_margin(
             oracle.margin,
-            mechanism="driver_fault" if wheel.fault_time < critical.time else mechanism,
-            reason=wheel.fault and f"system: {wheel.fault}",
+            mechanism="driver_fault" if link.fault_time < critical.time else mechanism,
+            reason=link.fault and f"system: {link.fault}",
             **details,
         )
-    if wheel.fault or not oracle.arrived:
-        why = wheel.fault or f"the car did not reach the end in {moments[-1].time:.0f} s"
+    if link.fault or not oracle.arrived:
+        why = link.fault or f"the car did not reach the end in {moments[-1].time:.0f} s"
         return Outcome.error("system", why, **details)
     return Outcome.from_margin(oracle.margin, **details)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from cobot_test.core.arrays import Array
 from cobot_test.formats.files import replace_file
 from cobot_test.models.keras_model import import_keras, to_tflite
-from cobot_test.subjects.road.camera import Camera
+from cobot_test.subjects.road.camera import RoadCamera
 from cobot_test.subjects.road.drivers import CameraDriver, pursue
-from cobot_test.subjects.road.geometry import Array
 from cobot_test.subjects.road.oracle import GOAL, START
 from cobot_test.subjects.road.settings import SETUPS, RoadSettings
 from cobot_test.subjects.road.shape import lay_out
@@ -35,7 +35,7 @@ def render_examples(count: int, min_radius: float, rng: np.random.Generator) -> 
         road = build_road(lay_out(list(sections), DEFAULT_MAP_SIZE))
         if isinstance(road, str):
             continue
-        camera = Camera(road.nodes, *RoadSettings().frame_size, rng.uniform(*ORDINARY_LIGHT))
+        camera = RoadCamera(road.nodes, *RoadSettings().frame_size, rng.uniform(*ORDINARY_LIGHT))
         for station in rng.uniform(START, road.stations[-1] - GOAL, FRAMES_PER_ROAD):
             x, y, heading = road.pose_at(station)
             offset, askew = rng.normal(0, (OFFSET_STD, HEADING_STD))

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.formats.files import parse_json, read_text
 from cobot_test.subjects.road.competition.records import Record, result_of
 from cobot_test.subjects.road.diagnosis import direction_coverage
-from cobot_test.subjects.road.geometry import Array, Road
+from cobot_test.subjects.road.geometry import Road
 from cobot_test.subjects.road.shape import read_points
 from cobot_test.subjects.road.validity import MESSAGES, build_road
 

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Outcome, Trial, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Count
 from cobot_test.search.evolution import GeneticSearch
-from cobot_test.search.roads.screen import Screened
+from cobot_test.search.roads.screen import RoadGenerator
 
-Array = NDArray[np.float64]
 Population = Annotated[Count, Field(ge=2, le=1000)]
 
 BARREN_GENERATIONS = 10
@@ -25,7 +24,7 @@ CROSSOVER_INDEX, MUTATION_INDEX = 3.0, 3.0
 FAR = 0.4
 
 
-class Bred(Screened):
+class GeneticRoads(RoadGenerator):
     """A genome whose road is not admitted dies without a test.
 
     A road's fitness is its objective, less `novelty` times its distance from the nearest failure

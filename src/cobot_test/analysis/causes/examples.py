@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from cobot_test.analysis.causes.quantities import Floats, Quantities
+from cobot_test.analysis.causes.quantities import Quantities
 from cobot_test.analysis.causes.rule import Mask
+from cobot_test.core.arrays import Array
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.store.database import Row
@@ -15,7 +16,7 @@ from cobot_test.store.database import Row
 MAX_FITTED = 5000
 
 
-class JudgedTable:
+class Examples:
     """The first lines are the search's `rows`, in their order."""
 
     def __init__(
@@ -59,7 +60,7 @@ class JudgedTable:
         return np.arange(len(self.table)) < len(self.rows)
 
 
-def _rarity(quantities: Quantities, scenarios: Sequence[Scenario]) -> Floats:
+def _rarity(quantities: Quantities, scenarios: Sequence[Scenario]) -> Array:
     """Near 1 for a scenario on its own; 300 near-copies from a search weigh about 1 together."""
     points = np.array([quantities.space.encode(scenario) for scenario in scenarios])
     # Within this radius, a uniformly random scenario has half a neighbour on average.

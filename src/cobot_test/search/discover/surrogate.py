@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
+from cobot_test.core.arrays import Array
 from cobot_test.search.discover.basins import Basins
-from cobot_test.search.discover.descent import Array
-from cobot_test.search.discover.evidence import Evidence
-from cobot_test.search.discover.process import Process
+from cobot_test.search.discover.gaussian_process import GaussianProcess
+from cobot_test.search.discover.observations import Observations
 
 # These bound the cost of a batch, however long the campaign.
 OUTLINE_TESTS = 1000
@@ -21,12 +21,12 @@ EXPLAINED_SHARE = 0.35
 
 
 @dataclass(frozen=True)
-class Region:
+class BasinModel:
     """One basin, with the tests for which it is the lowest.
 
     Attributes:
         column: its place among the basins' heights.
-        rows: its tests in the evidence, lowest first.
+        rows: its tests among the observations, lowest first.
         failures: those of them that failed where the basin says they would.
         relevance: how much each input matters here, from 0 to 1.
     """
@@ -35,7 +35,7 @@ class Region:
     column: int
     rows: NDArray[np.int_]
     failures: NDArray[np.int_]
-    correction: Process
+    correction: GaussianProcess
     relevance: Array
 
     @property
@@ -55,43 +55,47 @@ class Region:
         return ndtr(-level / deviation) * np.where(visible, 1, 0.5)
 
 
-class Terrain:
+class Surrogate:
     """Each update starts from the last one's models."""
 
     def __init__(self, inputs: int) -> None:
         self.basins = Basins.none(inputs)
-        self._corrections: dict[int, Process] = {}
+        self._corrections: dict[int, GaussianProcess] = {}
 
-    def update(self, evidence: Evidence, live: Array, rng: np.random.Generator) -> list[Region]:
-        rows = rng.permutation(len(evidence.levels))[:OUTLINE_TESTS]
+    def update(
+        self, observed: Observations, live: Array, rng: np.random.Generator
+    ) -> list[BasinModel]:
+        rows = rng.permutation(len(observed.levels))[:OUTLINE_TESTS]
         for _ in range(1 if self.basins.names else 3):
-            self.basins = self.basins.refit(evidence.inputs[rows], evidence.levels[rows], rng)
-        heights = self.basins.heights(evidence.inputs)
-        owners, excess = heights.argmin(axis=1), evidence.levels - heights.min(axis=1)
+            self.basins = self.basins.refit(observed.inputs[rows], observed.levels[rows], rng)
+        heights = self.basins.heights(observed.inputs)
+        owners, excess = heights.argmin(axis=1), observed.levels - heights.min(axis=1)
         regions, corrections = [], {}
         for column, name in enumerate(self.basins.names):
             rows = np.flatnonzero(owners == column)
             if not len(rows):
                 continue
             slopes = live * self.basins.slopes[column]
-            chosen = rows[_most_telling(evidence.levels[rows], rng)]
+            chosen = rows[_most_telling(observed.levels[rows], rng)]
             correction = _refit(
-                self._corrections.get(name), evidence.inputs[chosen], excess[chosen], slopes
+                self._corrections.get(name), observed.inputs[chosen], excess[chosen], slopes
             )
             relevance = _relevance(np.hypot(slopes, excess[rows].std() * correction.rates * live))
-            ranked = rows[np.argsort(evidence.levels[rows], kind="stable")]
-            failures = rows[_explained(heights[rows, column], evidence.failed[rows])]
-            regions.append(Region(self.basins, column, ranked, failures, correction, relevance))
+            ranked = rows[np.argsort(observed.levels[rows], kind="stable")]
+            failures = rows[_explained(heights[rows, column], observed.failed[rows])]
+            regions.append(BasinModel(self.basins, column, ranked, failures, correction, relevance))
             corrections[name] = correction
         self._corrections = corrections
         return regions
 
 
-def _refit(last: Process | None, inputs: Array, values: Array, slopes: Array) -> Process:
+def _refit(
+    last: GaussianProcess | None, inputs: Array, values: Array, slopes: Array
+) -> GaussianProcess:
     if last is None:
-        return Process.fit(inputs, values, 0.5 + slopes, 0.01, 10)
+        return GaussianProcess.fit(inputs, values, 0.5 + slopes, 0.01, 10)
     # An input that was written off gets another chance with each batch.
-    return Process.fit(inputs, values, np.maximum(last.rates, 0.15), last.noise, 3)
+    return GaussianProcess.fit(inputs, values, np.maximum(last.rates, 0.15), last.noise, 3)
 
 
 def _most_telling(levels: Array, rng: np.random.Generator) -> NDArray[np.int_]:

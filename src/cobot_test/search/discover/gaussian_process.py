@@ -5,7 +5,8 @@ from typing import Self
 import numpy as np
 from scipy.linalg import lapack
 
-from cobot_test.search.discover.descent import Array, descend
+from cobot_test.core.arrays import Array
+from cobot_test.search.discover.descent import descend
 
 # The prior's pull of each inverse length scale towards 0.
 SPARSITY = 0.5
@@ -31,7 +32,7 @@ def _invert(kernel: Array, noise: float) -> Array:
     return root.T @ root
 
 
-class Process:
+class GaussianProcess:
     """Zero-mean regression. `rates` are inverse length scales; `noise` is a share of variance."""
 
     def __init__(self, inputs: Array, values: Array, rates: Array, noise: float = 0.01) -> None:

@@ -1,4 +1,4 @@
-"""How much of the failing region a set of failures reaches."""
+"""How widely failures are spread: the grid cells that they occupy, and their CID."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.search.discover.descent import Array
-from cobot_test.search.discover.inputs import Inputs
-from cobot_test.search.discover.process import squared_distances
+from cobot_test.core.arrays import Array
+from cobot_test.search.discover.gaussian_process import squared_distances
+from cobot_test.search.discover.inputs import ModelInputs
 
 # The first passes set the margin's unit: later ones are drawn towards failure.
 CALIBRATION = 64
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Observations:
     """A row for each judged test, and in `unjudged` for each error or invalid scenario."""
 
     points: Array
@@ -51,8 +51,8 @@ def levels_of(margins: Sequence[float]) -> Array:
 
 
 def gather(
-    seen: Inputs, points: Array, levels: Array, mechanisms: Sequence[str], unjudged: Array
-) -> Evidence:
+    seen: ModelInputs, points: Array, levels: Array, mechanisms: Sequence[str], unjudged: Array
+) -> Observations:
     numbers: dict[str, int] = {}
     codes = np.array([numbers.setdefault(name, len(numbers)) for name in mechanisms])
-    return Evidence(points, seen.of(points), levels, codes, seen.of(unjudged))
+    return Observations(points, seen.of(points), levels, codes, seen.of(unjudged))

@@ -1,9 +1,9 @@
-"""What happened in a test, as an outcome's log keeps it."""
+"""The turns of a test, as they are stored in the log of its outcome."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 LOG_FORMAT = 1
 
@@ -19,7 +19,7 @@ class Turn(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Story:
+class TurnLog:
     """`trace` has the steps within the net; `departure` is the index of the first other turn."""
 
     turns: Sequence[Turn]
@@ -30,7 +30,7 @@ class Story:
         return json.dumps({"format": LOG_FORMAT, **vars(self)}, separators=(",", ":"))
 
     @classmethod
-    def from_log(cls, log: str) -> "Story":
+    def from_log(cls, log: str) -> Self:
         content = json.loads(log)
         turns = [Turn(*turn) for turn in content["turns"]]
         return cls(turns, content["trace"], content["departure"])

@@ -1,4 +1,4 @@
-"""What a state graph holds, and where it breaks the assumptions behind the criteria."""
+"""The size of a state graph by each coverage criterion, with notes on what limits the criteria."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from cobot_test.petri.graph import StateGraph
 from cobot_test.petri.sequences import Sequences, UncountableError
 
 
-def census(graph: StateGraph, max_length: int | None = None) -> dict[str, Any]:
+def count_entities(graph: StateGraph, max_length: int | None = None) -> dict[str, Any]:
     """How many of each criterion's entities there are; None for what cannot be counted."""
     counts: dict[str, int | None] = {}
     uncounted = []

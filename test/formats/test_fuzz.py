@@ -1,6 +1,6 @@
 """Whatever a campaign file or a CSV holds, it is read or refused with a message.
 
-``FUZZ_CASES=20000 pytest test/campaign/test_fuzz.py`` searches for longer.
+``FUZZ_CASES=20000 pytest test/formats/test_fuzz.py`` searches for longer.
 """
 
 import json

@@ -2,9 +2,9 @@
 
 import math
 
-from cobot_test.analysis.causes.lab import Experiment, still_fails, together
+from cobot_test.analysis.causes.experiments import Experiment, still_fails, together
 from cobot_test.analysis.causes.quantities import Departure, Quantities
-from cobot_test.analysis.causes.shrink import Core, find_edges
+from cobot_test.analysis.causes.shrink import ShrunkFailure, find_edges
 
 # Failures nearer than this, as a share of each range, count as one place.
 STEP = 0.06
@@ -13,7 +13,7 @@ MAX_STEPS = 3
 SHORT = 0.05
 
 
-def separation(quantities: Quantities, a: Core, b: Core) -> float:
+def separation(quantities: Quantities, a: ShrunkFailure, b: ShrunkFailure) -> float:
     """The largest difference in any number that matters to either, as a share of its range."""
     gaps = [
         abs(quantities.of(a.scenario, name) - quantities.of(b.scenario, name))
@@ -24,7 +24,7 @@ def separation(quantities: Quantities, a: Core, b: Core) -> float:
     return max((gap for gap in gaps if not math.isnan(gap)), default=0.0)
 
 
-def connected(quantities: Quantities, a: Core, b: Core) -> Experiment[bool]:
+def connected(quantities: Quantities, a: ShrunkFailure, b: ShrunkFailure) -> Experiment[bool]:
     """Whether the same things matter to both, and the straight way between them keeps failing."""
     if set(a.departure) != set(b.departure):
         return False
@@ -42,7 +42,7 @@ def connected(quantities: Quantities, a: Core, b: Core) -> Experiment[bool]:
     return True
 
 
-def add_up(quantities: Quantities, a: Core, b: Core) -> Experiment[bool]:
+def add_up(quantities: Quantities, a: ShrunkFailure, b: ShrunkFailure) -> Experiment[bool]:
     """Whether too little of one failure and too little of the other still make a failure.
 
     Speed and darkness that each eat into one braking distance do. Two separate faults do not.
@@ -76,12 +76,12 @@ def add_up(quantities: Quantities, a: Core, b: Core) -> Experiment[bool]:
     return (yield from _fails(quantities, both, a))
 
 
-def _reach(quantities: Quantities, core: Core, name: str) -> float:
+def _reach(quantities: Quantities, core: ShrunkFailure, name: str) -> float:
     """How far from nominal a quantity must be for this failure."""
     if name not in core.edges:
         return -1e-9
     return abs(core.edges[name][0] - quantities[name].nominal) / quantities[name].scale
 
 
-def _fails(quantities: Quantities, departure: Departure, like: Core) -> Experiment[bool]:
+def _fails(quantities: Quantities, departure: Departure, like: ShrunkFailure) -> Experiment[bool]:
     return still_fails(quantities.build(departure, like.scenario.payload), like.mechanism)

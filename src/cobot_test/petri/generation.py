@@ -12,12 +12,12 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from cobot_test.core.errors import InputError
 from cobot_test.core.settings import BadKeyError, Count, Settings, Share, first_problem
-from cobot_test.petri.course import Course
-from cobot_test.petri.criteria import CRITERIA, Criterion, criterion_named
+from cobot_test.petri.criteria import CRITERIA, CoverageCriterion, criterion_named
 from cobot_test.petri.events import Run
 from cobot_test.petri.graph import StateGraph
 from cobot_test.petri.greedy import MAX_TESTS, greedy_front, richest_first, too_many
 from cobot_test.petri.sequences import MAX_LENGTH, Sequences
+from cobot_test.petri.target_graph import TargetGraph
 
 Generator = Literal["greedy", "nsga2"]
 Tests = Annotated[Count, Field(le=MAX_TESTS)]
@@ -53,7 +53,7 @@ class Request(Settings):
 
 
 @dataclass(frozen=True)
-class Suite:
+class GeneratedTests:
     """`front` has the number of tests and the targets covered of each suite that could be had."""
 
     runs: Sequence[Run]
@@ -75,37 +75,39 @@ def request(**settings: Any) -> Request:
         raise first_problem(error) from None
 
 
-def suite_for(graph: StateGraph, asked: Request, rng: np.random.Generator) -> Suite:
+def suite_for(graph: StateGraph, asked: Request, rng: np.random.Generator) -> GeneratedTests:
     """The tests that add the most come first."""
     criterion = CRITERIA[asked.criterion]
     if criterion.level == "sequence":
         return _of_sequences(graph, criterion, asked)
-    course = Course(graph, criterion)
-    free = course.total - course.size
-    if not course.size:
-        return Suite([()], free, free)
-    front = greedy_front(course, rng, asked.tests)
+    targets = TargetGraph(graph, criterion)
+    free = targets.total - targets.size
+    if not targets.size:
+        return GeneratedTests([()], free, free)
+    front = greedy_front(targets, rng, asked.tests)
     if asked.generator == "nsga2":
         from cobot_test.petri.tradeoff import searched_front
 
-        front = searched_front(course, front, asked.evaluations, rng)
-    needed = _needed(asked.coverage, course.total) - free
+        front = searched_front(targets, front, asked.evaluations, rng)
+    needed = _needed(asked.coverage, targets.total) - free
     chosen = next((choice for choice in front if choice.reached >= needed), front[-1])
-    return Suite(
-        [course.run(path) for path in richest_first(course, chosen.paths[: chosen.tests])],
+    return GeneratedTests(
+        [targets.run(path) for path in richest_first(targets, chosen.paths[: chosen.tests])],
         free + chosen.reached,
-        course.total,
+        targets.total,
         [(choice.tests, free + choice.reached) for choice in front],
     )
 
 
-def _of_sequences(graph: StateGraph, criterion: Criterion, asked: Request) -> Suite:
+def _of_sequences(
+    graph: StateGraph, criterion: CoverageCriterion, asked: Request
+) -> GeneratedTests:
     sequences = Sequences(graph, criterion.kind, asked.max_length)
     count = max(_needed(asked.coverage, sequences.count), 1)
     count = min(count, asked.tests or count)
     if count > MAX_TESTS:
         raise too_many(f"{count:,}" if count < 10**15 else "over 1e15")
-    return Suite(list(islice(sequences.runs(), count)), count, sequences.count)
+    return GeneratedTests(list(islice(sequences.runs(), count)), count, sequences.count)
 
 
 def _needed(share: float, total: int) -> int:

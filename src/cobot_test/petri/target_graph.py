@@ -11,20 +11,20 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.petri.criteria import Chain, Criterion, entity, opening, targets
+from cobot_test.core.arrays import Array
+from cobot_test.petri.criteria import Chain, CoverageCriterion, entity, opening, targets
 from cobot_test.petri.events import Event, Run
 from cobot_test.petri.graph import StateGraph
 
 # The arcs of one test, in order.
 Path = tuple[int, ...]
-Floats = NDArray[np.float64]
 
 # On a net with cycles, a test takes up no further target after this many events.
 LONG_TEST = 100
 _TIE_BREAK = 1e-9
 
 
-class Course:
+class TargetGraph:
     """Targets are numbered below `size`. An arc that reaches none has the target `size`.
 
     Attributes:
@@ -32,7 +32,7 @@ class Course:
             test has that for free.
     """
 
-    def __init__(self, graph: StateGraph, criterion: Criterion) -> None:
+    def __init__(self, graph: StateGraph, criterion: CoverageCriterion) -> None:
         wanted = targets(graph, criterion)
         kind, paired = criterion.kind, criterion.level == "pair"
         numbers = {target: n for n, target in enumerate(sorted(wanted - {opening(kind)}))}
@@ -72,7 +72,7 @@ class Course:
         reached = [np.empty(0, np.intp), *map(self.reached, paths)]
         return np.bincount(np.concatenate(reached), minlength=self.size)
 
-    def best_path(self, worth: Floats, rng: np.random.Generator) -> Path:
+    def best_path(self, worth: Array, rng: np.random.Generator) -> Path:
         """A test whose targets are worth much. It reaches at least one that is worth anything.
 
         Without cycles it runs until the net halts; with them, it ends at its last target.
@@ -80,7 +80,7 @@ class Course:
         left = np.append(worth, 0.0)
         return self._nearest_first(left, rng) if self._layers is None else self._richest(left, rng)
 
-    def _richest(self, left: Floats, rng: np.random.Generator) -> Path:
+    def _richest(self, left: Array, rng: np.random.Generator) -> Path:
         noise = _TIE_BREAK * rng.random(len(self.heads))
         path: list[int] = []
         taken: set[int] = set()
@@ -98,7 +98,7 @@ class Course:
             path.append(arc)
         return tuple(path)
 
-    def _values(self, gains: Floats) -> Floats:
+    def _values(self, gains: Array) -> Array:
         """For each arc, the most that a path can gain on it and after it."""
         best = np.zeros(len(self.arcs_from))
         for nodes, arcs, heads, starts in self._layers or ():
@@ -122,7 +122,7 @@ class Course:
             layers.append(tuple(np.array(column, dtype=np.intp) for column in columns))
         return layers
 
-    def _nearest_first(self, left: Floats, rng: np.random.Generator) -> Path:
+    def _nearest_first(self, left: Array, rng: np.random.Generator) -> Path:
         path: list[int] = []
         while len(path) < LONG_TEST:
             way = self._way_to_worth(self.heads[path[-1]] if path else 0, left, rng)
@@ -132,7 +132,7 @@ class Course:
             path += way
         return tuple(path)
 
-    def _way_to_worth(self, start: int, left: Floats, rng: np.random.Generator) -> Sequence[int]:
+    def _way_to_worth(self, start: int, left: Array, rng: np.random.Generator) -> Sequence[int]:
         came: dict[int, tuple[int, int] | None] = {start: None}
         queue = deque([start])
         while queue:
