@@ -19,7 +19,7 @@ from cobot_test.store.results import Results
 
 MAX_DEPTH = 3  # of result folders below a folder that is given
 
-Settings = dict[str, Any]
+Setup = dict[str, object]  # by dotted key
 
 
 def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] = ()) -> Dataset:
@@ -109,7 +109,7 @@ def _name_strategies(metas: Mapping[Path, Mapping[str, Any]]) -> tuple[dict[Path
     return names, notes
 
 
-def _setup(meta: Mapping[str, Any]) -> Settings:
+def _setup(meta: Mapping[str, Any]) -> Setup:
     """What decides a run's results, apart from its strategy, seed and budget."""
     campaign = meta["campaign"]
     search = campaign["search"]
@@ -127,7 +127,7 @@ def _setup(meta: Mapping[str, Any]) -> Settings:
     return {**pd.json_normalize(tree).astype(object).iloc[0].to_dict(), **hashes}
 
 
-def _differing(setups: Sequence[Settings]) -> list[str]:
+def _differing(setups: Sequence[Setup]) -> list[str]:
     keys = dict.fromkeys(key for setup in setups for key in setup)
     return [key for key in keys if len({str(setup.get(key)) for setup in setups}) > 1]
 

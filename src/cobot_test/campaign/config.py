@@ -12,7 +12,7 @@ from cobot_test.campaign.relations import MAX_RELATIONS, Relation, RelationSetti
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.scenario import Scenario
-from cobot_test.core.settings import BadKeyError, Count, Positive, Settings, Whole, fold
+from cobot_test.core.settings import BadKeyError, Count, Positive, Settings, Whole, spelt_as
 from cobot_test.search.strategy import STRATEGIES
 from cobot_test.subjects.subject import SUBJECTS, SubjectSpec
 
@@ -138,8 +138,8 @@ class Campaign(Settings):
     def _choose_subject(cls, data: Any, info: ValidationInfo) -> Any:
         if not isinstance(data, dict):
             return data
-        key = next((k for k in data if fold(k) == "kind"), None)
-        if key is None:
+        key = spelt_as("kind", data)
+        if key not in data:
             raise ValueError(f"'kind' is missing. Add one of: {', '.join(SUBJECTS.names())}.")
         try:
             kind = SUBJECTS.spell(str(data[key]))

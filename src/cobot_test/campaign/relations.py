@@ -10,7 +10,7 @@ from cobot_test.core.errors import suggest
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.core.settings import BadKeyError, Count, Settings, fold
+from cobot_test.core.settings import BadKeyError, Count, Settings, spelt_as
 from cobot_test.formats.expression_types import kinds_of, parse_expression
 from cobot_test.formats.expressions import Expression, ExpressionError
 
@@ -109,8 +109,8 @@ def values_of(side: str, scenario: Scenario, outcome: Outcome) -> dict[str, Valu
 
 
 def _spell(given: str, space: Space) -> str:
-    name = given if given in space else next((n for n in space if fold(n) == fold(given)), None)
-    if name is None:
+    name = spelt_as(given, space)
+    if name not in space:
         raise ExpressionError(f"the campaign has no such feature. {suggest(given, space)}")
     return name
 
@@ -120,5 +120,5 @@ def _new_value(value: Value, feature: Feature, space: Space) -> Expression | Val
         return value
     if not isinstance(value, str):
         raise ExpressionError(f"{value!r} is outside the feature. Use a value in {feature.span}.")
-    choice = next((c for c in feature.choices or () if fold(c) == fold(value)), None)
-    return parse_expression(value, space, kinds_of(feature)) if choice is None else choice
+    choice = spelt_as(value, feature.choices or ())
+    return choice if feature.holds(choice) else parse_expression(value, space, kinds_of(feature))

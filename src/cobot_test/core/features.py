@@ -40,19 +40,14 @@ class Feature(Settings):
     std: Positive | None = None
     weights: tuple[NonNegative, ...] | None = None
 
-    @model_validator(mode="before")
     @classmethod
-    def _infer_type(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        given = {str(key).lower(): value for key, value in data.items()}
-        if given.get("choices") is not None and "type" not in given:
-            data = {**data, "type": "choice"}
-        if "distribution" not in given and given.get("weights") is not None:
-            data = {**data, "distribution": "weighted"}
-        elif "distribution" not in given and (given.get("mean"), given.get("std")) != (None, None):
-            data = {**data, "distribution": "normal"}
-        return data
+    def _with_implied(cls, given: dict[str, Any]) -> dict[str, Any]:
+        implied = {} if given.get("choices") is None else {"type": "choice"}
+        if given.get("weights") is not None:
+            implied["distribution"] = "weighted"
+        elif (given.get("mean"), given.get("std")) != (None, None):
+            implied["distribution"] = "normal"
+        return implied | given
 
     @field_validator("weights", mode="before")
     @classmethod
@@ -166,6 +161,11 @@ class Feature(Settings):
             return ", ".join(map(str, self.choices))
         return f"{self.min:g} to {self.max:g}"
 
+    @property
+    def unbounded(self) -> Self:
+        """The same feature, but it holds numbers outside its range too."""
+        return self.model_copy(update={"min": -1e300, "max": 1e300})
+
     def holds(self, value: Any) -> bool:
         if self.choices is not None:
             return value in self.choices
@@ -175,11 +175,11 @@ class Feature(Settings):
         number: Any = value  # compared as it is: a huge integer has no float
         return bool(low <= number <= high and (self.type == "float" or number % 1 == 0))
 
-    def read(self, written: Any) -> Value:
+    def read(self, written: Any, in_range: bool = True) -> Value:
         """The value that a user wrote, perhaps in quotes, in other letters or with a comma."""
-        readings = [written]
+        readings, holds = [written], (self if in_range else self.unbounded).holds
         if isinstance(written, str):
-            if _THOUSANDS.fullmatch(written) and self.holds(int(written.replace(",", ""))):
+            if _THOUSANDS.fullmatch(written) and holds(int(written.replace(",", ""))):
                 raise InputError(
                     f"{written}, which may be thousands or decimals. Write it without a comma."
                 )
@@ -187,7 +187,7 @@ class Feature(Settings):
             with suppress(ValueError):
                 readings.append(float(written.replace(",", ".")))
         for reading in readings:
-            if self.holds(reading):
+            if holds(reading):
                 return self.canonical(reading)
         kind = "a whole number" if self.type == "int" else "a value"
         raise InputError(f"{repr(written)[:80]}. Use {kind} in {self.span}.")
@@ -232,7 +232,7 @@ class Space(Mapping[str, Feature]):
     def __len__(self) -> int:
         return len(self._features)
 
-    def read(self, written: Mapping[str, Any]) -> dict[str, Value]:
+    def read(self, written: Mapping[str, Any], in_range: bool = True) -> dict[str, Value]:
         """The values that a user wrote for some of the features, under the features' own names."""
         values: dict[str, Value] = {}
         for key, value in written.items():
@@ -243,7 +243,7 @@ class Space(Mapping[str, Feature]):
                 raise InputError(f"'{name}' is given twice. Keep one.")
             try:
                 if value is not None:
-                    values[name] = self[name].read(value)
+                    values[name] = self[name].read(value, in_range)
             except InputError as error:
                 raise InputError(f"{name} is {error}") from None
         return values

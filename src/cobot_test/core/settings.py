@@ -69,7 +69,12 @@ class Settings(BaseModel):
                     raise BadKeyError((key,), f"'{value}' is not known. {suggest(value, words)}")
                 value = words[fold(value)]
             folded[name] = value
-        return folded
+        return cls._with_implied(folded)
+
+    @classmethod
+    def _with_implied(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Adds the settings that follow from others. Keys and keywords are already folded."""
+        return given
 
     @classmethod
     def remedy_for_key(cls, key: str) -> str:

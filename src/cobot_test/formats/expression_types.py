@@ -9,7 +9,7 @@ from typing import Literal
 
 from cobot_test.core.errors import suggest
 from cobot_test.core.features import Feature
-from cobot_test.core.settings import fold
+from cobot_test.core.settings import spelt_as
 from cobot_test.formats.expressions import (
     ARITHMETIC,
     FUNCTIONS,
@@ -36,11 +36,10 @@ def parse_expression(
     open_prefixes: Sequence[str] = (),
 ) -> Expression:
     """Reads and checks an expression. Names with an open prefix are only known after a run."""
-    folded = {fold(name): name for name in names}
 
     def spell(name: str) -> str:
-        if name in names or fold(name) in folded:
-            return name if name in names else folded[fold(name)]
+        if (known := spelt_as(name, names)) in names:
+            return known
         if name.startswith(tuple(open_prefixes)):
             return name
         if any(name in (feature.choices or ()) for feature in names.values()):
@@ -138,12 +137,12 @@ class _Checker:
         feature = self._feature(name)
         if feature is None or feature.choices is None or given.value in feature.choices:
             return
-        spelt = [c for c in feature.choices if isinstance(c, str) and fold(c) == fold(given.value)]
-        if not spelt:
+        spelt = spelt_as(given.value, [c for c in feature.choices if isinstance(c, str)])
+        if spelt not in feature.choices:
             remedy = suggest(given.value, map(str, feature.choices))
             owner = self._expression.name_of(name)
             raise ExpressionError(f"{given.value!r} is no choice of '{owner}'. {remedy}")
-        given.value = spelt[0]
+        given.value = spelt
 
     def _feature(self, node: ast.Name) -> Feature | None:
         return self._names.get(self._expression.name_of(node))

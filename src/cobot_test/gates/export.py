@@ -15,7 +15,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from cobot_test.campaign.config import Campaign
 from cobot_test.campaign.plan import Plan, find_campaign, shipped_campaigns, shipped_folder
 from cobot_test.core.errors import InputError
-from cobot_test.core.settings import fold
+from cobot_test.core.settings import spelt_as
 from cobot_test.formats.files import read_text, replace_file
 from cobot_test.formats.yaml_file import MAX_BYTES, parse_yaml, read_yaml
 from cobot_test.gates.changes import changes_since
@@ -57,7 +57,7 @@ def export_suite(
     saved = {(case.scenario, case.seed) for case in known}
     new = [case for case in cases if (case.scenario, case.seed) not in saved]
     names = {case.name for case in known}
-    entries = next(value for key, value in content.items() if fold(key) == "cases")
+    entries = content[spelt_as("cases", content)]
     for case in new:
         free = (case.name if n == 1 else f"{case.name}-{n}" for n in count(1))
         names.add(name := next(name for name in free if name not in names))

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.campaign.plan import CampaignSource, Plan, load_plan
-from cobot_test.core.errors import InputError, suggest
-from cobot_test.core.features import Feature
+from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Verdict
-from cobot_test.core.scenario import Scenario, Value
+from cobot_test.core.scenario import Scenario
 from cobot_test.gates.changes import Changes, changes_since
 from cobot_test.store.database import Row
 from cobot_test.store.kept import read_stamped
@@ -88,19 +87,9 @@ def fit(case: Case, plan: Plan) -> Case:
 
     A number may lie outside its feature's range: narrowing a range must not hide a failure.
     """
-    space, values = plan.campaign.space, dict(plan.campaign.nominal.features)
-    for name, value in case.scenario.features.items():
-        if name not in space:
-            raise InputError(f"the campaign has no feature '{name}'. {suggest(name, space)}")
-        if not _takes(space[name], value):
-            raise InputError(f"{name} is {repr(value)[:80]}. Use a value like {space[name].span}.")
-        values[name] = space[name].canonical(value)
-    return replace(case, scenario=Scenario(values, case.scenario.payload))
-
-
-def _takes(feature: Feature, value: Value) -> bool:
-    unbounded = feature.model_copy(update={"min": -1e300, "max": 1e300})
-    return feature.holds(value) or unbounded.holds(value)
+    values = plan.campaign.space.read(case.scenario.features, in_range=False)
+    scenario = Scenario({**plan.campaign.nominal.features, **values}, case.scenario.payload)
+    return replace(case, scenario=scenario)
 
 
 def _follow_ups(results: Results, small: bool) -> Iterator[Case]:
@@ -129,7 +118,7 @@ def _sampled(results: Results, small: bool) -> Iterator[Case]:
         for number, failure in enumerate(sample["failures"] if sample else (), 1):
             values, mechanism = failure["features"], failure["mechanism"]
             # With --set, `risk` may have drawn what is no scenario of this campaign.
-            if not all(key in space and _takes(space[key], values[key]) for key in values):
+            if not all(key in space and space[key].unbounded.holds(values[key]) for key in values):
                 continue
             counts[mechanism] += 1
             if not small or counts[mechanism] <= EXAMPLES_PER_MECHANISM:

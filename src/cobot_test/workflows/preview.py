@@ -1,13 +1,12 @@
 """A picture of one scenario of a campaign, without a search."""
 
 from collections.abc import Sequence
-from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any
+from contextlib import closing
+from typing import TYPE_CHECKING
 
 from cobot_test.campaign.plan import Plan
-from cobot_test.core.errors import InputError, suggest
+from cobot_test.core.errors import InputError
 from cobot_test.core.scenario import Scenario
-from cobot_test.core.settings import fold
 from cobot_test.execution.executor import Job
 from cobot_test.execution.jobs import run_jobs
 from cobot_test.execution.pool import ProcessPool
@@ -19,19 +18,13 @@ if TYPE_CHECKING:
 
 def chosen_scenario(plan: Plan, assignments: Sequence[str]) -> Scenario:
     """The nominal scenario, changed by texts such as ``light_r=0.2``."""
-    space, changed = plan.campaign.space, {}
+    changed = {}
     for assignment in assignments:
         name, _, text = (part.strip() for part in assignment.partition("="))
-        if name not in space:
-            raise InputError(f"--at {name}: there is no such feature. {suggest(name, space)}")
-        feature = space[name]
-        value: Any = next((c for c in feature.choices or () if fold(c) == fold(text)), None)
-        if value is None:
-            with suppress(ValueError):
-                value = float(text)
-        if not feature.holds(value):
-            raise InputError(f"--at {assignment}: give {name}=VALUE, from {feature.span}.")
-        changed[name] = feature.canonical(value)
+        try:
+            changed |= plan.campaign.space.read({name: text})
+        except InputError as error:
+            raise InputError(f"--at {assignment}: {error}") from None
     return plan.campaign.nominal.replace(changed)
 
 

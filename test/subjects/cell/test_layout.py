@@ -140,6 +140,4 @@ def test_preview_draws_the_scenario_that_it_is_given(cli, tmp_path):
     picture = np.array(Image.open(tmp_path / "red.png")).astype(int)
     camera = picture[-288:, 408:792]
     assert (camera[..., 0] > 3 * camera[..., 1] + 20).sum() > 200
-    assert (
-        "from 0.2 to 1" in cli("preview", "shared_workbench", "--at", "light_r=2", status=2).stderr
-    )
+    assert "in 0.2 to 1" in cli("preview", "shared_workbench", "--at", "light_r=2", status=2).stderr

@@ -12,7 +12,7 @@ from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.core.settings import BadKeyError, fold
+from cobot_test.core.settings import BadKeyError, spelt_as
 from cobot_test.subjects.abilities import PreflightResult, Review, seconds_of
 from cobot_test.subjects.cell import chosen_simulator as choice
 from cobot_test.subjects.cell import phrases, preflight
@@ -52,7 +52,7 @@ class CellSpec(SubjectSpec, CellSettings):
     def _choose_system(cls, data: Any, info: ValidationInfo) -> Any:
         if not isinstance(data, dict):
             return data
-        key = next((k for k in data if fold(k) == "kind"), "kind")
+        key = spelt_as("kind", data)
         try:
             kind = SYSTEMS.spell(str(data.get(key, "reference")))
             spec = SYSTEMS.load(kind, (info.context or {}).get("user_files"))

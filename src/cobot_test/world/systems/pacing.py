@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from cobot_test.core.outcome import Outcome, Verdict
-from cobot_test.core.settings import Positive, Whole, fold
+from cobot_test.core.settings import Positive, Whole
 from cobot_test.world.signals import Command, Sensors
 from cobot_test.world.systems.system import System, SystemSpec
 
@@ -34,15 +34,10 @@ class PacedSpec(SystemSpec):
     max_lag: Positive = 0.1
     allow_slow: bool = False
 
-    @model_validator(mode="before")
     @classmethod
-    def _default_latency(cls, data: Any) -> Any:
+    def _with_implied(cls, given: dict[str, Any]) -> dict[str, Any]:
         """In real time the system's own delay acts, and a declared one comes on top of it."""
-        if isinstance(data, dict):
-            given = {fold(key): value for key, value in data.items()}
-            if fold(given.get("pacing")) == "realtime" and "latency" not in given:
-                return {**data, "latency": 0.0}
-        return data
+        return {"latency": 0.0} | given if given.get("pacing") == "realtime" else given
 
     def repeatable(self) -> bool:
         return self.pacing == "lockstep"
