@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from cobot_test.core.arrays import Array, Colour
+from cobot_test.core.arrays import Array, Colour, Vector
 from cobot_test.world.mesh import Mesh
 
 SHARP = math.radians(35)  # faces that meet at a larger angle have an edge between them
@@ -55,6 +55,18 @@ def transformed(mesh: Mesh, matrix: Array) -> Mesh:
     return replace(
         mesh.placed(matrix), faces=mesh.faces[:, ::-1].copy() if mirrored else mesh.faces
     )
+
+
+def tiled(mesh: Mesh, texture: Colour, width: float, tint: Vector = (1.0, 1.0, 1.0)) -> Mesh:
+    """Covered with copies of an image that are `width` wide, laid along the nearest axes."""
+    triangles = mesh.vertices[mesh.faces]
+    normals = _normals(triangles)
+    axis = np.abs(normals).argmax(axis=1)
+    out = np.eye(3)[axis] * np.sign(normals[np.arange(len(axis)), axis])[:, None]
+    up = np.where(axis[:, None] == 2, (0, 1, 0), (0, 0, 1))
+    uv = triangles @ np.stack([np.cross(up, out), -up], axis=2)
+    uv -= uv.min(axis=1, keepdims=True) if len(triangles) <= 12 else 0  # a box's begin at a corner
+    return surface(triangles, tint, uv / width / (1, len(texture) / texture.shape[1]), texture)
 
 
 def joined(meshes: Sequence[Mesh]) -> tuple[Mesh, ...]:
