@@ -23,7 +23,7 @@ from cobot_test.perception.retraining import coco, comparison, record
 from cobot_test.perception.retraining.retrain import retrain
 from cobot_test.perception.retraining.settings import SELECTIONS, check_settings
 from cobot_test.perception.retraining.tuning import fine_tune
-from cobot_test.store.kept import read_kept
+from cobot_test.store.kept import keep, read_kept
 from cobot_test.subjects.cell.training import Examples
 from cobot_test.workflows.report import draw_report
 from cobot_test.workflows.run import run_plan
@@ -72,6 +72,7 @@ def test_retraining_by_every_selection_mends_failures_that_it_has_not_seen(dusk,
     result = run(dusk, out, folder, select="all", **small)
 
     assert list(result["training"]["frames"]) == list(SELECTIONS)
+    keep(dusk.folder, "retrain", result)
     draw_report(dusk, tmp_path / "report.html")
     section = (tmp_path / "report.html").read_text()
     assert "Held-out tests flatter the new model" in section

@@ -114,13 +114,8 @@ def _add_knowledge(
         "contest": knowledge.contest,
         "candidates": knowledge.candidates,
         "neurons": [
-            {
-                "name": neuron.name,
-                "distance": neuron.distance,
-                "inputs": list(neuron.inputs),
-                "centres": list(neuron.centres),
-            }
-            for neuron in knowledge.neurons
+            {"name": n.name, "distance": n.distance, "inputs": [*n.inputs], "centres": [*n.centres]}
+            for n in knowledge.neurons
         ],
         "missing": [list(clusters) for clusters in knowledge.missing(tests, LISTED)],
     }

@@ -70,13 +70,12 @@ def measure_attacks(
         seen, after = [tests], []
         with _saving(save and save / f"{method}.npy", (len(inputs), *inputs[:1].shape[1:])) as file:
             for rows in batches:
+                labels = goal.labels[rows] if isinstance(goal.labels, np.ndarray) else goal.labels
                 unit = attacker(
                     _unit(inputs[rows], black, span),
                     method,
                     settings.epsilon,
-                    labels=goal.labels[rows]
-                    if isinstance(goal.labels, np.ndarray)
-                    else goal.labels,
+                    labels=labels,
                     targeted=goal.targeted,
                     steps=settings.steps,
                     seed=settings.seed,

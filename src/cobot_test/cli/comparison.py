@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from cobot_test.cli.output import say
+from cobot_test.formats.percent import percent
 from cobot_test.report.text import DISCLAIMER, counted
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ def _print_scores(scores: "Scores") -> None:
             [
                 name,
                 f"{mean['tests']:.1f}",
-                f"{mean['valid']:.1%}",
+                percent(mean["valid"]),
                 f"{mean['failures']:.1f}",
                 *(_figure(mean[key], 3) for key in ("fm", "ccov", "cent", "div")),
             ]

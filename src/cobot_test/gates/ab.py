@@ -15,7 +15,7 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.outcome import Outcome, Verdict, count_verdicts
 from cobot_test.execution.executor import Executor, Job
-from cobot_test.execution.jobs import OnProgress, run_jobs, run_preflight
+from cobot_test.execution.jobs import OnProgress, jobs_for, run_jobs, run_preflight
 from cobot_test.gates.changes import changes_between
 from cobot_test.gates.paired import LEVEL, compare_flags, compare_numbers
 from cobot_test.gates.results import AbResult, Disagreement, PairedFlags, brief
@@ -70,14 +70,13 @@ def compare_systems(
     a, b = sides
     both = [i for i in range(len(jobs)) if all(side.outcomes[i].verdict.judged for side in sides)]
     if not both:
-        why = next(
-            (o.reason for s in sides for o in s.outcomes if not o.verdict.judged), "none ran"
-        )
+        unjudged = (o.reason for s in sides for o in s.outcomes if not o.verdict.judged)
+        why = next(unjudged, "none ran")
         raise CannotRunError(f"no scenario got a verdict from both systems: {why}. Mend that.")
     pairs = [(a.outcomes[i], b.outcomes[i]) for i in both]
     failures = compare_flags([(_failed(x), _failed(y)) for x, y in pairs])
     changes = changes_between(*plans)
-    warnings = [*(w for side in sides for w in _warnings(side)), *changes.warnings()]
+    warnings = [*(f"{s.name}: {w}" for s in sides for w in _warnings(s)), *changes.warnings()]
     if not changes.words():
         warnings.append("A and B have the same settings and code. Change one with --b KEY=VALUE.")
     safer, conclusion = _conclude(a, b, failures, not changes.of_judging())
@@ -113,9 +112,8 @@ def _fresh_jobs(plan: Plan) -> list[Job]:
         raise InputError(f"budget: found {search.budget:,}. For ab, use 1 to {MAX_BUDGET:,}.")
     rng = np.random.default_rng([search.seed, 3])  # the stream of neither a search nor risk
     possible = campaign.limits.possible if campaign.constraints else None
-    scenarios = map(
-        draw(campaign.space, rng, search.budget, possible).scenario, range(search.budget)
-    )
+    drawn = draw(campaign.space, rng, search.budget, possible)
+    scenarios = map(drawn.scenario, range(search.budget))
     return [Job(i, s, s.seed(search.seed << 32 | i)) for i, s in enumerate(scenarios)]
 
 
@@ -123,8 +121,8 @@ def _saved_jobs(plan: Plan, results: Results) -> list[Job]:
     if set(plan.campaign.features) != set(results.space):
         raise InputError(f"the tests in {results.folder} have other features. Leave those alone.")
     rows = [r for r in results.rows if r.duplicate_of is None and r.outcome.verdict != "invalid"]
-    scenarios = [row.scenario for row in rows[: plan.campaign.search.budget]]
-    return [Job(i, s, s.seed(plan.campaign.search.seed)) for i, s in enumerate(scenarios)]
+    search = plan.campaign.search
+    return jobs_for((row.scenario for row in rows[: search.budget]), search.seed)
 
 
 def _conclude(
@@ -162,16 +160,12 @@ def _does_not_work(side: Side) -> bool:
 
 
 def _warnings(side: Side) -> Iterator[str]:
-    for check in side.preflight:
-        if check.problem:
-            yield f"{side.name}: Preflight '{check.name}' failed: {check.problem}"
-    yield from (
-        f"{side.name}: {w}" for w in review_of(side.plan.campaign.subject, side.outcomes).warnings
-    )
+    yield from (f"Preflight '{c.name}' failed: {c.problem}" for c in side.preflight if c.problem)
+    yield from review_of(side.plan.campaign.subject, side.outcomes).warnings
     for verdict, words in ((Verdict.ERROR, "ended in an error"), (Verdict.INVALID, "were invalid")):
         if reasons := Counter(o.reason for o in side.outcomes if o.verdict is verdict):
             yield (
-                f"{side.name}: {reasons.total()} of {len(side.outcomes)} scenarios {words} and "
+                f"{reasons.total()} of {len(side.outcomes)} scenarios {words} and "
                 f"are left out. Most often: {reasons.most_common(1)[0][0]}"
             )
 

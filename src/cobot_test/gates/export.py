@@ -19,7 +19,7 @@ from cobot_test.core.settings import spelt_as
 from cobot_test.formats.files import read_text, replace_file
 from cobot_test.formats.yaml_file import MAX_BYTES, parse_yaml, read_yaml
 from cobot_test.gates.changes import changes_since
-from cobot_test.gates.suite import Case, RegressionSuite, fit, suite_of_folder
+from cobot_test.gates.suite import Case, fit, suite_of_folder
 from cobot_test.gates.suite_file import FORMAT_VERSION, SHIPPED, suite_of_document
 
 HEAD = "# Failures that must stay fixed. Run them with 'cobot-test check', pytest or colcon test.\n"
@@ -48,7 +48,8 @@ def export_suite(
         if campaign is not None or overrides:
             raise InputError(f"{path} has its campaign. Edit it there, or choose another --out.")
         present = suite_of_document(path, read_yaml(path))
-        known, cases = present.cases, [_fit_into(path, present, case) for case in cases]
+        known = present.cases
+        cases = [fit(case, present.plan, f"{path} cannot take {case.name}: ") for case in cases]
         changes = changes_since(suite.results, present.plan) if suite.results else changes
         content = yaml.load(read_text(path))  # keeps the user's comments
     else:
@@ -77,13 +78,6 @@ def export_suite(
         "changed": changes.words(),
         "warnings": changes.warnings(),
     }
-
-
-def _fit_into(path: Path, suite: RegressionSuite, case: Case) -> Case:
-    try:
-        return fit(case, suite.plan)
-    except InputError as error:
-        raise InputError(f"{path} cannot take {case.name}: {error}") from None
 
 
 def _entry(name: str, case: Case) -> dict[str, Any]:

@@ -73,21 +73,20 @@ def suite_of_folder(
         cases += _sampled(results, small)
     except (LookupError, TypeError):
         raise InputError(f"{folder}: risk.json or gate.json is damaged. Delete it.") from None
-    fitted = []
-    for case in {(case.scenario, case.seed): case for case in cases}.values():
-        try:
-            fitted.append(fit(case, plan))
-        except InputError as error:
-            raise InputError(f"{folder}, {case.name}: {error}") from None
+    unique = {(case.scenario, case.seed): case for case in cases}.values()
+    fitted = [fit(case, plan, f"{folder}, {case.name}: ") for case in unique]
     return RegressionSuite(plan, fitted, results, changes_since(results, plan))
 
 
-def fit(case: Case, plan: Plan) -> Case:
+def fit(case: Case, plan: Plan, place: str = "") -> Case:
     """The case in a campaign's features. One that it lacks takes its nominal value.
 
     A number may lie outside its feature's range: narrowing a range must not hide a failure.
     """
-    values = plan.campaign.space.read(case.scenario.features, in_range=False)
+    try:
+        values = plan.campaign.space.read(case.scenario.features, in_range=False)
+    except InputError as error:
+        raise InputError(f"{place}{error}") from None
     scenario = Scenario({**plan.campaign.nominal.features, **values}, case.scenario.payload)
     return replace(case, scenario=scenario)
 

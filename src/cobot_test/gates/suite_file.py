@@ -99,7 +99,12 @@ def load_suite(
     return suite_of_document(source, read_yaml(source), campaign, overrides)
 
 
-def parse_suite(path: Path, document: Document) -> SuiteFile:
+def suite_of_document(
+    path: Path,
+    document: Document,
+    campaign: CampaignSource | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> RegressionSuite:
     if not isinstance(document.data, dict) or "suite" not in map(fold, document.data):
         raise InputError(
             f"{path} is no suite: it lacks 'suite: {FORMAT_VERSION}'. Give a result folder, or a "
@@ -107,18 +112,9 @@ def parse_suite(path: Path, document: Document) -> SuiteFile:
         )
     with Source(str(path), document).blamed():
         try:
-            return SuiteFile.model_validate(document.data)
+            content = SuiteFile.model_validate(document.data)
         except ValidationError as error:
             raise first_problem(error) from None
-
-
-def suite_of_document(
-    path: Path,
-    document: Document,
-    campaign: CampaignSource | None = None,
-    overrides: Mapping[str, Any] | None = None,
-) -> RegressionSuite:
-    content = parse_suite(path, document)
     if campaign is None:
         plan = _own_plan(path, document, content, overrides)
     else:

@@ -62,6 +62,12 @@ class Content:
         return stored_causes(self.results.meta, self.results.rows) if self.results else {}
 
 
+def examples_of(summary: Mapping[str, Any]) -> list[int]:
+    """The ids of the tests that the report shows, in the order of their claim to an animation."""
+    ids = [cause["example"] for cause in summary["causes"]]
+    return ids or ([summary["worst"]["id"]] if summary["worst"] else [])
+
+
 def imported_summary(dataset: Dataset) -> dict[str, Any]:
     """As a campaign's summary, with None for what a CSV cannot tell."""
     unique, failures = dataset.unique(), dataset.failures()
@@ -81,8 +87,7 @@ def imported_summary(dataset: Dataset) -> dict[str, Any]:
         "tests": len(dataset),
         "unique": len(unique),
         "verdicts": {str(verdict): counts[str(verdict)] for verdict in Verdict},
-        "vacuous_passes": None,
-        "vacuous_false_fails": None,
+        **dict.fromkeys(("vacuous_passes", "vacuous_false_fails")),
         "oracle": "",
         "counts": {},
         "preflight": [],

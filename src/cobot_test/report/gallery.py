@@ -27,19 +27,16 @@ def galleries(
     The shrunk scenario's ``test`` is None.
     """
     if not isinstance(campaign.subject, Pictures):
-        return [[] for _ in causes[:MAX_PICTURED_CAUSES]]
-    rows = {row.id: row for row in results.rows}
+        return []
     known = {**{row.scenario: row.outcome for row in results.failures}, **experiments}
     found = []
     for cause in causes[:MAX_PICTURED_CAUSES]:
         shrunk = Scenario({**campaign.nominal.features, **cause.minimal}, cause.payload)
-        shown: list[tuple[int | None, Scenario, Outcome]] = []
-        if shrunk in known:
-            shown.append((None, shrunk, known[shrunk]))
         count = min(len(cause.tests), PICTURES_PER_CAUSE)
-        for id_ in (cause.tests[i * len(cause.tests) // count] for i in range(count)):
-            shown.append((id_, rows[id_].scenario, rows[id_].outcome))
-        pictures = [(id_, campaign.subject.picture(s, outcome)) for id_, s, outcome in shown]
+        rows = [results.row(cause.tests[i * len(cause.tests) // count]) for i in range(count)]
+        shown = [(None, shrunk, known[shrunk])] if shrunk in known else []
+        tests = [*shown, *((row.id, row.scenario, row.outcome) for row in rows)]
+        pictures = [(id_, campaign.subject.picture(s, outcome)) for id_, s, outcome in tests]
         found.append([{"test": id_, "png": _encode(p)} for id_, p in pictures if p is not None])
     return found
 

@@ -3,7 +3,6 @@
 import base64
 import json
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,8 @@ from cobot_test.core.version import VERSION
 from cobot_test.formats.files import replace_file
 from cobot_test.formats.percent import percent
 from cobot_test.report import gate_text, plots, text
-from cobot_test.report.content import Content
+from cobot_test.report.content import Content, examples_of
+from cobot_test.store.summary import relation_problem
 
 TEMPLATES = Path(__file__).with_name("templates")
 # With Plotly and base64's overhead, this keeps a report under 15 MB.
@@ -40,9 +40,10 @@ def write_report(content: Content, path: Path) -> None:
         loader=loader, autoescape=True, undefined=strict, trim_blocks=True, lstrip_blocks=True
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    templates.filters |= {"value": text.show_value, "percent": percent, "moment": _moment}
+    templates.filters |= {"value": text.show_value, "percent": percent, "moment": text.moment}
     templates.globals |= {"text": text, "words": gate_text, "most": MAX_ROWS}
-    data, examples = plots.plot_data(content), _examples(content)
+    templates.filters["problem"] = relation_problem
+    data, examples = plots.plot_data(content), examples_of(content.summary)
     data["timelines"] = {id_: line for id_, line in data["timelines"].items() if id_ in examples}
     results = content.results
     page = templates.get_template("report.html.j2").render(
@@ -73,17 +74,6 @@ def _later(templates: jinja2.Environment, content: Content) -> Iterator[tuple[st
                 yield name, link, template.make_module({"it": it}), ""
             except (jinja2.UndefinedError, LookupError, TypeError, ValueError, AttributeError):
                 yield name, link, None, f"{name}.json is damaged."
-
-
-def _moment(created: str) -> str:
-    return f"{datetime.fromisoformat(created):%Y-%m-%d at %H:%M %Z}"
-
-
-def _examples(content: Content) -> list[int]:
-    """The ids of the tests that the report shows, in the order of their claim to an animation."""
-    summary = content.summary
-    ids = [cause["example"] for cause in summary["causes"]]
-    return ids or ([summary["worst"]["id"]] if summary["worst"] else [])
 
 
 def _animations(content: Content, examples: list[int]) -> dict[int, str]:

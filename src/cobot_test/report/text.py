@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from datetime import datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from pathlib import Path
 from typing import Any
@@ -114,6 +115,10 @@ def verdict_lines(summary: Mapping[str, Any]) -> list[tuple[str, int, str]]:
 
 def show_value(value: Any) -> str:
     return f"{value:.3g}" if isinstance(value, float) else str(value)
+
+
+def moment(created: str) -> str:
+    return f"{datetime.fromisoformat(created):%Y-%m-%d at %H:%M %Z}"
 
 
 def replay_command(folder: Path, id_: int) -> str:

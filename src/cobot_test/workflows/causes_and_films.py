@@ -12,6 +12,7 @@ from cobot_test.campaign.config import causes_budget
 from cobot_test.campaign.plan import Plan
 from cobot_test.execution.executor import Executor
 from cobot_test.report.animation import encode_gif
+from cobot_test.report.content import examples_of
 from cobot_test.report.gallery import galleries
 from cobot_test.store.database import Film, Store
 from cobot_test.store.results import Results
@@ -38,10 +39,7 @@ def budget_to_spend(results: Results, asked: int | None) -> int:
 
 
 def unfilmed(results: Results, films: Mapping[int, Film]) -> list[int]:
-    summary = results.summary
-    wanted = [cause["example"] for cause in summary["causes"][:MAX_FILMED_CAUSES]]
-    if summary["worst"] and not wanted:
-        wanted = [summary["worst"]["id"]]
+    wanted = examples_of(results.summary)[:MAX_FILMED_CAUSES]
     return [i for i in wanted if i not in films or films[i].verdict == "error"]
 
 
@@ -84,9 +82,7 @@ def _seek_causes(
     quantities = Quantities(campaign.space, campaign.nominal, derive, phrases, carriers)
     used = {name for cause in findings.causes for box in cause.conditions for name in box}
     derived = [q.name for q in quantities.derived if q.name in used or not q.guessed]
-    table = dict(
-        zip(quantities.names, quantities.table(r.scenario for r in results.rows).T, strict=True)
-    )
+    columns = quantities.table(row.scenario for row in results.rows).T
     return {
         "digest": digest(results.rows),
         "errors": experiments.errors,
@@ -99,15 +95,13 @@ def _seek_causes(
             "notes": list(findings.notes),
         },
         "phrases": {n: (quantities[n].words, quantities[n].unit) for n in quantities.names},
-        "derived": _plain({name: table[name] for name in derived}),
+        "derived": _plain({name: columns[quantities.names.index(name)] for name in derived}),
     }
 
 
 def _plain(content: Any) -> Any:
     """As JSON holds it: arrays become lists, and what is not finite becomes None."""
     text = json.dumps(content, default=lambda value: value.tolist())
-    return json.loads(text, parse_constant=lambda _: None, parse_float=lambda x: _short(float(x)))
-
-
-def _short(number: float) -> float:
-    return float(f"{number:.6g}")
+    return json.loads(
+        text, parse_constant=lambda _: None, parse_float=lambda x: float(f"{float(x):.6g}")
+    )

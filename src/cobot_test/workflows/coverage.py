@@ -1,8 +1,4 @@
-"""Every coverage figure of a campaign or of a model, as ``coverage.json`` holds them.
-
-``result["measures"][name]["share"]`` is 0 to 1. A measure that cannot be taken is left out, and
-``result["notes"]`` says why. The `settings` are the command's flags, as in ``top_k=2``.
-"""
+"""Coverage of a campaign or of a model. The `settings` are the command's flags, as ``top_k=2``."""
 
 import os
 from pathlib import Path
@@ -20,8 +16,8 @@ from cobot_test.adequacy.result import Coverage, document
 from cobot_test.core.errors import InputError
 from cobot_test.execution.executor import Executor
 from cobot_test.formats.files import user_path
-from cobot_test.store.kept import keep
 from cobot_test.store.results import Results
+from cobot_test.workflows.gates import keep_result
 
 if TYPE_CHECKING:
     from cobot_test.adequacy.inputs import Source
@@ -71,7 +67,7 @@ def of_campaign(
         )
     content = document(part, chosen.model_dump(mode="json", exclude=set(unused)), results)
     if write:
-        keep(results.folder, "coverage", content)
+        keep_result(results, "coverage", content)
     return content
 
 

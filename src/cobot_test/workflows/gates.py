@@ -14,6 +14,7 @@ from cobot_test.gates.results import AbResult, CheckResult
 from cobot_test.gates.suite_file import load_suite
 from cobot_test.report.junit import reporting_errors, write_check
 from cobot_test.store.archive import is_folder
+from cobot_test.store.folder import can_write
 from cobot_test.store.kept import keep
 from cobot_test.store.results import Results
 
@@ -91,8 +92,8 @@ def ab(
 
 def keep_result(results: Results, name: str, content: Mapping[str, object]) -> None:
     keep(results.folder, name, content)
-    if (results.folder / "report.html").is_file():  # drawing needs libraries that are slow to load
-        from cobot_test.workflows.report import refresh_report
+    if can_write(results.folder) and (results.folder / "report.html").is_file():
+        from cobot_test.workflows.report import refresh_report  # slow to load
 
         refresh_report(results)
 

@@ -15,10 +15,9 @@ from cobot_test.report.content import Content
 from cobot_test.report.html import write_report
 from cobot_test.report.plots import cluster_data
 from cobot_test.store.database import Store
-from cobot_test.store.folder import can_write, locked
+from cobot_test.store.folder import locked
 from cobot_test.store.kept import keep, read_stamped, stamp
 from cobot_test.store.results import Results
-from cobot_test.store.summary import relation_problem
 
 REPORT = "report.html"
 
@@ -40,10 +39,8 @@ def draw_report(
 
 
 def refresh_report(results: Results) -> None:
-    """Draws the folder's report again, if it has one. That fails no command."""
+    """Draws the folder's report again. That fails no command."""
     path = results.folder / REPORT
-    if not (can_write(results.folder) and path.is_file()):
-        return
     try:
         with locked(results.folder):
             with suppress(InputError, LookupError, TypeError):  # clusters.json may be damaged
@@ -74,14 +71,10 @@ def _gate(results: Results) -> Any:
     return gate if gate and gate.get("settings") == present else None
 
 
-def _relations(results: Results) -> Any:
-    return [{**found, "problem": relation_problem(found)} for found in results.summary["relations"]]
-
-
 _LATER: dict[str, Callable[[Results], Any]] = {
     "coverage": read_coverage,
     "gate": _gate,
-    "relations": _relations,
+    "relations": lambda results: results.summary["relations"],
     "retrain": lambda results: report_section(results.folder),
     **{name: partial(read_stamped, name) for name in ("confirm", "risk", "ab", "check")},
 }

@@ -74,13 +74,9 @@ def coverage(
     with output.working():
         from cobot_test.cli.coverage_text import print_coverage
         from cobot_test.store.folder import can_write
-        from cobot_test.store.results import Results
         from cobot_test.workflows.coverage import of_campaign, of_model
-        from cobot_test.workflows.report import refresh_report
 
         result = of_model(source, **flags) if of_a_model else of_campaign(source, **flags)
-        if not of_a_model:
-            refresh_report(Results.load(source))
     if as_json:
         output.print_json(result)
     else:

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from cobot_test.cli import nets, options, output
 from cobot_test.core.errors import InputError
 from cobot_test.formats.files import user_path
+from cobot_test.formats.percent import percent
 
 QUESTION = "Measure"
 SHOWN_CHOICES = 12
@@ -225,7 +226,6 @@ def _count(count: int | None) -> str:
 
 
 def _percent(covered: int | None, total: int | None) -> str:
-    """Rounded down, so that only all of it reads as 100%."""
     if covered is None or total is None:
         return ""
-    return f"{(1000 * covered // total if total else 1000) / 10:5.1f}%"
+    return percent(covered / total if total else 1).rjust(6)

@@ -62,7 +62,7 @@ def retrain(
         from cobot_test.perception.retraining.retrain import retrain as run
         from cobot_test.perception.retraining.settings import check_settings
         from cobot_test.store.results import Results
-        from cobot_test.workflows.report import refresh_report
+        from cobot_test.workflows.gates import keep_result
 
         data = {"select": select or None, "frames": frames, "ordinary": ordinary}
         training = {"epochs": epochs, "rate": rate, "epsilon": epsilon, "seed": seed}
@@ -72,7 +72,7 @@ def retrain(
         overrides = parse_overrides(assignments or ())
         results = Results.load(folder)
         result = run(results, out, coco, settings, overrides, opener)
-        refresh_report(results)
+        keep_result(results, "retrain", result)
     if as_json:
         output.print_json(result)
         return

@@ -23,7 +23,6 @@ from cobot_test.perception.retraining.model import Tunable, check_out
 from cobot_test.perception.retraining.settings import NEED_THE_MODEL, RetrainSettings
 from cobot_test.perception.retraining.trials import followed_by, run_trials
 from cobot_test.store.folder import changed_files
-from cobot_test.store.kept import keep
 from cobot_test.store.results import Results
 from cobot_test.usercode.user_files import hash_file
 
@@ -105,7 +104,6 @@ def retrain(
         "trials": trials,
         "warnings": content["warnings"] + warnings,
     }
-    keep(results.folder, "retrain", content)
     return content
 
 
