@@ -1,21 +1,28 @@
 """The ``subject.robot`` section."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from cobot_test.core.errors import SettingError
+from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.settings import (
     BadKeyError,
     Number,
     Positive,
     Settings,
+    Share,
 )
+from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.paper_scene import Scene
+from cobot_test.world.robots.programme_settings import Programme
 from cobot_test.world.robots.robot import Robot
 from cobot_test.world.values import Name, Point, Rgb
+
+if TYPE_CHECKING:
+    from cobot_test.world.robots.programme import Plan
 
 _SHIPPED = Scene()
 
@@ -33,7 +40,7 @@ class Gripper(Settings):
 
 
 class RobotSettings(Settings):
-    """Without a `file`, the arm is a UR5e. `docs/your-cell.md` describes each key."""
+    """Without a `file`, the arm is a UR5e. `docs/robots.md` describes each key."""
 
     file: str | None = None
     packages: dict[str, str] = Field(default_factory=dict)
@@ -53,9 +60,22 @@ class RobotSettings(Settings):
     pick: str = "pick"
     deceleration: Positive = 10 / 3
     colour: Rgb = _SHIPPED.robot_colour
+    programme: Programme | None = None
+    phase: Share = 0.0
+
+    @field_validator("programme", mode="before")
+    @classmethod
+    def _steps_alone(cls, given: Any) -> Any:
+        return {"steps": given} if isinstance(given, list | tuple) else given
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        # A stored campaign spells out every default, so it is the values that count.
+        for key in ("waypoints", "pick") if self.programme else ("phase",):
+            if getattr(self, key) != type(self).model_fields[key].default:
+                problem = "a 'programme' takes its place. Keep one of the two."
+                missing = "it is a share of a programme's cycle. Add 'programme', or remove it."
+                raise BadKeyError((key,), problem if self.programme else missing)
         names = [waypoint.name for waypoint in self.waypoints]
         for index, name in enumerate(names):
             if name in names[:index]:
@@ -78,7 +98,35 @@ class RobotSettings(Settings):
             roll, pitch, yaw = 0.0 - roll, 0.0 - pitch, yaw + math.pi
         if self.gripper:
             arm = arm.with_gripper(self.gripper.length, self.gripper.radius)
-        return replace(arm, position=self.position, rpy=(roll, pitch, yaw))
+        return replace(arm, position=self.position, rpy=(roll, pitch, yaw), colour=self.colour)
+
+    def plan(self, robot: Robot, doors: Mapping[str, float], user_files: UserFiles) -> "Plan":
+        """The `programme` of the `mounted` robot. `doors` has the seconds that each takes."""
+        from cobot_test.world.robots.programme import plan
+        from cobot_test.world.robots.programme.recording_file import read_recording
+
+        if (programme := self.programme) is None:
+            raise SettingError(("robot", "programme"), "this key is missing. Add it.")
+        posture, recording = None if self.posture is None else self.first_posture(robot), None
+        try:
+            if programme.file is not None:
+                recording = read_recording(
+                    programme.file, programme.topic, robot.joints, user_files
+                )
+            down = self.pointing == "down"
+            return plan(
+                robot,
+                programme,
+                doors,
+                self.deceleration,
+                down=down,
+                posture=posture,
+                recording=recording,
+            )
+        except SettingError as error:
+            raise SettingError(("robot", *error.key), error.message) from None
+        except InputError as error:
+            raise SettingError(("robot", "programme", "file"), str(error)) from None
 
     def first_posture(self, arm: Robot) -> tuple[float, ...]:
         if self.posture is None and self.file is None:

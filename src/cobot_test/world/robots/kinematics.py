@@ -11,6 +11,7 @@ from cobot_test.world.robots.robot import Robot
 
 DOWN = np.array([0.0, 0.0, -1.0])
 PATIENCE = 15  # steps without progress after which a target counts as out of reach
+NEAR_ENOUGH = 2e-3  # for an arm with few joints, whose file rounds its right angles
 TURNS, SLIDES = 1, 2  # how a joint moves a link; 0 if it does not
 
 
@@ -35,8 +36,12 @@ class Kinematics:
         self._shapes = np.array([[*s.start, *s.end, s.radius] for _, s in robot.shapes], float)
         self._shapes[-1, 6] = payload
         self._tool = np.append(robot.tool, 1.0)
-        self._pointing, self._tool_axes = np.array(robot.pointing), rotation(robot.tool_rpy)
+        self._tool_axes = rotation(robot.tool_rpy)
+        self._marks = np.array([robot.tool, robot.pointing, self._tool_axes[:, 0]])
         self.lower, self.upper = np.array([(j.lower, j.upper) for j in robot.joints]).T
+        # Those joints that a whole turn brings back to where they were, with all that follows them.
+        whole = (robot.coupling[0] % 1 == 0).all(axis=0)
+        self.turning = whole & [not joint.sliding for joint in robot.joints]
         self.max_speeds = np.array([joint.max_speed for joint in robot.joints])
 
     def expand(self, positions: Array) -> Array:
@@ -76,6 +81,12 @@ class Kinematics:
         """The speed of the fastest link."""
         return max(self.motion(positions, velocities)[1].tolist())
 
+    def jacobian(self, positions: Array, directions: int) -> tuple[Array, Array]:
+        """The tool's point and so many of its z and x, and a row of their rates for each joint."""
+        marks = self._marks[: 1 + directions]
+        found, rates = _jacobian(self.frames(positions), self._axes, self._moves[-1], marks)
+        return found, rates if self._coupling is None else self._coupling[0].T @ rates
+
     def reach(self, target: Array, start: Array, down: bool = True) -> Array | None:
         """Joint positions near `start` and within their limits, with the tool at `target`; or None.
 
@@ -86,23 +97,23 @@ class Kinematics:
     def solve(self, target: Array, start: Array, directions: Array) -> Array | None:
         """As `reach`. `directions` are those of the tool's z and then its x, as far as given."""
         positions, wanted = np.clip(start, self.lower, self.upper), np.vstack([target, directions])
-        own = np.array([self._tool[:3], self._pointing, self._tool_axes[:, 0]])[: len(wanted)]
         misses = [math.inf] * PATIENCE
         for _ in range(200):
-            found, jacobian = _jacobian(self.frames(positions), self._axes, self._moves[-1], own)
+            found, jacobian = self.jacobian(positions, len(directions))
             error = (wanted - found).ravel()
             if np.abs(error).max() < 1e-9:
                 return positions
             misses.append(min(misses[-1], float(error @ error)))
             if misses[-1] > 0.99 * misses[-PATIENCE]:
                 return None
-            if self._coupling is not None:
-                jacobian = self._coupling[0].T @ jacobian
             step = _damped_step(jacobian, error)
             stuck = np.where(step < 0, positions <= self.lower, positions >= self.upper)
             if stuck.any():  # the other joints must do the work of those at a limit
                 step = _damped_step(jacobian * ~stuck[:, None], error)
-            step /= max(1.0, np.abs(step).max() / 0.2)
+            largest = np.abs(step).max()
+            if largest < 1e-11 and np.abs(error).max() < NEAR_ENOUGH:
+                return positions
+            step /= max(1.0, largest / 0.2)
             positions = np.minimum(np.maximum(positions + step, self.lower), self.upper)
         return None
 

@@ -15,6 +15,7 @@ from cobot_test.world.poses import pose_of
 from cobot_test.world.scene.solid import Solid
 
 LIGHTEST = 0.1  # kg, for a link whose file gives no mass
+FURTHEST = 16 * math.pi  # rad or m to which a joint without limits may be sent
 GREY: Vector = (0.62, 0.63, 0.65)
 
 
@@ -63,6 +64,16 @@ class Joint:
     mimic: Mimic | None = field(default=None, repr=False)
     parent: int | None = field(default=None, repr=False)
     rated: bool = field(default=True, repr=False)
+
+
+def out_of_range(joint: Joint, value: float, slack: float = 1e-9) -> str:
+    """Why the joint cannot be there, with the remedy; empty if it can."""
+    lower, upper = max(joint.lower, -FURTHEST), min(joint.upper, FURTHEST)
+    if lower - slack <= value <= upper + slack:
+        return ""
+    unit, other = ("m", "millimetres") if joint.sliding else ("rad", "degrees")
+    span = f"its range is {lower:.4g} to {upper:.4g} {unit}"
+    return f"'{joint.name}' is at {value:.4g}, and {span}. Keep within that, and use no {other}."
 
 
 class Site(NamedTuple):
