@@ -18,13 +18,13 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.ros import messages, own_messages
 from cobot_test.ros.bag import TYPES, typestore
 from cobot_test.ros.braking import last_safe_braking
+from cobot_test.subjects.cell.leg_drive import build_drive
 from cobot_test.subjects.cell.spec import CellSpec
 from cobot_test.subjects.cell.subject import describe_fault, installation_of
 from cobot_test.subjects.cell.task import Task
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.loop.commands import checked_command
 from cobot_test.world.loop.episode import Snapshot
-from cobot_test.world.robots.drives import build_drive
 from cobot_test.world.signals import Sensors
 from cobot_test.world.systems.pacing import PACES, PacedSpec
 from cobot_test.world.systems.system import Informed, Remote, System, SystemFaultError

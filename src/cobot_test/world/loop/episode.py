@@ -12,11 +12,11 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Colour
 from cobot_test.subjects.cell.conditions import Conditions
+from cobot_test.subjects.cell.leg_drive import build_drive
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Person
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.task import Task
-from cobot_test.world.robots.drives import build_drive
 from cobot_test.world.sensors.camera_faults import Lens
 from cobot_test.world.signals import Command, Sensors
 from cobot_test.world.simulators.simulator import Actuation, Frame, Setup, Simulator, State

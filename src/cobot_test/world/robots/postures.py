@@ -24,10 +24,14 @@ def postures(arm: Kinematics, target: Array, directions: Array) -> list[Array]:
     for seed in np.random.default_rng(0).triangular(lower, middle, upper, (TRIES, len(middle))):
         if (joints := arm.solve(target, seed, directions)) is None:
             continue
-        joints = np.where(whole_turns, (joints - middle + np.pi) % (2 * np.pi) - np.pi + middle, joints)
+        joints = np.where(
+            whole_turns, (joints - middle + np.pi) % (2 * np.pi) - np.pi + middle, joints
+        )
         # Joints that the task leaves free go towards the middle, where the others can make up.
         for pull in (1.0, 0.5):
-            eased = arm.solve(target, joints + pull * _free_part(arm, joints, middle, directions), directions)
+            eased = arm.solve(
+                target, joints + pull * _free_part(arm, joints, middle, directions), directions
+            )
             joints = joints if eased is None else eased
         if all(np.abs(joints - other).max() > 0.1 for other in found):
             found.append(joints)

@@ -58,8 +58,8 @@ def _read(path: Path, _: object, topic: str | None, joints: tuple[Joint, ...]) -
         raise InputError(f"{path} has only one moment. Record a whole cycle.")
     if times[-1] > LONGEST_CYCLE:
         raise InputError(
-            f"{path} lasts {times[-1]:.4g} s, and the limit is {LONGEST_CYCLE:.0f} s. Cut it to one "
-            "cycle; or, if its times are not in seconds, name the column as in 'time (ms)'."
+            f"{path} lasts {times[-1]:.4g} s, and the limit is {LONGEST_CYCLE:.0f} s. Cut it to "
+            "one cycle; or, if its times are not in seconds, name the column as in 'time (ms)'."
         )
     for joint, values in zip(joints, rows.T, strict=True):
         for n in (values.argmin(), values.argmax()):
@@ -179,7 +179,9 @@ def _connections(path: Path, reader: Any, topic: str | None) -> list[Any]:
     chosen = "/" + (topic or (topics[0] if len(topics) == 1 else "joint_states")).lstrip("/")
     found = [connection for connection in found if "/" + connection.topic.lstrip("/") == chosen]
     if not found:
-        remedy = suggest(chosen, topics) if topic else f"Set 'topic' to one of: {', '.join(topics)}."
+        remedy = (
+            suggest(chosen, topics) if topic else f"Set 'topic' to one of: {', '.join(topics)}."
+        )
         raise InputError(f"{path} has no joint states on '{chosen}'. {remedy}")
     if sum(connection.msgcount for connection in found) > MAX_SAMPLES:
         raise InputError(f"{path} has over {MAX_SAMPLES:,} joint states. Cut it to one cycle.")

@@ -77,7 +77,7 @@ class Route:
         return starts[:MOST_POSTURES]
 
     def _follow(self, start: Array, lenient: bool) -> tuple[list[Piece], list[str]]:
-        """If `lenient`, the tool may tilt and the way home may curve, where nothing else will do."""
+        """If `lenient`, the tool may tilt and the way home curve, where nothing else will do."""
         steps, first, repeat = self.programme.steps, self._first, self.programme.repeat
         order = [*range(first + 1, len(steps)), *range(first + 1)] if repeat else range(len(steps))
         pieces: list[Piece] = []
@@ -141,7 +141,9 @@ class Route:
         ways = np.linspace(here, start, 20)
         fastest = max(self.arm.motion(joints, start - here)[1][-1] for joints in ways)
         leading = float(np.abs(start - here).max())
-        return joint_move(number, here, start, min(1.0, (step.speed or 0.0) * leading / max(fastest, 1e-9)))
+        return joint_move(
+            number, here, start, min(1.0, (step.speed or 0.0) * leading / max(fastest, 1e-9))
+        )
 
     def _refusal(self, stuck: _StuckError) -> SettingError:
         target = self.programme.steps[stuck.step].at or (0.0, 0.0, 0.0)

@@ -91,7 +91,9 @@ class Plan:
         n = bisect_right(self._ways, way) - 1
         gone, speed = way - self._ways[n], self._speeds[n]
         reached = math.sqrt(max(speed**2 + 2 * self._acceleration(n) * gone, 0.0))
-        return cycles * self.cycle_seconds + self._times[n] + (gone and 2 * gone / (speed + reached))
+        return (
+            cycles * self.cycle_seconds + self._times[n] + (gone and 2 * gone / (speed + reached))
+        )
 
     def span_at(self, time: float) -> Span:
         return self.spans[bisect_right(self._starts, self._in_cycle(time)[1]) - 1]

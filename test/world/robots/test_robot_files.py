@@ -66,6 +66,11 @@ def crane(tmp_path):
     return write
 
 
+def cell(robot, system):
+    plan = load_plan("pick_and_place", {"subject.robot": robot, "subject.system": system})
+    return plan.campaign.subject.build(plan.user_files)
+
+
 def installed(package):
     try:
         return bool(version(package))
@@ -122,15 +127,19 @@ def test_no_point_of_a_mesh_lies_outside_its_capsules(seed, count):
 
 
 @pytest.mark.parametrize("text", [URDF, MJCF], ids=["urdf", "mjcf"])
-def test_a_user_s_arm_does_the_task_within_its_limits_and_stops_for_a_person(cell, crane, text):
-    subject = cell(system={"perception": "ideal"}, robot=crane(text, tip="hook"))
+def test_a_user_s_arm_does_the_task_within_its_limits_and_stops_for_a_person(
+    crane, text, monkeypatch
+):
+    subject = cell(crane(text, tip="hook"), {"perception": "ideal"})
     outcome, trace = subject.record(Scenario({"human_wait": 100, "robot_wait": 0}), 0)
     assert outcome.measures["task_done"]
     folds = [moment.snapshot.state.joint_positions[2] for moment in trace.moments]
     assert 0.08 < min(folds) < max(folds) < 2.8
     meeting = Scenario({"human_wait": 1, "robot_wait": 4})
     assert subject.run(meeting, 0).margin > 0
-    assert cell("Constant", robot=crane(text, tip="hook")).run(meeting, 0).verdict == "fail"
+    monkeypatch.chdir(Path(__file__).parents[2] / "subjects/cell")
+    heedless = {"kind": "python", "call": "controls:Constant"}
+    assert cell(crane(text, tip="hook"), heedless).run(meeting, 0).verdict == "fail"
 
 
 def test_a_gripper_carries_the_box_further_and_has_a_zone():
