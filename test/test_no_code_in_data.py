@@ -8,7 +8,12 @@ import cobot_test
 PACKAGE = Path(cobot_test.__file__).parent
 PICKLERS = {"pickle", "cloudpickle", "dill", "joblib", "shelve", "marshal"}
 # These pass objects between the processes of one run, and store none of them.
-BETWEEN_PROCESSES = ("execution/pool.py", "execution/worker.py", "execution/ray_", "ros/nodes/")
+BETWEEN_PROCESSES = (
+    "execution/pool.py",
+    "execution/worker.py",
+    "execution/ray_",
+    "workflows/nodes/",
+)
 
 
 def dangers(tree):

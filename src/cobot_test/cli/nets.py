@@ -12,7 +12,7 @@ from typer import Argument, Option
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.nested import walk
 from cobot_test.formats.files import user_path
-from cobot_test.subjects.abilities import HasBehaviour
+from cobot_test.search.context import HasBehaviour
 from cobot_test.usercode.user_files import UserFiles, is_reference
 
 if TYPE_CHECKING:

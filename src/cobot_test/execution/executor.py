@@ -9,8 +9,8 @@ from typing import Protocol
 from cobot_test.campaign.constraints import Constraints
 from cobot_test.core.errors import CobotTestError, describe
 from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.recording import Recording
 from cobot_test.core.scenario import Scenario
-from cobot_test.subjects.recording import Recording
 from cobot_test.subjects.subject import Recorder, Subject
 
 

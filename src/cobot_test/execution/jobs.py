@@ -11,6 +11,7 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Done, Executor, Job, Loss
 from cobot_test.subjects.abilities import HasPreflight, PreflightResult
 
+SECONDS_BETWEEN_NOTES = 5.0  # for callers that log how far they are
 Evaluate = Callable[[Sequence[Scenario]], list[Outcome]]
 
 

@@ -17,13 +17,12 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.arrays import Colour, Vector
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.execution.executor import Executor, Job
-from cobot_test.execution.jobs import stream_jobs
+from cobot_test.execution.jobs import SECONDS_BETWEEN_NOTES, stream_jobs
 from cobot_test.store.database import Row
 from cobot_test.store.results import Results
 from cobot_test.subjects.cell.labels import Labeller, Mask, resized
 from cobot_test.subjects.cell.spec import CellSpec
 from cobot_test.subjects.cell.training import WORK_CLOTHES, Examples, render_scenes
-from cobot_test.workflows.experiments import SECONDS_BETWEEN_NOTES
 from cobot_test.world.geometry import gaps
 from cobot_test.world.loop.trace import Trace
 from cobot_test.world.paper_scene import CLOTHING

@@ -4,7 +4,7 @@ import io
 
 from PIL import Image
 
-from cobot_test.subjects.recording import Recording
+from cobot_test.core.recording import Recording
 
 PALETTE_SAMPLES = 8
 

@@ -14,12 +14,12 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from cobot_test.core.errors import InputError
+from cobot_test.core.recording import Recording
 from cobot_test.core.version import VERSION
 from cobot_test.execution.executor import Done
 from cobot_test.formats.files import PARTIAL_SUFFIX
 from cobot_test.ros import messages, own_messages
 from cobot_test.ros.messages import Fields
-from cobot_test.subjects.recording import Recording
 from cobot_test.world.loop.episode import Answer
 from cobot_test.world.loop.trace import Trace
 from cobot_test.world.signals import Detections, GuardCommand

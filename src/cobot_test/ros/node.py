@@ -46,7 +46,8 @@ def _serve(name: str, run: Run) -> None:
         from cobot_test.ros.link import Link
         from cobot_test.ros.supervisor import plan_of
 
-        serve = import_module(f"cobot_test.ros.nodes.{name}").serve
+        home = "workflows" if name in ("generator", "analysis") else "ros"
+        serve = import_module(f"cobot_test.{home}.nodes.{name}").serve
     except ImportError as error:
         raise CannotRunError(
             f"{sys.executable} cannot import {error.name}. Activate the virtual environment "

@@ -5,18 +5,15 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from importlib.util import find_spec
-from pathlib import Path
 
 from cobot_test.campaign.plan import Plan, load_plan
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
 from cobot_test.execution.jobs import OnProgress, Progress
-from cobot_test.formats.files import user_path
 from cobot_test.processes.children import Child
 from cobot_test.ros import graph
 from cobot_test.ros.domain import require_ros
 from cobot_test.ros.graph import Run
 from cobot_test.subjects.cell.spec import CellSpec
-from cobot_test.workflows.run import default_folder
 
 
 def plan_of(run: Run) -> Plan:
@@ -33,10 +30,6 @@ def cell_of(plan: Plan) -> CellSpec:
             "graph. Use 'cobot-test run', without --ros."
         )
     return subject
-
-
-def folder_of(run: Run, plan: Plan) -> Path:
-    return default_folder(plan) if run.out is None else user_path(run.out)
 
 
 def run_graph(

@@ -2,10 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Settings
 from cobot_test.usercode.user_files import UserFiles
+
+
+@runtime_checkable
+class HasBehaviour(Protocol):
+    """The settings of a subject from which a strategy can derive tests."""
+
+    def behaviour(self, user_files: UserFiles) -> object:
+        """A model of what should happen, such as a Petri net. This may run the user's code."""
 
 
 @dataclass(frozen=True)

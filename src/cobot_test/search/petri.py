@@ -20,9 +20,8 @@ from cobot_test.petri.generation import (
 )
 from cobot_test.petri.graph import MAX_STATES, explore
 from cobot_test.petri.net import Net
-from cobot_test.search.context import Context
+from cobot_test.search.context import Context, HasBehaviour
 from cobot_test.search.listed import Fill, ListedSearch
-from cobot_test.subjects.abilities import HasBehaviour
 
 
 class PetriSearch:

@@ -15,7 +15,7 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.nested import walk
 from cobot_test.core.version import VERSION
-from cobot_test.formats.files import remove_partial_files
+from cobot_test.formats.files import remove_partial_files, user_path
 from cobot_test.store.archive import DATABASE, LOGS, archive_of
 from cobot_test.store.database import Store
 from cobot_test.store.results import Results
@@ -27,6 +27,12 @@ _NOT_SET = "not set"
 _PACKAGES = ("ai-edge-litert", "jmetalpy", "mujoco", "numba", "numpy", "scikit-learn", "scipy")
 
 log = logging.getLogger(__name__)
+
+
+def folder_for(plan: Plan, out: str | os.PathLike[str] | None) -> Path:
+    """The result folder that was asked for, or else ``results/NAME``."""
+    name = "".join(c if c.isalnum() or c == "-" else "_" for c in plan.campaign.name)
+    return Path("results", name) if out is None else user_path(out)
 
 
 @contextmanager

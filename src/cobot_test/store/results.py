@@ -16,7 +16,7 @@ from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Verdict
 from cobot_test.formats.files import user_path
 from cobot_test.store.database import Row, Store, damaged
-from cobot_test.store.summary import summarise
+from cobot_test.store.summary import Summary, summarise
 from cobot_test.usercode.trust import announce, is_sealed
 from cobot_test.usercode.user_files import UserFiles
 
@@ -75,7 +75,7 @@ class Results:
         return table.astype({"margin": float, "duplicate_of": "Int64"})
 
     @cached_property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Summary:
         """What ``summary.json`` holds."""
         return summarise(self.meta, self.rows)
 

@@ -3,13 +3,59 @@
 import hashlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.scenario import Value
 from cobot_test.store.database import FORMAT_VERSION, Row
 
 # Where repeats of one scenario disagree, the first of these that occurs stands for them all.
 _WORST_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.FALSE_FAIL, Verdict.PASS, Verdict.INVALID)
+
+
+class RelationResult(TypedDict):
+    """How a metamorphic relation fared. `pairs` are those on which it was decided."""
+
+    name: str
+    expect: str
+    pairs: int
+    violations: list[dict[str, Any]]
+    undecided: list[dict[str, Any]]
+    new_failures: int
+
+
+class Worst(TypedDict):
+    id: int
+    margin: float | None
+    features: dict[str, Value]
+
+
+class Summary(TypedDict):
+    """What ``summary.json`` holds. `verdicts` and `counts` are of unique scenarios."""
+
+    format: int
+    name: str
+    subject: str
+    strategy: str
+    objective: str
+    seed: int
+    budget: int
+    tests: int
+    unique: int
+    verdicts: dict[str, int]
+    vacuous_passes: int
+    vacuous_false_fails: int
+    oracle: str
+    counts: dict[str, int]
+    preflight: list[dict[str, str]]
+    warnings: list[str]
+    worst: Worst | None
+    causes: list[dict[str, Any]]
+    experiments: Any  # None until causes have been sought
+    relations: list[RelationResult]
+    created: str
+    versions: dict[str, str]
+    hashes: dict[str, str]
 
 
 def unique_rows(rows: Sequence[Row]) -> list[Row]:
@@ -34,7 +80,7 @@ def stored_causes(meta: Mapping[str, Any], rows: Sequence[Row]) -> Mapping[str, 
     return stored if stored and stored["digest"] == digest(rows) else {}
 
 
-def stored_relations(meta: Mapping[str, Any], rows: Sequence[Row]) -> list[dict[str, Any]]:
+def stored_relations(meta: Mapping[str, Any], rows: Sequence[Row]) -> list[RelationResult]:
     """The results of exactly the campaign's present relations, on exactly these rows."""
     stored = meta.get("relations")
     if not stored or stored["settings"] != meta["campaign"].get("relations"):
@@ -42,7 +88,7 @@ def stored_relations(meta: Mapping[str, Any], rows: Sequence[Row]) -> list[dict[
     return stored["results"] if stored["digest"] == digest(rows) else []
 
 
-def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
+def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> Summary:
     campaign, search = meta["campaign"], meta["campaign"]["search"]
     unique = unique_rows(rows)
     outcomes = [row.outcome for row in unique]
@@ -56,7 +102,10 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
         "format": FORMAT_VERSION,
         "name": campaign["name"],
         "subject": campaign["subject"]["kind"],
-        **{key: search[key] for key in ("strategy", "objective", "seed", "budget")},
+        "strategy": search["strategy"],
+        "objective": search["objective"],
+        "seed": search["seed"],
+        "budget": search["budget"],
         "tests": len(rows),
         "unique": len(unique),
         "verdicts": {str(verdict): counts[verdict] for verdict in Verdict},
@@ -66,8 +115,9 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
         "counts": review.get("counts") or {},
         "preflight": meta.get("preflight", []),
         "warnings": [*_warnings(meta, len(rows), outcomes), *_relation_warnings(relations)],
-        "worst": worst
-        and {
+        "worst": None
+        if worst is None
+        else {
             "id": worst.id,
             "margin": worst.outcome.margin,
             "features": {name: worst.scenario.features[name] for name in campaign["features"]},
@@ -87,7 +137,7 @@ def tested(summary: Mapping[str, Any]) -> int:
     return judged - (summary["vacuous_passes"] or 0) - (summary["vacuous_false_fails"] or 0)
 
 
-def relation_problem(result: Mapping[str, Any]) -> str:
+def relation_problem(result: RelationResult) -> str:
     """Why a relation cannot be said to hold; empty if it can."""
     if result["violations"]:
         return f"is violated in {len(result['violations'])} of {result['pairs']} pairs."
@@ -103,7 +153,7 @@ def relation_problem(result: Mapping[str, Any]) -> str:
     return ""
 
 
-def _relation_warnings(results: Sequence[Mapping[str, Any]]) -> list[str]:
+def _relation_warnings(results: Sequence[RelationResult]) -> list[str]:
     return [f"The relation '{r['name']}' {why}" for r in results if (why := relation_problem(r))]
 
 

@@ -94,12 +94,6 @@ class HasObjectives(Protocol):
 
 
 @runtime_checkable
-class HasBehaviour(Protocol):
-    def behaviour(self, user_files: UserFiles) -> object:
-        """A model of what should happen, such as a Petri net. This may run the user's code."""
-
-
-@runtime_checkable
 class Timed(Protocol):
     def timing(self) -> Mapping[str, float]:
         """Starting times that may be any number of seconds, each with a small step for it."""

@@ -6,9 +6,9 @@ from typing import Any, Protocol, runtime_checkable
 from cobot_test.core.features import Space
 from cobot_test.core.nested import without
 from cobot_test.core.outcome import Outcome
+from cobot_test.core.recording import Recording
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import Positive, Settings, fold
-from cobot_test.subjects.recording import Recording
 from cobot_test.usercode.registry import Registry
 from cobot_test.usercode.user_files import UserFiles
 

@@ -5,10 +5,11 @@ import json
 import logging
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -19,16 +20,66 @@ from cobot_test.core.settings import fold
 from cobot_test.execution.executor import Executor, Job
 from cobot_test.execution.jobs import OnProgress, Progress, run_preflight, stream_jobs
 from cobot_test.formats.files import replace_file
+from cobot_test.gates.changes import changes_since
+from cobot_test.gates.results import Brief, brief
 from cobot_test.store.database import Row
 from cobot_test.store.folder import can_write
+from cobot_test.store.kept import stamp
 from cobot_test.store.results import Results
 from cobot_test.subjects.subject import without_time_limits
+from cobot_test.workflows.gates import keep_result
 
 FORMAT_VERSION = 1
-RESULTS = ("upheld", "overturned", "still_passes", "now_fails", "undecided")
 GIVE_UP_AFTER = 3  # errors, with no verdict yet
 
 log = logging.getLogger(__name__)
+
+
+class Compared(TypedDict):
+    id: int
+    result: str
+    recorded: Brief
+    again: Brief
+
+
+class Confirmed(TypedDict):
+    """What ``confirm --json`` prints. The five counts are of the `tests`' results."""
+
+    name: str
+    found_in: str
+    simulator: str
+    failures: int
+    upheld: int
+    overturned: int
+    still_passes: int
+    now_fails: int
+    undecided: int
+    share_upheld: float | None
+    warnings: list[str]
+    tests: list[Compared]
+    file: str | None
+
+
+def confirm(
+    folder: Path,
+    simulator: str,
+    overrides: Mapping[str, Any],
+    limit: int | None,
+    passes: int,
+    open_executor: Callable[[Plan], Executor],
+    on_progress: OnProgress,
+) -> Confirmed:
+    """Runs a folder's failures in `simulator`. The folder gets ``confirm.json``."""
+    results = Results.load(folder)
+    plan = plan_in(results, simulator, overrides)
+    rows, confirmation = choose(results, limit, passes), Confirmation(results, plan)
+    with closing(open_executor(plan)) as executor:
+        confirmation.run(rows, executor, on_progress)
+    report = confirmation.report(rows)
+    if rows:
+        report["warnings"] += changes_since(results, plan).beyond_the_simulator()
+        keep_result(results, "confirm", {**stamp(results), **report})
+    return report
 
 
 def plan_in(results: Results, simulator: str, overrides: Mapping[str, Any]) -> Plan:
@@ -99,7 +150,7 @@ class Confirmation:
                     f"({done.outcome.reason}). Mend that and run this again."
                 )
 
-    def report(self, rows: Sequence[Row]) -> dict[str, Any]:
+    def report(self, rows: Sequence[Row]) -> Confirmed:
         tests = [_compared(row, self._outcomes[row.scenario.key]) for row in rows]
         counts = Counter(test["result"] for test in tests)
         decided = counts["upheld"] + counts["overturned"]
@@ -108,7 +159,11 @@ class Confirmation:
             "found_in": self._results.meta["campaign"]["subject"]["simulator"],
             "simulator": self._subject["simulator"],
             "failures": len(self._results.failures),
-            **{name: counts[name] for name in RESULTS},
+            "upheld": counts["upheld"],
+            "overturned": counts["overturned"],
+            "still_passes": counts["still_passes"],
+            "now_fails": counts["now_fails"],
+            "undecided": counts["undecided"],
             "share_upheld": counts["upheld"] / decided if decided else None,
             "warnings": self._warnings() if rows else [],
             "tests": tests,
@@ -160,7 +215,7 @@ class Confirmation:
             replace_file(self.path, json.dumps(content))
 
 
-def _compared(row: Row, again: Outcome) -> dict[str, Any]:
+def _compared(row: Row, again: Outcome) -> Compared:
     fails = again.verdict is Verdict.FAIL
     if not again.verdict.judged:
         result = "undecided"
@@ -168,13 +223,7 @@ def _compared(row: Row, again: Outcome) -> dict[str, Any]:
         result = "upheld" if fails else "overturned"
     else:
         result = "now_fails" if fails else "still_passes"
-    shown = ("verdict", "margin", "mechanism", "reason")
-    return {
-        "id": row.id,
-        "result": result,
-        "recorded": {key: getattr(row.outcome, key) for key in shown},
-        "again": {key: getattr(again, key) for key in shown},
-    }
+    return Compared(id=row.id, result=result, recorded=brief(row.outcome), again=brief(again))
 
 
 def _section(subject: Mapping[str, Any]) -> dict[str, Any]:

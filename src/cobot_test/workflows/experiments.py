@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Executor
-from cobot_test.execution.jobs import jobs_for, stream_jobs
+from cobot_test.execution.jobs import SECONDS_BETWEEN_NOTES, jobs_for, stream_jobs
 from cobot_test.store.database import Store
-
-SECONDS_BETWEEN_NOTES = 5.0
 
 log = logging.getLogger(__name__)
 

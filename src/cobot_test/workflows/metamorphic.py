@@ -13,7 +13,7 @@ from cobot_test.execution.executor import Executor, Job
 from cobot_test.execution.jobs import run_jobs
 from cobot_test.formats.expressions import ExpressionError
 from cobot_test.store.database import Row, Store
-from cobot_test.store.summary import digest, stored_relations
+from cobot_test.store.summary import RelationResult, digest, stored_relations
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ def try_relations(campaign: Campaign, store: Store, executor: Executor) -> bool:
 
 def _try(
     relation: Relation, campaign: Campaign, sources: list[Row], executor: Executor
-) -> dict[str, Any]:
+) -> RelationResult:
     undecided: list[dict[str, Any]] = []
     eligible = []
     for row in sources:

@@ -12,8 +12,7 @@ from cobot_test.core.errors import CobotTestError
 from cobot_test.execution.executor import Done, Executor
 from cobot_test.execution.executors import open_executor
 from cobot_test.execution.jobs import OnProgress
-from cobot_test.formats.files import user_path
-from cobot_test.store.folder import open_for_run
+from cobot_test.store.folder import folder_for, open_for_run
 from cobot_test.store.results import Results
 from cobot_test.store.tables import write_tables
 from cobot_test.workflows.metamorphic import try_relations
@@ -56,7 +55,7 @@ def run(
     with closing(open_executor(executor, plan, workers, ray_address)) as opened:
         return run_plan(
             plan,
-            default_folder(plan) if out is None else user_path(out),
+            folder_for(plan, out),
             opened,
             report=report,
             retry_errors=retry_errors,
@@ -102,12 +101,6 @@ def with_search(overrides: Mapping[str, Any] | None, **search: Any) -> dict[str,
     """`overrides`, with those keys of the ``search`` section that were given."""
     given = {f"search.{key}": value for key, value in search.items() if value is not None}
     return {**(overrides or {}), **given}
-
-
-def default_folder(plan: Plan) -> Path:
-    return Path(
-        "results", "".join(c if c.isalnum() or c == "-" else "_" for c in plan.campaign.name)
-    )
 
 
 def _keep_bag(folder: Path, done: Done) -> None:

@@ -1,8 +1,7 @@
 """``cobot-test confirm``."""
 
-from collections.abc import Mapping
-from contextlib import closing
-from typing import Annotated, Any
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -11,6 +10,9 @@ from cobot_test.cli.progress import show_progress
 from cobot_test.core.errors import InputError
 from cobot_test.formats.percent import percent
 from cobot_test.report import gate_text, text
+
+if TYPE_CHECKING:
+    from cobot_test.workflows.confirm import Confirmed
 
 QUESTION = "Explain"
 SHOWN = 20  # tests of each kind; --json gives all
@@ -42,34 +44,21 @@ def confirm(
     for flag, count in (("--limit", limit), ("--passes", passes)):
         if count is not None and count < 0:
             raise InputError(f"{flag}: found {count}. Use 0 or more.")
-    with output.working("Run the same command to go on."):
+    with output.working("Run the same command to go on."), show_progress() as on_progress:
         from cobot_test.campaign.plan import parse_overrides
         from cobot_test.execution.executors import open_executor
-        from cobot_test.gates.changes import changes_since
-        from cobot_test.store.kept import stamp
-        from cobot_test.store.results import Results
-        from cobot_test.workflows.confirm import Confirmation, choose, plan_in
-        from cobot_test.workflows.gates import keep_result
+        from cobot_test.workflows import confirm as workflow
 
-        results = Results.load(folder)
-        plan = plan_in(results, simulator, parse_overrides(assignments or ()))
-        rows, confirmation = choose(results, limit, passes), Confirmation(results, plan)
-        with (
-            closing(open_executor(executor, plan, workers, ray_address)) as opened,
-            show_progress() as on_progress,
-        ):
-            confirmation.run(rows, opened, on_progress)
-        report = confirmation.report(rows)
-        if rows:
-            report["warnings"] += changes_since(results, plan).beyond_the_simulator()
-            keep_result(results, "confirm", {**stamp(results), **report})
+        overrides = parse_overrides(assignments or ())
+        opener = partial(open_executor, executor, workers=workers, ray_address=ray_address)
+        report = workflow.confirm(folder, simulator, overrides, limit, passes, opener, on_progress)
     if as_json:
         output.print_json(report)
     else:
         _print(report)
 
 
-def _print(report: Mapping[str, Any]) -> None:
+def _print(report: "Confirmed") -> None:
     output.warn(report["warnings"])
     name, simulator = report["name"], report["simulator"]
     if decided := report["upheld"] + report["overturned"]:
@@ -84,7 +73,7 @@ def _print(report: Mapping[str, Any]) -> None:
         if tests := [test for test in report["tests"] if test["result"] == result]:
             output.say(f"{heading}:")
         for test in tests[:SHOWN]:
-            before, after = (gate_text.outcome(test[key]) for key in ("recorded", "again"))
+            before, after = map(gate_text.outcome, (test["recorded"], test["again"]))
             output.say(f"  test {test['id']}: {before} -> {after}")
         if len(tests) > SHOWN:
             output.say(f"  and {len(tests) - SHOWN} more; --json gives all")

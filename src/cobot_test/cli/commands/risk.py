@@ -1,6 +1,5 @@
 """``cobot-test risk``."""
 
-from contextlib import closing
 from typing import Annotated
 
 from typer import Argument, Option
@@ -11,10 +10,6 @@ from cobot_test.cli.progress import show_progress
 from cobot_test.report import gate_text, text
 
 QUESTION = "Measure"
-NO_PAYLOADS = (
-    "The folder's tests have payloads, which cannot be drawn at random. This estimate is of "
-    "scenarios without one, and says nothing of those tests."
-)
 
 
 def risk(
@@ -38,27 +33,13 @@ def risk(
     as_json: options.Json = False,
 ) -> None:
     """Estimate how likely a failure is in operation, with a 95% interval."""
-    with output.working():
-        from cobot_test.analysis.risk.assessment import assess
+    with output.working(), show_progress() as on_progress:
         from cobot_test.campaign.plan import parse_overrides
-        from cobot_test.execution.executors import open_executor
-        from cobot_test.gates.changes import changes_since
-        from cobot_test.store.kept import stamp
-        from cobot_test.workflows.gates import keep_result, open_source
+        from cobot_test.workflows.risk import estimate_risk
         from cobot_test.workflows.run import with_search
 
-        overrides = parse_overrides(assignments or ())
-        plan, results = open_source(campaign, with_search(overrides, budget=budget, seed=seed))
-        with (
-            closing(open_executor(executor, plan, workers, ray_address)) as opened,
-            show_progress() as on_progress,
-        ):
-            result = assess(plan.campaign, opened, plain, on_progress)
-        if results:
-            if results.has_payloads:
-                result["warnings"].append(NO_PAYLOADS)
-            changed = changes_since(results, plan).words()
-            keep_result(results, "risk", {**stamp(results), **result, "changed": changed})
+        given = with_search(parse_overrides(assignments or ()), budget=budget, seed=seed)
+        result = estimate_risk(campaign, given, plain, workers, executor, ray_address, on_progress)
     if as_json:
         output.print_json(result)
     else:

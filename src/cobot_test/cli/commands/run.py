@@ -1,7 +1,5 @@
 """``cobot-test run``."""
 
-from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -50,54 +48,30 @@ def run(
     """Search a campaign for failures. The same --out resumes; a larger budget extends."""
     if junit is not None and not gate:
         raise InputError("--junit holds the gate's verdict. Add --gate, or remove it.")
-    junit, judged = junit and user_path(junit), None
-    resume = "What was recorded is kept; run the same command to resume."
-    with output.working(resume), ExitStack() as stack:
-        from cobot_test.campaign.plan import load_plan, parse_overrides
-        from cobot_test.execution.executors import open_executor
-        from cobot_test.workflows import run as api
+    if ros_domain is not None and not ros:
+        raise InputError("--ros-domain means nothing without --ros. Add that, or remove it.")
+    if ros and (executor.lower() != "local" or ray_address):
+        raise InputError("--ros keeps to this machine. Remove it, or remove Ray's options.")
+    with output.working("What was recorded is kept; run the same command to resume."):
+        from cobot_test.campaign.plan import parse_overrides
+        from cobot_test.ros.graph import Run
+        from cobot_test.workflows.run import with_search
+        from cobot_test.workflows.run_and_gate import run_and_gate
 
-        if gate:
-            from cobot_test.report.junit import reporting_errors, write_gate
-            from cobot_test.workflows import acceptance
-
-            stack.enter_context(reporting_errors(junit, "gate"))
-        overrides = api.with_search(
-            parse_overrides(assignments or ()), strategy=strategy, budget=budget, seed=seed
+        overrides = parse_overrides(assignments or ())
+        overrides = with_search(overrides, strategy=strategy, budget=budget, seed=seed)
+        folder = None if out is None else str(out)
+        results, judged = run_and_gate(
+            Run(campaign, folder, overrides, report, retry_errors, workers, domain=ros_domain),
+            ros=ros,
+            gate=gate,
+            junit=junit and user_path(junit),
+            executor=executor,
+            ray_address=ray_address,
+            progress=show_progress,
         )
-        plan = load_plan(campaign, overrides)
-        if gate:
-            acceptance.verify_coverage(plan)
-        folder = api.default_folder(plan) if out is None else user_path(out)
-        if ros_domain is not None and not ros:
-            raise InputError("--ros-domain means nothing without --ros. Add that, or remove it.")
-        if ros and (executor.lower() != "local" or ray_address):
-            raise InputError("--ros keeps to this machine. Remove it, or remove Ray's options.")
-        opened = stack.enter_context(closing(open_executor(executor, plan, workers, ray_address)))
-        with show_progress() as on_progress:
-            if ros:
-                from cobot_test.ros.graph import Run
-                from cobot_test.ros.supervisor import run_graph
-
-                asked = Run(campaign, str(folder), overrides, report, retry_errors, workers)
-                run_graph(asked, ros_domain, on_progress, partial(output.say, stderr=True))
-                results = api.load(folder)
-            else:
-                results = api.run_plan(
-                    plan,
-                    folder,
-                    opened,
-                    report=report,
-                    retry_errors=retry_errors,
-                    on_progress=on_progress,
-                )
-        if gate:
-            with show_progress() as on_progress:
-                judged = acceptance.gate(plan, results, opened, on_progress)
-            if junit is not None:
-                write_gate(junit, judged)
     if as_json:
-        output.print_json(results.summary | ({"gate": judged} if judged else {}))
+        output.print_json({**results.summary, **({"gate": judged} if judged else {})})
     else:
         output.print_summary(results.summary, results.folder)
         gate_output.print_relations(results.summary["relations"])

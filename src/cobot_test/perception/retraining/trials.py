@@ -10,12 +10,11 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Executor
-from cobot_test.execution.jobs import jobs_for, run_preflight, stream_jobs
+from cobot_test.execution.jobs import SECONDS_BETWEEN_NOTES, jobs_for, run_preflight, stream_jobs
 from cobot_test.perception.retraining import comparison
 from cobot_test.perception.retraining.settings import RetrainSettings
 from cobot_test.store.database import Row
 from cobot_test.store.results import Results
-from cobot_test.workflows.experiments import SECONDS_BETWEEN_NOTES
 
 Overrides = Mapping[str, Any]
 IDEAL: Overrides = {

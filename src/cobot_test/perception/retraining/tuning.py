@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from cobot_test.core.errors import InputError
+from cobot_test.execution.jobs import SECONDS_BETWEEN_NOTES
 from cobot_test.models.gradients import Differentiable
 from cobot_test.models.tensorflow import import_tensorflow
 from cobot_test.perception.retraining.settings import RetrainSettings
 from cobot_test.subjects.cell.training import Examples
-from cobot_test.workflows.experiments import SECONDS_BETWEEN_NOTES
 
 BATCH = 16
 

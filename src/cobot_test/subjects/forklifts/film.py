@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from PIL import Image
 
 from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.recording import Panel, Timeline
 from cobot_test.petri.missions import Layout
 from cobot_test.subjects.forklifts.drawing import (
     AMBER,
@@ -25,7 +26,6 @@ from cobot_test.subjects.forklifts.log import TurnLog
 from cobot_test.subjects.forklifts.phrases import FAULTS
 from cobot_test.subjects.forklifts.sensing import THRESHOLD
 from cobot_test.subjects.forklifts.signals import MOVES
-from cobot_test.subjects.recording import Panel, Timeline
 
 WIDTH, HEIGHT, BANNER = 800, 460, 44
 SIDE = 540  # the left edge of the right-hand column

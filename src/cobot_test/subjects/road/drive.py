@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cobot_test.core.outcome import Outcome, Verdict
-from cobot_test.subjects.recording import Panel, Timeline
+from cobot_test.core.recording import Panel, Timeline
 from cobot_test.subjects.road.geometry import Road
 from cobot_test.subjects.road.signals import Frame
 

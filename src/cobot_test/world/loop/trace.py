@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from cobot_test.core.arrays import Vector
 from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.recording import Panel, Timeline
 from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.recording import Panel, Timeline
 from cobot_test.world.safety.mechanisms import Look
 from cobot_test.world.safety.monitor import Moment, Monitor
 from cobot_test.world.safety.requirements import findings

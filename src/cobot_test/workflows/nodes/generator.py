@@ -14,9 +14,8 @@ from cobot_test.ros import graph, messages
 from cobot_test.ros import own_messages as own
 from cobot_test.ros.graph import Run
 from cobot_test.ros.link import Link
-from cobot_test.ros.supervisor import folder_of
 from cobot_test.store.database import Store
-from cobot_test.store.folder import locked
+from cobot_test.store.folder import folder_for, locked
 from cobot_test.workflows.causes_and_films import inquire
 from cobot_test.workflows.run import run_plan
 
@@ -86,7 +85,7 @@ class Reporter:
 
 
 def serve(link: Link, run: Run, plan: Plan) -> None:
-    folder, reporter = folder_of(run, plan), Reporter(link, run.quiet)
+    folder, reporter = folder_for(plan, run.out), Reporter(link, run.quiet)
     executor = GraphExecutor(link, run, plan)
     run_plan(
         plan, folder, executor, report=False, retry_errors=run.retry_errors, on_progress=reporter

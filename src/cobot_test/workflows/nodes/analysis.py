@@ -5,7 +5,7 @@ from cobot_test.report import text
 from cobot_test.ros import graph
 from cobot_test.ros.graph import Run
 from cobot_test.ros.link import Link
-from cobot_test.ros.supervisor import folder_of
+from cobot_test.store.folder import folder_for
 
 
 def serve(link: Link, run: Run, plan: Plan) -> None:
@@ -15,7 +15,7 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
         return
     from cobot_test.workflows.analyze import analyze
 
-    summary = analyze(folder_of(run, plan), budget=0)
+    summary = analyze(folder_for(plan, run.out), budget=0)
     if not run.quiet:
         for warning in summary["warnings"]:
             print(f"Warning: {warning}")

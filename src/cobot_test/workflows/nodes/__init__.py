@@ -1,0 +1,1 @@
+"""The two nodes of the ROS graph that run whole workflows."""
