@@ -6,7 +6,8 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from cobot_test.core.settings import BadKeyError, NonNegative, Number, Settings, Share, fold
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.people.body import Body, CapsuleBody
+from cobot_test.world.people.body import Body
+from cobot_test.world.people.lifelike.body import body_of
 from cobot_test.world.people.lifelike.settings import Looks
 from cobot_test.world.people.skeleton import Sex, Skeleton
 from cobot_test.world.values import Point, Spot
@@ -152,6 +153,4 @@ class PersonSettings(Looks):
 
     def build_body(self, user_files: UserFiles) -> tuple[Body, Skeleton]:
         """What is drawn, and the skeleton with the capsules that enclose it."""
-        skeleton = Skeleton.of(self.height, self.build, self.sex, self.age)
-        parts = skeleton.parts((0.85, 0.65, 0.52), self.hair_colour)
-        return CapsuleBody(parts, self.shirt_colour), skeleton
+        return body_of(self, self.height, self.build, self.sex, self.age, user_files)

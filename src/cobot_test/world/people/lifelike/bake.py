@@ -27,7 +27,17 @@ from cobot_test.world.people.lifelike.template import (
     normals,
     share,
 )
-from cobot_test.world.people.skeleton import ABDOMEN, CHEST, PELVIS, BONES, FOOT, HAND, HEAD, NECK, RIGHT
+from cobot_test.world.people.skeleton import (
+    ABDOMEN,
+    BONES,
+    CHEST,
+    FOOT,
+    HAND,
+    HEAD,
+    NECK,
+    PELVIS,
+    RIGHT,
+)
 
 TRIANGLES = 2000
 _FOLDER = "anny/data/mpfb2/"
@@ -101,7 +111,7 @@ def _shapes(folder: zipfile.Path, base: Array) -> list[Array]:
     shapes = []
     for sex, age in itertools.product(SEXES, AGES):
         usual = base + np.mean([target(f"{name}-{sex}-{age}") for name in _ANCESTRIES], axis=0)
-        shapes += [usual + target(f"universal-{sex}-{age}-averagemuscle-{b}") for b in BUILDS]
+        shapes += [usual + target(f"universal-{sex}-{age}-{b}") for b in BUILDS]
     return shapes
 
 
@@ -123,7 +133,9 @@ def _masked(path: zipfile.Path, uv: Array) -> NDArray[np.bool_]:
 
 def _mean_of_neighbours(faces: NDArray) -> sparse.csr_array:
     starts, ends = faces.ravel(), np.roll(faces, 1, axis=1).ravel()
-    linked = sparse.csr_array((np.ones(2 * len(starts)), (np.r_[starts, ends], np.r_[ends, starts])))
+    linked = sparse.csr_array(
+        (np.ones(2 * len(starts)), (np.r_[starts, ends], np.r_[ends, starts]))
+    )
     return sparse.csr_array(linked / linked.sum(axis=1)[:, None])
 
 
@@ -145,7 +157,9 @@ def _decimated(points: Array, faces: NDArray, weights: Array) -> tuple[NDArray, 
     points = points + 0.7 * head * (points - centre)  # a larger head keeps more of its face
     # Ripples keep the triangles of a straight limb short enough to bend.
     points += 0.008 * np.sin(40 * points[:, [2, 0, 1]] + 25 * points[:, [1, 2, 0]])
-    used, faces = np.unique(faces[share(weights, FOOT)[faces].min(axis=1) < 0.7], return_inverse=True)
+    used, faces = np.unique(
+        faces[share(weights, FOOT)[faces].min(axis=1) < 0.7], return_inverse=True
+    )
     points, faces = points[used].astype(np.float32), faces.reshape(-1, 3)
     *_, collapses = fast_simplification.simplify(
         points, faces, target_count=TRIANGLES, agg=3, return_collapses=True

@@ -17,7 +17,6 @@ THICKNESS = {
     **{"shirt": 0.011, "trousers": 0.011, "belt": 0.012, "overalls": 0.016, "lab_coat": 0.018},
     **{"vest": 0.024, "bands": 0.024, "gloves": 0.003, "hair": 0.011},
 }
-SKIN_TONES = ((0.96, 0.8, 0.7), (0.84, 0.62, 0.48), (0.58, 0.39, 0.27), (0.25, 0.16, 0.12))
 _CLOTH = ("shirt", "trousers", "belt", "overalls", "lab_coat")
 
 
@@ -34,8 +33,7 @@ class Outfit:
 
 def palette(looks: Looks) -> dict[str, Vector | Array]:
     """The colour of each material."""
-    steps = np.linspace(0, 1, len(SKIN_TONES))
-    skin = np.array([np.interp(looks.skin_tone, steps, levels) for levels in np.array(SKIN_TONES).T])
+    skin = np.array(looks.skin_colour)
     chosen = {k.removesuffix("_colour"): v for k, v in looks if k.endswith("_colour")}
     return chosen | {
         "skin": skin,
@@ -130,7 +128,11 @@ def _thicken(cloth: Cloth, template: Template) -> None:
     hip, knee, ankle = (template.usual(f"l-{name}")[2] for name in ("upper-leg", "knee", "ankle"))
     # Trousers hang straight where the leg narrows, and a coat widens towards its hem.
     legs = np.interp(height, (ankle + 0.1, knee - 0.14, knee, hip), (0.012, 0.0, 0.005, 0.0))
-    loose = {"trousers": legs, "overalls": legs, "lab_coat": np.interp(height, (knee, hip), (0.02, 0))}
+    loose = {
+        "trousers": legs,
+        "overalls": legs,
+        "lab_coat": np.interp(height, (knee, hip), (0.02, 0)),
+    }
     for material, gap in THICKNESS.items():
         worn = _vertices_of(cloth, material)
         thickness = np.where(worn, np.maximum(thickness, gap + loose.get(material, 0)), thickness)

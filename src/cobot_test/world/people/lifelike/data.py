@@ -117,5 +117,5 @@ def _check(wheel: Path) -> None:
         raise InputError(f"{wheel} cannot be read: {error.strerror}. Check the path.") from None
     if found != SHA256:
         raise InputError(
-            f"{wheel} is not the wheel of {PACKAGE}: its SHA-256 is {found}, not {SHA256}. {_SUPPLY}"
+            f"{wheel} is not the wheel of {PACKAGE}, whose SHA-256 is {SHA256}. {_SUPPLY}"
         )

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from cobot_test.core.arrays import Array
 from cobot_test.world.mesh import Mesh
 from cobot_test.world.people.lifelike.clothes import Outfit, dress, palette
 from cobot_test.world.people.lifelike.data import load_template
-from cobot_test.world.people.lifelike.rigging import Rig, turned_down
+from cobot_test.world.people.lifelike.rigging import Rig, bind_limb
 from cobot_test.world.people.lifelike.settings import Looks
 from cobot_test.world.people.lifelike.skin import Skin
 from cobot_test.world.people.lifelike.template import LANDMARKS, USUAL
@@ -77,14 +76,7 @@ def _bind(landmarks: Array, skeleton: Skeleton) -> Array:
     crown = np.array([ahead, 0, skeleton.height]) - joints[HEAD]
     bind[HEAD] = np.column_stack([np.eye(3) * scale, crown - scale * at["crown"]])
     for first, names in _LIMBS.items():
-        turn = np.eye(3)
-        for bone, (start, end) in enumerate(pairwise(at[f"l-{name}"] for name in names), first):
-            length = np.linalg.norm(end - start)
-            turn = turned_down(turn @ (end - start) / length) @ turn
-            stretch = -skeleton.offsets[bone + 1, 2] / length if bone < first + 2 else scale
-            matrix = np.diag([scale, scale, stretch]) @ turn
-            bind[bone] = np.column_stack([matrix, -matrix @ start])
-    bind[THIGH + 2] = np.column_stack([np.eye(3), -at["l-ankle"]]) * scale
+        bind[first : first + 3] = bind_limb([at[f"l-{n}"] for n in names], first, skeleton, scale)
     limbs = np.arange(UPPER_ARM, THIGH + 3)
     bind[limbs + RIGHT] = bind[limbs] * np.outer((1, -1, 1), (1, -1, 1, 1))
     return bind

@@ -4,7 +4,9 @@ Each triangle belongs to one bone, and its corners are kept inside that bone's c
 is convex, so the whole triangle is then inside it, in whatever pose.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -18,14 +20,17 @@ from cobot_test.world.people.skeleton import (
     FOOT,
     HEAD,
     NECK,
-    UPPER_ARM,THIGH,SHIN,
     PELVIS,
     RIGHT,
+    SHIN,
     SHOULDER,
+    THIGH,
+    UPPER_ARM,
     Skeleton,
 )
 
 INFLUENCES = 3  # bones that move one vertex
+BLEND = 0.02  # m over which a vertex passes from one bone to the next
 ROOM = 0.004  # m between the resting surface and its capsules
 GIVE = 0.08  # share of its radius by which a capsule presses in the clothes that stand out most
 _TRUNK = [PELVIS, ABDOMEN, CHEST, NECK, SHOULDER, SHOULDER + RIGHT]
@@ -73,7 +78,9 @@ class Rig:
     def fitted(self, points: Array, bind: Array, skeleton: Skeleton) -> Skeleton:
         """The skeleton with small capsules round the surface, alike on the left and the right."""
         resting = _at_rest(points, self.bones, self.weights, bind, skeleton)
-        own = [resting[held] - joint for held, joint in zip(self.held, skeleton.joints, strict=True)]
+        own = [
+            resting[held] - joint for held, joint in zip(self.held, skeleton.joints, strict=True)
+        ]
         capsules = skeleton.sizes.copy()
         for bone in range(FOOT + 1):
             twin = bone + RIGHT if bone > HEAD else bone
@@ -99,7 +106,34 @@ def gaps(points: Array, capsules: Array) -> Array:
     return np.linalg.norm(offsets - shares.clip(0, 1)[..., None] * along, axis=2) - capsules[:, 6]
 
 
-def turned_down(way: Array) -> Array:
+def shares_by_nearness(points: Array, capsules: Array, joints: Iterable[tuple[int, int]]) -> Array:
+    """Each point's share in each capsule: the nearest, and those that are jointed to it."""
+    jointed = np.eye(len(capsules), dtype=bool)
+    for a, b in joints:
+        jointed[a, b] = jointed[b, a] = True
+    apart = gaps(points, capsules)
+    shares = np.exp((apart.min(axis=1, keepdims=True) - apart) / BLEND)
+    shares *= jointed[apart.argmin(axis=1)] & (shares > 0.02)
+    return shares / shares.sum(axis=1, keepdims=True)
+
+
+def bind_limb(joints: Sequence[Array], first: int, skeleton: Skeleton, scale: float) -> Array:
+    """The matrices that hang a limb's three bones straight down, at the skeleton's lengths.
+
+    `joints` are where each bone begins in the surface. An arm has a fourth, towards its fingers.
+    """
+    turn, matrices = np.eye(3), []
+    for bone, (start, end) in enumerate(pairwise(joints), first):
+        length = np.linalg.norm(end - start)
+        turn = _turned_down(turn @ (end - start) / length) @ turn
+        stretch = -skeleton.offsets[bone + 1, 2] / length if bone < first + 2 else scale
+        matrices.append(np.diag([scale, scale, stretch]) @ turn)
+    matrices += [np.eye(3) * scale]  # a foot stays flat
+    pairs = zip(matrices[:3], joints[:3], strict=True)
+    return np.array([np.column_stack([matrix, -matrix @ start]) for matrix, start in pairs])
+
+
+def _turned_down(way: Array) -> Array:
     """The smallest rotation after which a unit vector points straight down."""
     x, y, z = way
     cross = np.array([[0, 0, x], [0, 0, y], [-x, -y, 0]])

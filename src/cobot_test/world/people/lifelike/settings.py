@@ -7,10 +7,12 @@ import numpy as np
 from PIL import ImageColor
 from pydantic import BeforeValidator, Field, model_validator
 
-from cobot_test.core.arrays import Array
+from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import suggest
 from cobot_test.core.settings import BadKeyError, Settings, Share, fold
 from cobot_test.world.values import Rgb
+
+SKIN_TONES = ((0.96, 0.8, 0.7), (0.84, 0.62, 0.48), (0.58, 0.39, 0.27), (0.25, 0.16, 0.12))
 
 
 def _from_word(given: Any) -> Any:
@@ -87,3 +89,9 @@ class Looks(Settings):
     gloves_colour: NamedRgb = (0.2, 0.35, 0.75)
     helmet: bool = False
     helmet_colour: NamedRgb = (0.95, 0.8, 0.1)
+
+    @property
+    def skin_colour(self) -> Vector:
+        steps, channels = np.linspace(0, 1, len(SKIN_TONES)), np.transpose(SKIN_TONES)
+        red, green, blue = (float(np.interp(self.skin_tone, steps, row)) for row in channels)
+        return red, green, blue

@@ -1,7 +1,6 @@
 """The coarse, undressed body that every lifelike person is made from."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,11 @@ from cobot_test.world.people.skeleton import HEAD, RIGHT, Sex
 
 SEXES = ("female", "male")
 AGES = {"child": 11.0, "young": 25.0, "old": 90.0}  # MakeHuman's names, and their years
-BUILDS = {"minweight": 0.0, "averageweight": 0.4, "maxweight": 0.8}
+BUILDS = {
+    "averagemuscle-minweight": 0.1,
+    "averagemuscle-averageweight": 0.5,
+    "minmuscle-maxweight": 0.8,
+}
 USUAL = 13  # the shape of a young man of average build
 _SIDE = ("shoulder", "elbow", "hand", "finger-3-2", "upper-leg", "knee", "ankle", "eye")
 LANDMARKS = (
@@ -49,10 +52,13 @@ class Template:
 
 
 def blend(sex: Sex, age: float, build: float) -> Array:
-    """The share of each shape in a person. The heaviest builds lie beyond the heaviest shape."""
+    """The share of each shape in a person. The extreme builds lie beyond the extreme shapes."""
     ages = [np.interp(age, list(AGES.values()), row) for row in np.eye(len(AGES))]
     thin, usual, heavy = BUILDS.values()
-    less, more = max(0.0, (usual - build) / (usual - thin)), max(0.0, (build - usual) / (heavy - usual))
+    less, more = (
+        max(0.0, (usual - build) / (usual - thin)),
+        max(0.0, (build - usual) / (heavy - usual)),
+    )
     sexes = [float(sex == name) for name in SEXES]
     return np.einsum("i,j,k->ijk", sexes, ages, [less, 1 - less - more, more]).ravel()
 
@@ -67,5 +73,3 @@ def normals(vertices: Array, faces: NDArray) -> Array:
 def share(weights: Array, *bones: int) -> Array:
     """Each vertex's share in these bones, on both sides of the body."""
     return weights[:, [*bones, *(bone + RIGHT for bone in bones if bone > HEAD)]].sum(axis=1)
-
-

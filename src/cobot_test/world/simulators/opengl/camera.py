@@ -42,7 +42,7 @@ class OpenGlCamera:
             if block.name in textures:
                 dressing.wrap_block(spec, geom, block, textures[block.name])
         if person is not None:
-            from cobot_test.world.simulators.opengl.figure import load_figure
+            from cobot_test.world.people.lifelike.figure import load_figure
 
             self._figure = load_figure(person)
             dressing.wrap_person(spec, scene, self._figure)

@@ -7,12 +7,13 @@ import numpy as np
 
 from cobot_test.core.arrays import Colour
 from cobot_test.world.paper_scene import Scene
+from cobot_test.world.scene.mesh_file import read_texture
 from cobot_test.world.scene.solid import Block
-from cobot_test.world.simulators.opengl.looks import Texture, read_image
+from cobot_test.world.simulators.opengl.looks import Texture
 from cobot_test.world.simulators.opengl.rig import weights
 
 if TYPE_CHECKING:
-    from cobot_test.world.simulators.opengl.figure import Figure
+    from cobot_test.world.people.lifelike.figure import Figure
 
 HIDDEN = 5  # a geom group that is not drawn
 # Each face of a block as its image's right and up, seen from outside.
@@ -23,7 +24,7 @@ _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 def wrap_block(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, block: Block, texture: Texture) -> None:
     """Turns a box into a mesh, since MuJoCo would smear an image down a box's sides."""
-    texels, half = read_image(texture.file), np.divide(block.size, 2)
+    texels, half = read_texture(texture.file), np.divide(block.size, 2)
     copy = texture.width * np.array([1, len(texels) / texels.shape[1]])
     vertices, normals, uv = [], [], []
     for right, up in _FACES:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from cobot_test.core.errors import InputError, SettingError, suggest
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.people.lifelike.settings import PersonMesh
-from cobot_test.world.simulators.opengl.looks import Texture, read_image
+from cobot_test.world.scene.mesh_file import read_texture
+from cobot_test.world.simulators.opengl.looks import Texture
 from cobot_test.world.simulators.simulator import Survey
 
 
@@ -18,12 +19,12 @@ def survey(scene: Scene, textures: Mapping[str, Texture], person: PersonMesh | N
                 ("textures", name), f"there is no such fixture. {suggest(name, keys)}"
             )
         try:
-            read_image(texture.file)
+            read_texture(texture.file)
         except InputError as error:
             raise SettingError(("textures", name), str(error)) from None
         found.idle[keys[name]] = f"the texture of '{name}' takes its place. Remove one of them."
     if person is not None:
-        from cobot_test.world.simulators.opengl.figure import load_figure
+        from cobot_test.world.people.lifelike.figure import load_figure
 
         try:
             figure = load_figure(person)

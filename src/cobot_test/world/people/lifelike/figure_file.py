@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Array, Colour, Vector
 from cobot_test.core.errors import InputError, describe
-from cobot_test.world.simulators.opengl.looks import to_texels
+from cobot_test.world.scene.mesh_file import read_texture
 
 FORMATS = (".glb", ".gltf", ".obj", ".dae", ".stl", ".ply")
 MAX_BYTES, MAX_TRIANGLES = 100 << 20, 300_000
@@ -97,7 +97,7 @@ def _sheet(mesh: Any, matrix: Array) -> Sheet:
         return Sheet(*shape, _rgb(material.main_color))
     tint = getattr(material, "baseColorFactor", None)
     uv = np.asarray(mesh.visual.uv) * (1, -1) + (0, 1)
-    return Sheet(*shape, (1.0, 1.0, 1.0) if tint is None else _rgb(tint), to_texels(image), uv)
+    return Sheet(*shape, (1.0, 1.0, 1.0) if tint is None else _rgb(tint), read_texture(image), uv)
 
 
 def _rgb(levels: Any) -> Vector:
