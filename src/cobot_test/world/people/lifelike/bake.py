@@ -64,7 +64,7 @@ def bake(wheel: Path) -> Template:
     faces = groups["body"][:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
     marks = {name: shapes[np.unique(quads)].mean(axis=0) for name, quads in groups.items()}
     count = faces.max() + 1  # the body's vertices come first
-    shapes, weights, lips, mouth = (a[:count] for a in (shapes, weights, lips, mouth))
+    shapes, weights, lips, mouth = shapes[:count], weights[:count], lips[:count], mouth[:count]
     marks["joint-lips"] = shapes[lips].mean(axis=0)
     marks["joint-crown"] = shapes[shapes[..., 2].mean(axis=1).argmax()]
     marks["joint-sole"] = shapes[shapes[..., 2].mean(axis=1).argmin()]
@@ -79,7 +79,7 @@ def bake(wheel: Path) -> Template:
         _close_hand(shapes, weights[:, HAND + right], wrist, knuckle)
         _end_leg(shapes, weights, FOOT + right, marks[f"joint-{side}-ankle"])
     landmarks = np.array([marks[f"joint-{name}"] for name in LANDMARKS])
-    return Template(shapes, faces, weights, landmarks)
+    return Template(shapes, faces.astype(np.int32), weights, landmarks)
 
 
 def _read_obj(path: zipfile.Path) -> tuple[Array, dict[str, NDArray[np.int64]], Array]:

@@ -54,10 +54,10 @@ def _dressed(outfit: Outfit) -> _Dressed:
     bind = _bind(template.landmarks[:, USUAL], usual)
     rig = Rig.of(cloth.points, cloth.faces, cloth.weights, bind, usual)
     names, of_face = np.unique(cloth.materials, return_inverse=True)
-    pairs, faces = np.unique(cloth.faces * len(names) + of_face[:, None], return_inverse=True)
+    pairs, corners = np.unique(cloth.faces * len(names) + of_face[:, None], return_inverse=True)
     source, materials = np.divmod(pairs, len(names))
     shapes = np.ascontiguousarray(cloth.shapes.transpose(0, 2, 1))
-    faces = faces.reshape(-1, 3).astype(np.int32)
+    faces = corners.reshape(-1, 3).astype(np.int32)
     return _Dressed(shapes, rig, source, faces, names.tolist(), materials, shade[source, None])
 
 

@@ -48,7 +48,7 @@ class Skin:
 
 
 def _part(whole: Mesh, chosen: NDArray[np.bool_], origin: Array) -> Mesh:
-    used, faces = np.unique(whole.faces[chosen], return_inverse=True)
+    used, corners = np.unique(whole.faces[chosen], return_inverse=True)
     uv = None if whole.uv is None else whole.uv[used]
-    faces = faces.reshape(-1, 3).astype(np.int32)
+    faces = corners.reshape(-1, 3).astype(np.int32)
     return Mesh(whole.vertices[used] - origin, faces, whole.colours[used], uv, whole.texture)

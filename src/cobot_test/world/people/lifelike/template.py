@@ -11,9 +11,9 @@ from cobot_test.world.people.skeleton import HEAD, RIGHT, Sex
 SEXES = ("female", "male")
 AGES = {"child": 11.0, "young": 25.0, "old": 90.0}  # MakeHuman's names, and their years
 BUILDS = {
-    "averagemuscle-minweight": 0.1,
+    "averagemuscle-minweight": 0.05,
     "averagemuscle-averageweight": 0.5,
-    "minmuscle-maxweight": 0.8,
+    "minmuscle-maxweight": 1.2,
 }
 USUAL = 13  # the shape of a young man of average build
 _SIDE = ("shoulder", "elbow", "hand", "finger-3-2", "upper-leg", "knee", "ankle", "eye")
@@ -52,7 +52,7 @@ class Template:
 
 
 def blend(sex: Sex, age: float, build: float) -> Array:
-    """The share of each shape in a person. The extreme builds lie beyond the extreme shapes."""
+    """The share of each shape in a person."""
     ages = [np.interp(age, list(AGES.values()), row) for row in np.eye(len(AGES))]
     thin, usual, heavy = BUILDS.values()
     less, more = (
