@@ -73,9 +73,9 @@ def name(request):
     with ExitStack() as stack:
         if request.param == "ray":
             pytest.importorskip("ray", reason="Ray is not installed; it is the extra 'ray'")
-            from cobot_test.execution.ray_cluster import connected
+            from ray_nodes import connected
 
-            stack.enter_context(connected("local", cpus=2))
+            stack.enter_context(connected(cpus=2))
         yield request.param
 
 

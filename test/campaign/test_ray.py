@@ -1,6 +1,7 @@
 """What only Ray does: nodes, shipping, and a private cluster."""
 
 import importlib
+import select
 import shutil
 import socket
 import sys
@@ -58,8 +59,7 @@ def listening_addresses(processes):
 
 @needs_ray
 def test_killing_one_of_two_nodes_changes_no_row(function_campaign, tmp_path, monkeypatch):
-    from cobot_test.execution.ray_cluster import connected
-    from cobot_test.execution.ray_node import LocalNode
+    from ray_nodes import LocalNode, connected
 
     # The second node never finishes its third scenario, so it is sure to die holding one. The
     # head waits for that, so that it cannot run the whole campaign alone.
@@ -88,7 +88,7 @@ def test_killing_one_of_two_nodes_changes_no_row(function_campaign, tmp_path, mo
     monkeypatch.setenv("SPT_NOENV", "1")
     monkeypatch.setenv("MARK", str(tmp_path))
     monkeypatch.setenv("NODE", "head")
-    with connected("local", cpus=1):
+    with connected(cpus=1):
         monkeypatch.setenv("NODE", "second")
         with (
             closing(LocalNode(1, join=ray.get_runtime_context().gcs_address)) as second,
@@ -117,6 +117,7 @@ def project(tmp_path):
             subject: {{kind: "rig:Spec", model: "{tmp_path}/models/net.bin"}}
         """,
         "home/rig.py": """
+            import os
             import cobot_test
             from cobot_test.usercode.user_files import hash_file
             from cobot_test.subjects.function import FunctionSubject
@@ -131,7 +132,7 @@ def project(tmp_path):
                 def build(self, origin):
                     from optics.lens import offset
                     margin = float(origin.find(self.model).read_text()) + offset()
-                    where = {"package": cobot_test.__file__}
+                    where = {"package": cobot_test.__file__, "home": os.environ["HOME"]}
                     return FunctionSubject(
                         lambda scenario: cobot_test.Outcome.from_margin(margin, measures=where)
                     )
@@ -190,18 +191,23 @@ def test_a_private_cluster_gets_the_files_keeps_to_loopback_and_leaves_nothing(
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     monkeypatch.setenv("MARK", str(tmp_path))
     monkeypatch.setenv("SPT_NOENV", "1")  # Ray's process titles would overwrite the mark
-    with closing(open_executor("ray", project, 1)) as executor:
+    proxy = socket.create_server(("127.0.0.1", 0))  # any web request would arrive here
+    for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.setenv(name, "127.0.0.1,localhost")
+    with proxy, closing(open_executor("ray", project, 1)) as executor:
         for folder in ("home", "models"):
             shutil.rmtree(tmp_path / folder)  # as on another machine
         [done] = run_jobs(executor, jobs_for([project.campaign.nominal], 0))
         started = processes_with(f"MARK={tmp_path}")
         addresses = listening_addresses(started)
+        assert not select.select([proxy], [], [], 0)[0]
     assert done.outcome.margin == 2.25
     assert len(addresses) >= 3
     assert set(addresses) <= LOOPBACK
     assert any("raylet" in command for command in started.values())
-    # This is the process that would ask for cloud metadata.
-    assert not any("dashboard.py" in command for command in started.values())
+    assert done.outcome.measures["home"] == str(Path.home())
     assert not Path(done.outcome.measures["package"]).exists()  # a copy, and removed
     assert left_running(f"MARK={tmp_path}") == {}
 

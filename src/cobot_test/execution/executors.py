@@ -1,12 +1,15 @@
 """Executors by name."""
 
+import sys
 from importlib.util import find_spec
 
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import InputError, suggest
 from cobot_test.core.settings import fold
 from cobot_test.execution.executor import Executor
-from cobot_test.execution.pool import ProcessPool
+from cobot_test.execution.pool import ProcessPool, most_workers
+from cobot_test.execution.ray_bundle import pack
+from cobot_test.execution.ray_driver import RayDriver
 
 EXECUTORS = ("local", "ray")
 
@@ -27,6 +30,14 @@ def open_executor(
         raise InputError(
             "executor: Ray is not installed. In the project's folder, run: pip install '.[ray]'"
         )
+    workers = most_workers(plan, workers, None)
+    if "ray" not in sys.modules or not sys.modules["ray"].is_initialized():
+        return RayDriver(pack(plan), workers, ray_address)
+    if ray_address is not None:
+        raise InputError(
+            f"Ray address: '{ray_address}' was given, but this program is already connected to a "
+            "cluster. Leave the address out, or call ray.shutdown() first."
+        )
     from cobot_test.execution.ray_executor import RayExecutor
 
-    return RayExecutor(plan, workers, ray_address)
+    return RayExecutor(pack(plan), workers)

@@ -3,13 +3,12 @@
 import contextlib
 import math
 import os
-import socket
 import sys
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from multiprocessing.connection import Connection, wait
-from pathlib import Path
+from multiprocessing.connection import wait
+from typing import TypeVar
 
 import cloudpickle
 
@@ -17,7 +16,8 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Done, Job, Loss, lost, ruled_out, timed_out
-from cobot_test.processes.children import Child, describe_exit
+from cobot_test.processes.children import describe_exit, start_module
+from cobot_test.usercode.fresh_source import PACKAGE
 from cobot_test.usercode.user_files import UserFiles, hash_file
 
 # A subject may take this long to start, or its own timeout if that is longer.
@@ -26,11 +26,21 @@ START_SECONDS = 300.0
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 MODEL_SUFFIXES = (".tflite", ".onnx", ".keras", ".h5")
 
+Default = TypeVar("Default", int, None)
+
 
 def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def most_workers(plan: Plan, asked: int | None, default: Default) -> int | Default:
+    """How many scenarios may run at once, by the user's wish and the subject's own limit."""
+    if asked is not None and asked < 1:
+        raise InputError(f"workers: found {asked}. Use 1 or more.")
+    wanted, limit = asked or default, plan.campaign.subject.max_workers()
+    return min(wanted or limit, limit) if limit else wanted
 
 
 def edited(name: str) -> InputError:
@@ -41,29 +51,15 @@ def edited(name: str) -> InputError:
 
 
 class _Worker:
-    """A fresh interpreter: a fork would inherit threads, and `spawn` reruns the user's script."""
-
     def __init__(self, subject: bytes, plan: Plan) -> None:
-        ours, theirs = socket.socketpair()
-        package_root = str(Path(__file__).resolve().parents[2])
-        start = (
-            f"import runpy, sys; sys.path.append({package_root!r}); "
-            "runpy.run_module('cobot_test.execution.worker', run_name='__main__')"
-        )
-        with theirs:
-            self.child = Child(
-                [sys.executable, "-P", "-u", "-c", start, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdout=2,  # standard output is kept for results
-                # With one hash seed, a set of words has the same order in every worker.
-                env={**dict.fromkeys(THREAD_VARIABLES, "1"), "PYTHONHASHSEED": "0", **os.environ},
-            )
-        self.connection = Connection(ours.detach())
+        # With one hash seed, a set of words has the same order in every worker.
+        environment = {**dict.fromkeys(THREAD_VARIABLES, "1"), "PYTHONHASHSEED": "0", **os.environ}
+        self.child, self.connection = start_module("cobot_test.execution.worker", environment)
         self.ready = False
         self.job: Job | None = None
         self.deadline = time.monotonic() + max(START_SECONDS, plan.campaign.subject.timeout)
         with contextlib.suppress(OSError):  # a worker that has died shows when it is read
-            self.connection.send([*sys.path, *map(str, plan.user_files.folders), package_root])
+            self.connection.send([*sys.path, *map(str, (*plan.user_files.folders, PACKAGE.parent))])
             self.connection.send_bytes(subject)
 
     def send(self, job: Job | None, timeout: float) -> None:
@@ -81,11 +77,8 @@ class ProcessPool:
     """Starts workers as jobs need them, up to `workers` (default: one per core)."""
 
     def __init__(self, plan: Plan, workers: int | None = None) -> None:
-        if workers is not None and workers < 1:
-            raise InputError(f"workers: found {workers}. Use 1 or more.")
         self._plan = plan
-        wanted = workers or available_cores()
-        self._size = min(wanted, plan.campaign.subject.max_workers() or wanted)
+        self._size = most_workers(plan, workers, available_cores())
         self._timeout = plan.campaign.subject.timeout
         self._workers: list[_Worker] = []
         self._loaded: dict[str, str] = {}

@@ -4,20 +4,17 @@ import pickle
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 
-from cobot_test.campaign.plan import Plan
-from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
+from cobot_test.core.errors import CannotRunError, CobotTestError, describe
 from cobot_test.execution import ray_worker
 from cobot_test.execution.executor import Done, Job, Loss, lost
-from cobot_test.execution.pool import START_SECONDS, available_cores
-from cobot_test.execution.ray_bundle import pack
-from cobot_test.execution.ray_cluster import connected
+from cobot_test.execution.pool import START_SECONDS
 
 CLOSE_SECONDS = 10.0
 # Ray kills a dying actor's children, and with them the guardians that would clean up after it.
@@ -36,18 +33,15 @@ class _Actor:
 
 
 class RayExecutor:
-    """Starts actors as jobs need them, up to `workers` (default: the cluster's CPUs)."""
+    """Starts actors as jobs need them, up to `workers` (default: the cluster's CPUs).
 
-    def __init__(self, plan: Plan, workers: int | None = None, address: str | None = None) -> None:
-        if workers is not None and workers < 1:
-            raise InputError(f"workers: found {workers}. Use 1 or more.")
-        limit = plan.campaign.subject.max_workers()
-        self._workers = min(workers or limit, limit) if limit else workers
-        self._address = address
-        self._bundle = pack(plan)
+    This process must be connected to the cluster.
+    """
+
+    def __init__(self, bundle: ray_worker.Bundle, workers: int | None) -> None:
+        self._bundle, self._workers = bundle, workers
         self._stored_bundle: Any = None
         self._actor_class: Any = None
-        self._connection = ExitStack()
         self._actors: list[_Actor] = []
         self._failed_starts = 0  # in a row
 
@@ -85,18 +79,14 @@ class RayExecutor:
                 self._discard(actor)
 
     def close(self) -> None:
-        with self._connection:
-            self._actor_class = self._stored_bundle = None
-            if closing := [a.handle.close.remote() for a in self._actors if a.started]:
-                ray.wait(closing, num_returns=len(closing), timeout=CLOSE_SECONDS)
-            while self._actors:
-                self._discard(self._actors[-1])
+        self._actor_class = self._stored_bundle = None
+        if closing := [a.handle.close.remote() for a in self._actors if a.started]:
+            ray.wait(closing, num_returns=len(closing), timeout=CLOSE_SECONDS)
+        while self._actors:
+            self._discard(self._actors[-1])
 
     def _size(self) -> int:
         if self._actor_class is None:
-            self._connection.enter_context(
-                connected(self._address, self._workers or available_cores())
-            )
             ray.cloudpickle.register_pickle_by_value(ray_worker)
             self._stored_bundle = ray.put(self._bundle)
             self._actor_class = ray.remote(
@@ -138,7 +128,9 @@ class RayExecutor:
                 # Others may have died with it, and a second try must not be spent on them.
                 for other in self._actors:
                     other.suspect = True
-                if job is not None:
+                if job is not None and isinstance(error, OutOfMemoryError):
+                    yield lost(job, Loss.RUNNING, "was killed by Ray for lack of memory")
+                elif job is not None:
                     yield lost(job, Loss.NODE, "was lost")
                 continue
             if job is not None:

@@ -50,10 +50,3 @@ def serve(connection: Connection) -> None:
                 connection.send(execute(subject, job))
     except CobotTestError as error:
         connection.send(error)
-
-
-if __name__ == "__main__":
-    try:
-        serve(Connection(int(sys.argv.pop())))
-    except (EOFError, ConnectionError):
-        sys.exit(1)  # the pool is gone

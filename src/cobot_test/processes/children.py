@@ -4,7 +4,11 @@ import contextlib
 import os
 import signal
 import subprocess
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from multiprocessing.connection import Connection, Pipe
+from pathlib import Path
 from typing import Any
 
 
@@ -49,6 +53,29 @@ class Child:
     def _signal(self, number: signal.Signals) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._guardian.pid, number)
+
+
+def start_module(module: str, environment: Mapping[str, str]) -> tuple[Child, Connection]:
+    """Runs ``serve(connection)`` of one of our modules, and gives the connection's other end.
+
+    It is a fresh interpreter: a fork would inherit threads, and `spawn` reruns the user's script.
+    """
+    ours, theirs = Pipe()
+    start = (
+        f"import sys; sys.path.append({str(Path(__file__).resolve().parents[2])!r}); "
+        f"from {__name__} import _serve; _serve({module!r}, {theirs.fileno()})"
+    )
+    with theirs:
+        command = [sys.executable, "-P", "-u", "-c", start]
+        # Standard output is kept for results.
+        return Child(command, pass_fds=[theirs.fileno()], stdout=2, env=environment), ours
+
+
+def _serve(module: str, descriptor: int) -> None:
+    try:
+        import_module(module).serve(Connection(descriptor))
+    except (EOFError, ConnectionError):
+        sys.exit(1)  # the parent is gone
 
 
 def describe_exit(status: int) -> str:

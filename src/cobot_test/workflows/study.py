@@ -15,7 +15,7 @@ from typing import Any
 from cobot_test.campaign.plan import CampaignSource, Plan, load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.execution.jobs import OnProgress, Progress
-from cobot_test.execution.pool import ProcessPool, available_cores, edited
+from cobot_test.execution.pool import ProcessPool, available_cores, edited, most_workers
 from cobot_test.search.strategy import STRATEGIES
 from cobot_test.store.folder import changed_files
 from cobot_test.store.results import Results
@@ -73,10 +73,7 @@ def run_study(
     Runs go side by side, each on its share of the workers, so that a serial strategy leaves no
     core idle. A worker keeps its subject from one run to the next.
     """
-    if workers is not None and workers < 1:
-        raise InputError(f"workers: found {workers}. Use 1 or more.")
-    workers = workers or available_cores()
-    workers = min(workers, runs[0].plan.campaign.subject.max_workers() or workers)
+    workers = most_workers(runs[0].plan, workers, available_cores())
     lanes = min(workers, len(runs))
     pools = [ProcessPool(runs[0].plan, len(range(i, workers, lanes))) for i in range(lanes)]
     queue = _Queue(runs, out, retry_errors, on_progress or (lambda progress: None))

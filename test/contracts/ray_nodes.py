@@ -1,30 +1,30 @@
-"""A Ray node on this machine that listens on loopback only and calls nobody.
+"""Ray nodes for tests, which listen on loopback only and call nobody.
 
-``ray.init()`` would not do. It binds every interface, and even with the dashboard and usage
-statistics off it starts a process that asks the cloud providers' metadata addresses where it runs.
+Tests join several, kill one, and connect from a process that has already imported Ray. That takes
+Ray's internals.
 """
 
 import json
 import os
+import secrets
 import select
 import signal
 import socket
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from cobot_test.core.errors import CannotRunError
+from cobot_test.execution.ray_driver import LOOPBACK_ONLY, OBJECT_STORE_BYTES
 from cobot_test.execution.ray_worker import ScratchFolder
 from cobot_test.processes.children import Child
+from cobot_test.usercode.fresh_source import PACKAGE
 
 START_SECONDS = 120.0
 START_TRIES = 2  # another program may take a port between our choosing it and Ray's binding it
-# The first is how Ray keeps to loopback on Windows and macOS; it works the same on Linux.
-LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-# Jobs and outcomes are small; the store only has to hold one bundle, and is filled on demand.
-OBJECT_STORE_BYTES = 600 * 2**20
 # No autoscaler, no metrics, and no idle workers:
 # an actor with an environment of its own cannot use them.
 HEAD: dict[str, Any] = {
@@ -37,6 +37,26 @@ HEAD: dict[str, Any] = {
         "agent_register_timeout_ms": int(START_SECONDS * 1000),
     },
 }
+
+
+@contextmanager
+def connected(cpus):
+    """Connects this process to a new cluster of one node."""
+    import ray
+    from ray._private import ray_constants
+    from ray._private.authentication_test_utils import reset_auth_token_state
+
+    token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    with ExitStack() as stack:
+        stack.callback(reset_auth_token_state)
+        stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
+        stack.enter_context(patch.dict(os.environ, token | LOOPBACK_ONLY))
+        reset_auth_token_state()
+        node = stack.enter_context(closing(LocalNode(cpus)))
+        stack.enter_context(patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
+        stack.callback(ray.shutdown)
+        ray.init(node.address, logging_level="error")
+        yield
 
 
 class LocalNode:
@@ -59,10 +79,9 @@ class LocalNode:
         self._scratch = ScratchFolder()
         log = self._scratch.path / "node.log"
         ours, theirs = os.pipe()
-        package_root = str(Path(__file__).resolve().parents[2])
+        folders = [str(Path(__file__).parent), str(PACKAGE.parent)]
         start = (
-            f"import sys; sys.path.append({package_root!r}); "
-            f"from {__name__} import serve; serve(sys.argv[1])"
+            f"import sys; sys.path += {folders!r}; from {__name__} import serve; serve(sys.argv[1])"
         )
         settings = {"cpus": cpus, "join": join, "folder": str(self._scratch.path), "pipe": theirs}
         with os.fdopen(ours) as answer:
@@ -94,8 +113,6 @@ class LocalNode:
 
 def serve(arguments: str) -> None:
     """Runs in the child: starts the node, writes the cluster's address, and waits to be killed."""
-    from unittest.mock import patch
-
     from ray._private.node import Node
     from ray._private.parameter import RayParams
 
