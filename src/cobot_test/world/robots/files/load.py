@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.world.robots.files.chain import fold_chain
-from cobot_test.world.robots.files.packages import Packages
 from cobot_test.world.robots.files.tree import MAX_FILE_BYTES, MAX_LINKS, Link
 from cobot_test.world.robots.files.urdf import read_urdf
 from cobot_test.world.robots.robot import Robot
+from cobot_test.world.scene.files.packages import Packages
 
 
 def load_robot(file: str, packages: Packages, tip: str | None, hold: Mapping[str, float]) -> Robot:

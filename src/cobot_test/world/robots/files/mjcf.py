@@ -8,8 +8,8 @@ import numpy as np
 
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError
-from cobot_test.world.robots.files.packages import Packages
 from cobot_test.world.robots.files.tree import Link, Mount
+from cobot_test.world.scene.files.packages import Packages
 
 _GEOM, _JOINT = mujoco.mjtGeom, mujoco.mjtJoint
 

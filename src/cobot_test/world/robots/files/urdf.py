@@ -9,8 +9,8 @@ import numpy as np
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError, describe
 from cobot_test.world.poses import rotation
-from cobot_test.world.robots.files.packages import Packages
 from cobot_test.world.robots.files.tree import MAX_MESH_BYTES, Link, Mount
+from cobot_test.world.scene.files.packages import Packages
 
 
 def read_urdf(root: Element, path: Path, packages: Packages) -> list[Link]:

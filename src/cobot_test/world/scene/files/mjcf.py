@@ -21,7 +21,7 @@ _UNSET = (0.5, 0.5, 0.5, 1.0)  # a geom of this colour takes its material's
 
 
 def mjcf_shapes(root: Element, path: Path, source: Source) -> Iterator[Shape]:
-    _find_files(root, path, path, {""}, source, 0)
+    find_files(root, path, path, {""}, source, 0)
     try:
         spec = mujoco.MjSpec.from_file(str(path))
         spec.compiler.discardvisual = False
@@ -40,7 +40,7 @@ def mjcf_shapes(root: Element, path: Path, source: Source) -> Iterator[Shape]:
     rgba[dressed] = model.mat_rgba[model.geom_matid[dressed]]
     hidden = (model.geom_group >= SHOWN_GROUPS) | (rgba[:, 3] == 0)
     collides = (model.geom_contype | model.geom_conaffinity) > 0
-    textures = [_texture(model, number) for number in range(model.ntex)]
+    textures = [texture_image(model, number) for number in range(model.ntex)]
     for geom, body in enumerate(model.geom_bodyid):
         kind = mujoco.mjtGeom(int(model.geom_type[geom])).name.removeprefix("mjGEOM_").lower()
         pose = np.column_stack([data.geom_xmat[geom].reshape(3, 3), data.geom_xpos[geom]])
@@ -59,7 +59,7 @@ def mjcf_shapes(root: Element, path: Path, source: Source) -> Iterator[Shape]:
             behind = body and (hidden & collides & (model.geom_bodyid == body)).any()
             role = source.see_through(name, solid=bool(collides[geom] or behind))
         colour = tuple(rgba[geom, :3].clip(0, 1))
-        yield Shape(name, role, pose, partial(_meshes, model, geom, kind, colour, textures))
+        yield Shape(name, role, pose, partial(geom_meshes, model, geom, kind, colour, textures))
 
 
 def _role(model: mujoco.MjModel, body: int) -> Role:
@@ -72,7 +72,7 @@ def _role(model: mujoco.MjModel, body: int) -> Role:
     return role
 
 
-def _meshes(
+def geom_meshes(
     model: mujoco.MjModel, geom: int, kind: str, colour: tuple, textures: list[Colour]
 ) -> tuple[Mesh, ...]:
     material, size = model.geom_matid[geom], 2 * model.geom_aabb[geom, 3:]
@@ -98,7 +98,7 @@ def _meshes(
     return tuple(tiled(mesh, textures[number], width, colour) for mesh in meshes)
 
 
-def _texture(model: mujoco.MjModel, number: int) -> Colour:
+def texture_image(model: mujoco.MjModel, number: int) -> Colour:
     """Of a cube's six images, the first."""
     shape = model.tex_height[number], model.tex_width[number], model.tex_nchannel[number]
     texels = model.tex_data[model.tex_adr[number] :][: np.prod(shape)].reshape(shape)
@@ -106,7 +106,7 @@ def _texture(model: mujoco.MjModel, number: int) -> Colour:
     return np.take(texels if flat else texels[: shape[1]], np.arange(3) % shape[2], axis=2)
 
 
-def _find_files(
+def find_files(
     root: Element, path: Path, main: Path, folders: set[str], source: Source, depth: int
 ) -> None:
     """Looks up whatever MuJoCo may read, which it does not tell, so that it is hashed."""
@@ -122,4 +122,4 @@ def _find_files(
                         found[file.resolve()] = file
             for file in found.values() if element.tag in ("include", "model") else ():
                 top = main if element.tag == "include" else file
-                _find_files(source.xml(file, depth), file, top, folders, source, depth + 1)
+                find_files(source.xml(file, depth), file, top, folders, source, depth + 1)

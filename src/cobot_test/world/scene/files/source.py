@@ -16,7 +16,7 @@ from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import InputError
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.mesh import Mesh
-from cobot_test.world.robots.files.packages import Packages
+from cobot_test.world.scene.files.packages import Packages
 from cobot_test.world.scene.mesh_file import read_meshes
 
 MAX_XML_BYTES, MAX_INCLUDES, MAX_NESTING = 20 << 20, 5000, 30

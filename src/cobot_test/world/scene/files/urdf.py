@@ -43,7 +43,7 @@ def urdf_shapes(root: Element, path: Path, source: Source) -> Iterator[Shape]:
             ):
                 yield Shape(name, Role.UNKNOWN)
             else:
-                meshes = partial(_meshes, geometry, material, rgba, path, source)
+                meshes = partial(geometry_meshes, geometry, material, rgba, path, source)
                 yield Shape(name, mine, compose(pose, _origin(part)), meshes)
 
 
@@ -74,7 +74,7 @@ def _placed(root: Element, links: dict[str, Element]) -> dict[str, tuple[Array, 
     return placed
 
 
-def _meshes(
+def geometry_meshes(
     geometry: Element, material: Element | None, rgba: Array, path: Path, source: Source
 ) -> tuple[Mesh, ...]:
     def given(key: str, default: tuple[float, ...] | int = 1) -> Array:
