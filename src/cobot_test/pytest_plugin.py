@@ -24,6 +24,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Replace a campaign setting in every suite, by its dotted key.",
     )
     group.addoption(
+        "--cobot-accept",
+        action="append",
+        default=[],
+        metavar="KEY",
+        help="Accept a change to the conditions or the judge, by its name.",
+    )
+    group.addoption(
         "--cobot-workers",
         type=int,
         default=1,
@@ -48,9 +55,12 @@ class SuiteFile(pytest.File):
 
         try:
             overrides = parse_overrides(self.config.getoption("cobot_set"))
-            self.suite = load_suite(self.path, overrides=overrides)
+            accept = self.config.getoption("cobot_accept")
+            self.suite = load_suite(self.path, None, overrides, accept)
         except CobotTestError as error:
             raise self.CollectError(str(error)) from None
+        for words in self.suite.unknown:
+            self.warn(pytest.PytestWarning(words))
         campaign = self.suite.plan.campaign
         if preflight_of(campaign.subject, campaign.nominal):
             yield SuiteItem.from_parent(self, name="preflight", file=self, case=None)
@@ -90,7 +100,7 @@ class SuiteItem(pytest.Item):
         from cobot_test.gates.check import PASSING, check_case
         from cobot_test.report.gate_text import features, run_finding
 
-        case = check_case(self._file.suite.plan.campaign, self._case, self._file.executor)
+        case = check_case(self._file.suite, self._case, self._file.executor)
         if case["status"] == "excused":
             pytest.skip(run_finding(case["runs"][0]))
         lines = [

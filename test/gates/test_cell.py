@@ -1,5 +1,6 @@
 """The gates on the cell, where a robot can stand still and a perception can be scored."""
 
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,7 +11,7 @@ from cobot_test import Outcome, Scenario
 from cobot_test.campaign.plan import load_plan
 from cobot_test.execution.executor import Done
 from cobot_test.gates.ab import compare_systems
-from cobot_test.gates.changes import changes_between
+from cobot_test.gates.changes import Changes, changes_between
 from cobot_test.gates.check import check_suite
 from cobot_test.gates.export import export_suite
 from cobot_test.gates.neighbours import neighbours
@@ -25,7 +26,9 @@ SUITE = Path(__file__).parents[2] / "examples/suite/lighting.suite.yaml"
 
 def test_a_robot_that_never_moves_fails_the_check_even_if_idling_is_allowed(in_process):
     frozen = {"subject.system.stop.buffer": 10, "subject.max_seconds": 15, "check.neighbours": 0}
-    result = cobot_test.check(SUITE, overrides={**frozen, "check.allow_idle": True})
+    result = cobot_test.check(
+        SUITE, overrides={**frozen, "check.allow_idle": True}, accept="max_seconds"
+    )
     assert result["counts"]["excused"] == len(result["cases"])
     assert not result["passed"]
     assert "never did its task" in result["warnings"][0]
@@ -55,7 +58,9 @@ def test_recall_is_measured_against_ground_truth(in_process):
 def test_neighbours_shift_both_starts_even_where_they_are_no_features():
     campaign = {"features": {"light_b": {"min": 0, "max": 1}}, "subject": {"kind": "cell"}}
     near = neighbours(load_plan(campaign).campaign, Scenario({"light_b": 0.5}), 0).values()
-    starts = [(s.features.get("human_wait", 22), s.features.get("robot_wait", 25)) for s in near]
+    starts = [(s.features.get("human_wait", 22), s.features.get("robot_wait", 25)) for s in near][
+        :4
+    ]
     assert starts == [(21.75, 25), (22.25, 25), (22, 24), (22, 26)]
 
 
@@ -151,6 +156,7 @@ def test_lockstep_counts_the_answers_that_took_longer_than_declared(monkeypatch)
 )
 def test_check_fails_a_system_that_is_slower_than_declared_as_a_rule(share, allowed, passed):
     suite = load_suite(SUITE, overrides={"subject.system": {**REMOTE, "allow_slow": allowed}})
+    suite = replace(suite, changes=Changes())
     result = check_suite(suite, Late(share))
     assert result["passed"] == passed
     assert ("90% of the system's answers" in case_finding(result["cases"][0])) != passed
@@ -202,4 +208,6 @@ def test_a_system_is_not_safer_for_being_judged_more_leniently():
     )
     result = compare_systems(plans, ByOracle)
     assert (result["failures"]["only_a"], result["safer"]) == (8, None)
-    assert "another definition of failure" in result["conclusion"]
+    assert (
+        "Not comparable: B fails less, but by another definition of failure" in result["conclusion"]
+    )

@@ -57,7 +57,7 @@ def test_it_fails_until_the_system_is_fixed(found):
     assert before["changed"] == []
     after = check_with(found, "subject:fixed")
     assert after["passed"]
-    assert after["runs"] == 5 * len(found.failures)
+    assert after["runs"] == 9 * len(found.failures)
     assert after["changed"] == ["subject.call from subject:evaluate to subject:fixed"]
     assert json.loads((found.folder / "check.json").read_text()) == after
 
@@ -91,16 +91,38 @@ def test_ruling_a_failure_out_does_not_fix_it(found):
     assert narrowed["counts"]["fail"] == len(found.failures)
 
 
-def test_noise_is_met_again_and_a_subject_that_is_not_deterministic_is_repeated(
-    campaign, in_process, tmp_path
-):
+def test_noise_is_met_again(campaign, in_process, tmp_path):
     def noisy(scenario, seed):
         return seed % 4 - 0.5
 
     results = cobot_test.run(campaign(noisy), tmp_path / "out", report=False)
-    result = check_with(results, noisy, subject__deterministic=False, check__neighbours=0)
-    assert result["counts"]["fail"] == len(results.failures) > 0
-    assert result["runs"] == 3 * len(results.failures)
+    result = check_with(results, noisy, check__neighbours=0)
+    assert result["runs"] == result["counts"]["fail"] == len(results.failures) > 0
+
+
+def test_a_system_that_has_learnt_the_saved_values_is_not_fixed(campaign, in_process):
+    def brake(scenario):
+        return 0.8 - scenario["speed"]
+
+    results = cobot_test.run(campaign(brake), "out", report=False)
+    speeds = [row.scenario.features["speed"] for row in results.failures]
+    for tolerance in (0, 0.002):
+
+        def learnt(scenario, tolerance=tolerance):
+            known = any(abs(scenario["speed"] - speed) <= tolerance for speed in speeds)
+            return 1 if known else brake(scenario)
+
+        assert check_with(results, learnt, check__neighbours=0)["counts"]["pass"] == len(speeds)
+        assert check_with(results, learnt)["counts"]["fail"] == len(speeds)
+
+
+def test_neighbours_move_further_in_what_the_cause_depends_on():
+    features = {name: {"min": 0, "max": 100} for name in "abcde"}
+    plan = load_plan({"features": features, "subject": {"kind": "function", "call": min}})
+    middle = Scenario(dict.fromkeys(features, 50.0))
+    *_, nudged, _, far, opposite = neighbours(plan.campaign, middle, 0, ["c"]).values()
+    assert [abs(value - 50) for value in nudged.features.values()] == pytest.approx([0.1] * 5)
+    assert {far, opposite} == {middle.replace({"c": 47.0}), middle.replace({"c": 53.0})}
 
 
 def test_a_saved_error_is_run_again(campaign, in_process, tmp_path):
@@ -127,16 +149,18 @@ def test_payloads_reach_the_system_from_a_folder_and_from_a_suite(
     assert load_suite(tmp_path / "a.suite.yaml").cases[0].scenario == results.failures[0].scenario
     for source in (results.folder, tmp_path / "a.suite.yaml"):
         [case] = cobot_test.check(source)["cases"]
-        assert [run["status"] for run in case["runs"]] == ["fail"] * 5
+        assert [run["status"] for run in case["runs"]] == ["fail"] * 9
 
 
 def test_neighbours_keep_to_times_ranges_and_constraints(campaign):
     def near(wait, **sections):
         plan = load_plan(campaign(min, **sections))
-        return list(neighbours(plan.campaign, Scenario({"speed": 0.5, "wait": wait}), 0))
+        found = neighbours(plan.campaign, Scenario({"speed": 0.5, "wait": wait}), 0)
+        assert all(0 <= moved.features["wait"] <= 20 for moved in found.values())
+        return list(found)[:4]
 
     assert near(10) == ["wait -1", "wait +1", "wait -2", "wait +2"]
-    assert near(0, constraints=["wait != 2"]) == ["wait +1", "wait +3", "wait +4"]
+    assert near(0, constraints=["wait != 2"])[:3] == ["wait +1", "wait +3", "wait +4"]
     assert near(0, check={"steps": {"speed": 0.4}}) == ["speed -0.4", "speed +0.4"]
 
 
@@ -161,7 +185,7 @@ def test_junit_holds_any_text_and_never_an_earlier_pass(found, tmp_path):
     junit = tmp_path / "junit.xml"
     cobot_test.check(found.folder, overrides={"subject.call": odd}, junit=junit)
     [cases] = JUnitXml.fromfile(str(junit))
-    assert cases.tests == cases.failures == 5 * len(found.failures)
+    assert cases.tests == cases.failures == 9 * len(found.failures)
     [result] = next(iter(cases)).result
     assert isinstance(result, Failure)
     assert result.message.endswith(r"<a>\x00\x1b]]>&")
@@ -184,6 +208,7 @@ def test_a_suite_holds_each_cause_moves_with_its_code_and_grows(
     assert str(tmp_path) not in suite.read_text()
     [shrunk, worst] = load_suite(suite).cases
     assert shrunk.scenario.features == {"speed": 0.5, "wait": 10, "idle": 0.5, **cause["minimal"]}
+    assert "wait" in worst.depends_on
     assert worst.scenario in {row.scenario for row in found.failures}
 
     suite.write_text(suite.read_text().replace("cases:", "# mine\ncases:"))

@@ -4,9 +4,12 @@ import pickle
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Union, get_args, get_origin
 
 import numpy as np
 import pytest
+from pydantic import BaseModel
 
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.outcome import Outcome
@@ -89,6 +92,27 @@ def test_a_spec_has_each_ability_wholly_or_not_at_all(plan):
 def test_the_spec_rules_out_nothing_that_the_subject_would_run(plan, subject):
     for scenario in plan.campaign.space.sample(np.random.default_rng(1), 20):
         assert plan.campaign.subject.rule_out(scenario) in (None, subject.check(scenario))
+
+
+def keys_of(kind, key=()):
+    """Every key that the settings can have, with ``any`` for a name that the user chooses."""
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        for name, about in kind.model_fields.items():
+            yield from keys_of(about.annotation, (*key, name))
+    elif get_origin(kind) is dict:
+        yield from keys_of(get_args(kind)[1], (*key, "any"))
+    elif get_origin(kind) in (Annotated, Union, UnionType):
+        for option in get_args(kind)[: 1 if get_origin(kind) is Annotated else None]:
+            yield from () if option is NoneType else keys_of(option, key)
+    else:
+        yield key
+
+
+def test_every_setting_and_file_is_declared_as_system_conditions_or_judge(plan):
+    spec = plan.campaign.subject
+    roles = spec.roles(plan.user_files)
+    assert [key for key in keys_of(type(spec)) if not roles.of_setting(key)] == []
+    assert [name for name in spec.fingerprint(plan.user_files) if not roles.of_file(name)] == []
 
 
 def test_a_review_takes_errors_and_no_outcomes_at_all(plan, runs):

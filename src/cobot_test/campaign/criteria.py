@@ -6,20 +6,32 @@ from pydantic import Field, field_validator
 
 from cobot_test.core.errors import suggest
 from cobot_test.core.features import Space
-from cobot_test.core.settings import BadKeyError, Count, Positive, Settings, Share, Whole, fold
+from cobot_test.core.settings import (
+    BadKeyError,
+    Count,
+    Number,
+    Positive,
+    Settings,
+    Share,
+    Whole,
+    fold,
+)
 
 MAX_SAMPLE = 100_000
-MAX_RUNS_PER_CASE = 100
+MAX_NEIGHBOURS = 100
+MAX_REPEATS = 10_000
 
 
 class Acceptance(Settings):
     """What ``run --gate`` demands.
 
     The failure probability, task completion and needless stops are measured on `sample` scenarios
-    drawn as in operation, because a search's own tests are steered.
+    drawn as in operation, because a search's own tests are steered. `min_tested` is how many of
+    the search's tests must have exposed the system.
     """
 
     max_failures: int | Literal["any"] = 0
+    min_tested: Count = 1
     max_failure_probability: Share | None = None
     min_task_completion: Share | None = None
     max_needless_stops: Share | None = None
@@ -52,13 +64,15 @@ class CheckSettings(Settings):
 
     Attributes:
         steps: by feature, how far apart neighbours lie; by default in whatever is a time.
-        repeats: runs of the failure itself; by default 3 if the subject is not deterministic.
+        repeats: runs of the failure itself; by default, if it may come by chance, as many as
+            show with `confidence` that its old rate is gone.
         allow_idle: whether a system that does nothing at all in a scenario has fixed it.
     """
 
-    neighbours: Annotated[Whole, Field(ge=0, le=MAX_RUNS_PER_CASE)] = 4
+    neighbours: Annotated[Whole, Field(ge=0, le=MAX_NEIGHBOURS)] = 4
     steps: dict[str, Positive] = Field(default_factory=dict)
-    repeats: Annotated[Count, Field(le=MAX_RUNS_PER_CASE)] | None = None
+    repeats: Annotated[Count, Field(le=MAX_REPEATS)] | None = None
+    confidence: Annotated[Number, Field(ge=0.5, le=0.9999)] = 0.95
     allow_idle: bool = False
 
     def verify(self, space: Space) -> None:

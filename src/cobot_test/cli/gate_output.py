@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 
 Json = Mapping[str, Any]
 Junit = Annotated[Path | None, Option(metavar="PATH", help="Write the result as JUnit XML.")]
+Accept = Annotated[
+    list[str] | None,
+    Option(metavar="KEY", help="Accept a change to the conditions or the judge, by its name."),
+]
 
 SHOWN_CASES = 10
 SHOWN_PAIRS = 3
@@ -27,6 +32,7 @@ _FINAL = {True: "bold green", False: "bold red"}
 _STYLES = {
     **STYLES,
     "idle": "yellow",
+    "incomparable": "yellow",
     "met": "green",
     "missed": "bold red",
     "unmeasured": "magenta",
@@ -44,12 +50,16 @@ def print_check(check: CheckResult) -> None:
         say(line, _STYLES.get(case["status"]))
     _more(len(cases) - SHOWN_CASES, "--json")
     say(f"{check['name']}: {gate_text.check_finding(check)}", _FINAL[check["passed"]])
+    if check["counts"]["incomparable"]:
+        flags = shlex.join(word for name in check["unaccepted"] for word in ("--accept", name))
+        say(f"An easier test is no fix. Undo the change or, if it is meant, add: {flags}")
     if check["changed"] == [] and not check["passed"]:
         say("No setting or file that is tracked has changed. Name a fix with --set or --campaign.")
     say(text.DISCLAIMER, "dim")
 
 
 def print_gate(gate: GateResult) -> None:
+    warn(gate["warnings"])
     for criterion in gate["criteria"]:
         line = f"  {criterion['status']:<10} {criterion['name']}: {criterion['finding']}"
         say(line, _STYLES[criterion["status"]])

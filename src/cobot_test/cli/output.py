@@ -78,6 +78,8 @@ def print_findings(summary: Mapping[str, Any], folder: Path | None) -> None:
         say(f"  {verdict:<10} {count:>5}  {meaning}", STYLES.get(verdict))
     if summary["counts"]:
         say("; ".join(f"{name}: {n}" for name, n in summary["counts"].items()).capitalize())
+    if summary["output"]:
+        say(text.output(summary["output"]))
     if summary["oracle"]:
         say(f"Oracle: {summary['oracle']}")
     if summary["causes"]:

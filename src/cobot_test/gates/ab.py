@@ -4,8 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict
 
 import numpy as np
 
@@ -17,17 +16,13 @@ from cobot_test.core.outcome import Outcome, Verdict, count_verdicts
 from cobot_test.execution.executor import Executor, Job
 from cobot_test.execution.jobs import OnProgress, jobs_for, run_jobs, run_preflight
 from cobot_test.gates.changes import changes_between
-from cobot_test.gates.paired import LEVEL, compare_flags, compare_numbers
-from cobot_test.gates.results import AbResult, Disagreement, PairedFlags, brief
+from cobot_test.gates.paired import compare_flags, compare_numbers
+from cobot_test.gates.results import AbResult, Disagreement, PairedFlags, PairedNumbers, brief
+from cobot_test.gates.safer import Side, conclude, costs, failed
 from cobot_test.store.kept import stamp
 from cobot_test.store.results import Results
-from cobot_test.subjects.abilities import (
-    PreflightResult,
-    cycle_time_of,
-    doubt_of,
-    review_of,
-    work_of,
-)
+from cobot_test.subjects.abilities import cycle_time_of, review_of
+from cobot_test.subjects.work import WorkMeasures, work_of
 
 STEERED = (
     "These are a campaign's own tests. A search steers them towards the failures of the system "
@@ -37,20 +32,13 @@ STEERED = (
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Side:
-    name: str
-    plan: Plan
-    preflight: Sequence[PreflightResult]
-    outcomes: Sequence[Outcome]
-
-
 def compare_systems(
     plans: tuple[Plan, Plan],
     open_executor: Callable[[Plan], Executor],
     results: Results | None = None,
     saved: bool = False,
     on_progress: OnProgress | None = None,
+    accept: str | Sequence[str] = (),
 ) -> AbResult:
     """What ``ab --json`` prints. `results` is A's folder, whose tests are run if `saved`."""
     if set(plans[0].campaign.features) != set(plans[1].campaign.features):
@@ -74,21 +62,21 @@ def compare_systems(
         why = next(unjudged, "none ran")
         raise CannotRunError(f"no scenario got a verdict from both systems: {why}. Mend that.")
     pairs = [(a.outcomes[i], b.outcomes[i]) for i in both]
-    failures = compare_flags([(_failed(x), _failed(y)) for x, y in pairs])
-    changes = changes_between(*plans)
+    failures = compare_flags([(failed(x), failed(y)) for x, y in pairs])
+    changes = changes_between(*plans).accepting(accept)
     warnings = [*(f"{s.name}: {w}" for s in sides for w in _warnings(s)), *changes.warnings()]
     if not changes.words():
         warnings.append("A and B have the same settings and code. Change one with --b KEY=VALUE.")
-    safer, conclusion = _conclude(a, b, failures, not changes.of_judging())
+    safer, conclusion = conclude(a, b, failures, changes.unaccepted())
     names = work_of(a.plan.campaign.subject)
-    work = _measure(pairs, names.done)
-    if safer and work and work["p"] < LEVEL and (work["a"] < work["b"]) == (safer == "a"):
-        counts = "{:,} times against {:,}".format(*sorted((work["a"], work["b"])))
-        conclusion += f" But it does its task less often: {counts}."
+    work, output = _measure(pairs, names.done), dict(_outputs(pairs, names))
+    if safer:
+        conclusion += "".join(costs(safer, work, output))
     return {
         **stamp(results),
         "name": a.plan.campaign.name,
         "changed": changes.words(),
+        "unaccepted": [change.name for change in changes.unaccepted()],
         "scenarios": len(jobs),
         "saved": saved,
         "seed": a.plan.campaign.search.seed,
@@ -99,6 +87,7 @@ def compare_systems(
         "task_done": work,
         "needless_stops": _measure(pairs, names.needless_stop),
         "cycle_time": compare_numbers(list(_cycle_times(a, b, [jobs[i] for i in both]))),
+        "output": output,
         "verdicts": {side.name.lower(): count_verdicts(side.outcomes) for side in sides},
         "preflight": {side.name.lower(): list(map(asdict, side.preflight)) for side in sides},
         "warnings": [*warnings, *[STEERED] * saved],
@@ -125,43 +114,19 @@ def _saved_jobs(plan: Plan, results: Results) -> list[Job]:
     return jobs_for((row.scenario for row in rows[: search.budget]), search.seed)
 
 
-def _conclude(
-    a: Side, b: Side, failures: PairedFlags, judged_alike: bool
-) -> tuple[str | None, str]:
-    """A system is safer only if it works, and still would be if all that is in doubt had failed."""
-    counts = f"only A fails in {failures['only_a']:,}, and only B in {failures['only_b']:,}"
-    evidence = f"of {failures['pairs']:,} scenarios, {counts} (p = {failures['p']:.2g})"
-    if failures["p"] >= LEVEL:
-        return None, f"No difference in safety is shown: {evidence}."
-    best, other = (b, a) if failures["only_a"] > failures["only_b"] else (a, b)
-    if not judged_alike:
-        return None, f"{best.name} fails less, but by another definition of failure: {evidence}."
-    if _does_not_work(best):
-        return None, f"{best.name} fails less, but it does not do its job: {evidence}."
-    doubt = partial(doubt_of, best.plan.campaign.subject)
-    worst_case = [
-        (_failed(ours) or ours.verdict is Verdict.ERROR or bool(doubt(ours)), _failed(theirs))
-        for ours, theirs in zip(best.outcomes, other.outcomes, strict=True)
-        if Verdict.INVALID not in (ours.verdict, theirs.verdict)
-    ]
-    worst = compare_flags(worst_case)
-    if worst["only_a"] >= worst["only_b"] or worst["p"] >= LEVEL:
-        unsure = "doubtful passes" if any(map(doubt, best.outcomes)) else "errors"
-        return None, f"{best.name} fails less, but its {unsure} could hide as much: {evidence}."
-    return best.name.lower(), f"{best.name} is safer: {evidence}."
-
-
-def _does_not_work(side: Side) -> bool:
-    judged = [outcome for outcome in side.outcomes if outcome.verdict.judged]
-    name = work_of(side.plan.campaign.subject).done
-    done = [o.measures[name] for o in judged if o.measures.get(name) is not None]
-    never_done = not any(done) if done else all(outcome.vacuous for outcome in judged)
-    return never_done or any(check.problem for check in side.preflight)
+def _outputs(
+    pairs: Sequence[tuple[Outcome, Outcome]], work: WorkMeasures
+) -> Iterator[tuple[str, PairedNumbers]]:
+    for name in work.output:
+        values = ((work.output_of(a, name), work.output_of(b, name)) for a, b in pairs)
+        if row := compare_numbers([(a, b) for a, b in values if a is not None and b is not None]):
+            yield name, row
 
 
 def _warnings(side: Side) -> Iterator[str]:
     yield from (f"Preflight '{c.name}' failed: {c.problem}" for c in side.preflight if c.problem)
     yield from review_of(side.plan.campaign.subject, side.outcomes).warnings
+    yield from work_of(side.plan.campaign.subject).warn_of_cut_short(side.outcomes, "scenarios")
     for verdict, words in ((Verdict.ERROR, "ended in an error"), (Verdict.INVALID, "were invalid")):
         if reasons := Counter(o.reason for o in side.outcomes if o.verdict is verdict):
             yield (
@@ -180,7 +145,7 @@ def _cycle_times(a: Side, b: Side, jobs: Sequence[Job]) -> Iterator[tuple[float,
     """Where both did the task. An episode that a failure cut short is not a fast one."""
     for job in jobs:
         runs = [(side.plan.campaign.subject, side.outcomes[job.id]) for side in (a, b)]
-        if all(o.measures.get(work_of(spec).done, not _failed(o)) for spec, o in runs):
+        if all(o.measures.get(work_of(spec).done, not failed(o)) for spec, o in runs):
             first, second = (cycle_time_of(spec, job.scenario, o) for spec, o in runs)
             if first is not None and second is not None:
                 yield first, second
@@ -190,7 +155,7 @@ def _disagreements(a: Side, b: Side, jobs: Sequence[Job]) -> list[Disagreement]:
     """Worst first: failures by their margin, then errors, then the rest."""
 
     def badness(outcome: Outcome) -> tuple[bool, bool, float]:
-        return not _failed(outcome), outcome.verdict is not Verdict.ERROR, outcome.margin or 0.0
+        return not failed(outcome), outcome.verdict is not Verdict.ERROR, outcome.margin or 0.0
 
     runs = zip(jobs, a.outcomes, b.outcomes, strict=True)
     differing = [(job, x, y) for job, x, y in runs if x.verdict is not y.verdict]
@@ -203,7 +168,3 @@ def _disagreements(a: Side, b: Side, jobs: Sequence[Job]) -> list[Disagreement]:
         }
         for job, x, y in sorted(differing, key=lambda run: min(map(badness, run[1:])))
     ]
-
-
-def _failed(outcome: Outcome) -> bool:
-    return outcome.verdict is Verdict.FAIL

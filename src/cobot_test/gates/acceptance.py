@@ -4,17 +4,20 @@ A criterion is `met`, `missed` or `unmeasured`, and only the first passes.
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from cobot_test.analysis.risk.interval import TAIL
 from cobot_test.analysis.risk.result import Risk
 from cobot_test.campaign.config import Campaign
+from cobot_test.core.outcome import Outcome
 from cobot_test.formats.percent import percent
-from cobot_test.gates.results import CriterionResult, GateResult, Status
+from cobot_test.gates.exposure import exposure
+from cobot_test.gates.results import CriterionResult, Exposure, GateResult, Status
 from cobot_test.store.kept import stamp
 from cobot_test.store.results import Results
-from cobot_test.store.summary import relation_problem, tested, unique_rows
-from cobot_test.subjects.abilities import doubt_of, review_of, work_of
+from cobot_test.store.summary import relation_problem, unique_rows
+from cobot_test.subjects.abilities import doubt_of, review_of
+from cobot_test.subjects.work import work_of
 
 Criteria = Iterator[CriterionResult]
 # A share with the words for what it is a share of, or None with the reason.
@@ -31,8 +34,9 @@ def judge(
 ) -> GateResult:
     """`no_sample` says why a sample is missing. `figures` are of perception and of coverage."""
     wanted, work = campaign.acceptance, work_of(campaign.subject)
-    criteria = list(_always(results, sample))
-    if flags := _flags(results, work.done):
+    evidence = exposure(campaign, results, sample)
+    criteria = [*_always(results, sample), _tested(evidence, results, wanted.min_tested)]
+    if flags := _flags(results, work.worked):
         words = f"the task was done in {sum(flags):,} of {len(flags):,}"
         criteria.append(_criterion("works", any(flags), words))
     if isinstance(wanted.max_failures, int):
@@ -49,11 +53,17 @@ def judge(
     floors |= {f"coverage {name}": share for name, share in wanted.min_coverage.items()}
     criteria += [_share(n, figures[n], least) for n, least in floors.items() if least is not None]
     criteria += [*_by_subject(campaign, results, sample), *_relations(campaign, results)]
+    outcomes = [row.outcome for row in results.rows if row.independent]
+    warnings = work.warn_of_cut_short(outcomes, "tests")
+    if sample and sample["cut_short"]:
+        warnings.append(f"{sample['cut_short']:,} of the sample's scenarios were cut short.")
     return GateResult(
         **stamp(results),
         name=campaign.name,
         passed=all(criterion["status"] == "met" for criterion in criteria),
         criteria=criteria,
+        evidence=evidence,
+        warnings=warnings,
         settings={key: results.meta["campaign"][key] for key in ("acceptance", "relations")},
         sample=sample,
     )
@@ -81,9 +91,14 @@ def _always(results: Results, sample: Risk | None) -> Criteria:
     errors = len(reasons) + (sample["verdicts"]["error"] if sample else 0)
     words = f"{errors:,} ended in an error" + "".join(f"; the first: {r}" for r in reasons[:1])
     yield _criterion("errors", not errors, words, errors, 0)
-    telling = tested(summary)
-    words = f"{telling:,} of {summary['unique']:,} scenarios put the system to the test"
-    yield _criterion("tested", telling > 0, words, telling, 1)
+
+
+def _tested(evidence: Exposure, results: Results, least: int) -> CriterionResult:
+    exposed, run = evidence["exposed"], sum(row.independent for row in results.rows)
+    words = f"{exposed:,} of {run:,} tests put the system to the test; at least {least:,} needed"
+    if evidence["cut_short"]:
+        words += f". Not counted: {evidence['cut_short']:,} that were cut short"
+    return _criterion("tested", exposed >= least, words, exposed, least)
 
 
 def _by_subject(campaign: Campaign, results: Results, sample: Risk | None) -> Criteria:
@@ -120,7 +135,9 @@ def _probability(most: float, sample: Risk | None, no_sample: str) -> CriterionR
         f"up to {percent(high, 3)} at 95% confidence, from {failed:,} of {sample['tests']:,} "
         f"sampled scenarios; at most {percent(most, 3)} allowed"
     )
-    if high > most > 0 and not failed:
+    if sample["cut_short"]:
+        words += f". That counts as failures the {sample['cut_short']:,} that were cut short"
+    elif high > most > 0 and not failed:
         needed = math.ceil(math.log(TAIL) / math.log1p(-most))
         words += f". Showing that takes an acceptance.sample of at least {needed:,}"
     return _criterion("failure_probability", high <= most, words, high, most)
@@ -131,7 +148,7 @@ def _how_often(
 ) -> Figure | None:
     missing = None, f"the subject gives no measure '{measure}'"
     if results.has_payloads:
-        flags = _flags(results, measure)
+        flags = _flags(results, lambda outcome: outcome.measures.get(measure))
         return (sum(flags) / len(flags), "of the campaign's tests") if flags else missing
     if sample is None:
         return None
@@ -160,8 +177,8 @@ def _share(name: str, figure: Figure, limit: float, least: bool = True) -> Crite
     return _criterion(name, met, f"{percent(share, 2)} {words}; {bound}", share, limit)
 
 
-def _flags(results: Results, measure: str) -> list[bool]:
+def _flags(results: Results, read: Callable[[Outcome], object]) -> list[bool]:
     """A measure in each scenario with a verdict; empty if the subject never gives it."""
     rows = (row for row in results.rows if row.duplicate_of is None and row.outcome.verdict.judged)
-    values = [row.outcome.measures.get(measure) for row in rows]
+    values = [read(row.outcome) for row in rows]
     return [bool(value) for value in values] if any(v is not None for v in values) else []

@@ -1,99 +1,187 @@
-"""How one subject differs from another."""
+"""How one campaign differs from another, and whether only its system does."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cobot_test.campaign.plan import Plan
-from cobot_test.store.folder import changed_files
+from cobot_test.core.settings import fold
 from cobot_test.store.results import Results
+from cobot_test.subjects.roles import DeclaresRoles, Role, Roles, declare
 
-# Settings that say what counts as a failure, or end an episode before one can happen.
-_JUDGING = ("kind", "oracle.", "zone.", "contact.", "requirements.", "max_seconds", "system.mode")
-# Settings that say who comes and how, or who attacks. A system is not made safer by them.
-_THREAT = ("person.", "conditions.human_", "conditions.attack", "adversary.", "box.mass")
+# All that decides a test: the sections `subject`, `features` and `constraints`, and `files`, which
+# are the subject's hashes.
+Terms = Mapping[str, Any]
+Key = tuple[str, ...]
+
+_WARNINGS = {
+    Role.JUDGE: "What counts as a failure differs too, not only the system",
+    Role.CONDITIONS: "What the system is tested with differs too",
+    None: "The subject does not say whether these are part of the system",
+}
 _OF_SIMULATING = ("subject.simulator", "subject.timeout")
 _SHOWN = 60  # characters of a value
 
 
 @dataclass(frozen=True)
+class Change:
+    """`role` is None where the subject declares none."""
+
+    key: Key
+    old: Any
+    new: Any
+    role: Role | None
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.key).removeprefix("files.")
+
+    def words(self) -> str:
+        if self.key[0] == "files":
+            return f"the content of {self.name}"
+        return f"{self.name} from {_show(self.old)} to {_show(self.new)}"
+
+    def named_by(self, given: str) -> bool:
+        """A name covers the keys below it. ``subject`` may be left out, and alone names nothing."""
+        own, other = (fold(name).removeprefix("subject.") for name in (self.name, given))
+        return f"{own}.".startswith(f"{other}.")
+
+
+@dataclass(frozen=True)
 class Changes:
-    """Each of `settings` is a dotted key, its old value and its new one.
+    """`driven` are the features that stand for a setting. The user has named `accept`."""
 
-    `features` are the names of the campaign's.
-    """
+    found: Sequence[Change] = ()
+    driven: Sequence[str] = ()
+    accept: Sequence[str] = ()
 
-    settings: Sequence[tuple[str, Any, Any]] = ()
-    files: Sequence[str] = ()
-    features: Sequence[str] = ()
+    def accepting(self, names: str | Sequence[str]) -> "Changes":
+        return replace(self, accept=[names] if isinstance(names, str) else list(names))
 
     def words(self) -> list[str]:
-        return [
-            *(f"{key} from {_show(old)} to {_show(new)}" for key, old, new in self.settings),
-            *(f"the content of {name}" for name in self.files),
-        ]
+        return [change.words() for change in self.found]
 
-    def of_judging(self) -> list[str]:
-        """The keys that change what counts as a failure."""
-        return [k for k, _, _ in self.settings if k.removeprefix("subject.").startswith(_JUDGING)]
+    def of_the_test(self) -> list[Change]:
+        return [change for change in self.found if change.role is not Role.SYSTEM]
+
+    def accepted(self) -> list[Change]:
+        return [c for c in self.of_the_test() if any(map(c.named_by, self.accept))]
+
+    def unaccepted(self) -> list[Change]:
+        """While there is one of these, nothing is called fixed or safer."""
+        return [c for c in self.of_the_test() if not any(map(c.named_by, self.accept))]
 
     def warnings(self) -> list[str]:
-        keys = {key: key.removeprefix("subject.") for key, _, _ in self.settings}
-        dials = tuple(f"{short.removeprefix('conditions.')}." for short in keys.values())
+        short = (c.name.removeprefix("subject.").removeprefix("conditions.") for c in self.found)
+        dials = tuple(f"{name}." for name in short)
         found = {
-            "What counts as a failure differs too, not only the system": self.of_judging(),
-            "What the system is tested with differs too": [
-                key for key, short in keys.items() if short.startswith(_THREAT)
-            ],
-            "These are features, so each scenario's own value takes the setting's place": [
-                name for name in self.features if f"{name}.".startswith(dials)
-            ],
+            words: [change.name for change in self.unaccepted() if change.role is role]
+            for role, words in _WARNINGS.items()
         }
+        found["These changes to the test are accepted"] = [c.name for c in self.accepted()]
+        found["These are accepted, but name no change to the test"] = [
+            name for name in self.accept if not any(c.named_by(name) for c in self.of_the_test())
+        ]
+        found["These are features, so each scenario's own value takes the setting's place"] = [
+            name for name in self.driven if f"{name}.".startswith(dials)
+        ]
         return [f"{words}: {', '.join(names)}." for words, names in found.items() if names]
 
     def beyond_the_simulator(self) -> list[str]:
         """A warning for ``confirm``, which is to tell simulators apart and nothing else."""
-        others = [s for s in self.settings if not s[0].startswith(_OF_SIMULATING)]
-        words = "; ".join(Changes(others).words())
+        settings = (change for change in self.found if change.key[0] != "files")
+        words = "; ".join(c.words() for c in settings if not c.name.startswith(_OF_SIMULATING))
         return [f"Not only the simulator differs: {words}."] if words else []
 
 
+def roles_of(plan: Plan) -> Roles:
+    """The files of a subject that declares nothing are taken for its system's."""
+    subject = plan.campaign.subject
+    if isinstance(subject, DeclaresRoles):
+        return subject.roles(plan.user_files)
+    return Roles(declare(), dict.fromkeys(subject.fingerprint(plan.user_files), Role.SYSTEM))
+
+
+def terms_of(plan: Plan) -> Terms:
+    hashes = plan.campaign.subject.fingerprint(plan.user_files)
+    return _terms(plan.campaign.model_dump(mode="json"), hashes)
+
+
 def changes_since(results: Results, plan: Plan) -> Changes:
-    stored, present = results.meta, plan.campaign.subject
-    settings = _differences(
-        "subject", stored["campaign"]["subject"], present.model_dump(mode="json")
-    )
-    files = _edited(stored["hashes"], present.fingerprint(plan.user_files))
-    return Changes(list(settings), files, _driving(plan))
+    return changes_from(_terms(results.meta["campaign"], results.meta["hashes"]), plan)
 
 
 def changes_between(a: Plan, b: Plan) -> Changes:
-    old, new = (plan.campaign.subject.model_dump(mode="json") for plan in (a, b))
-    first, second = (plan.campaign.subject.fingerprint(plan.user_files) for plan in (a, b))
-    return Changes(list(_differences("subject", old, new)), _edited(first, second), _driving(b))
+    return changes_from(terms_of(a), b)
 
 
-def _driving(plan: Plan) -> list[str]:
-    """The features that stand for a setting of the subject."""
-    defaults = plan.campaign.subject.defaults()
-    return [name for name in plan.campaign.features if name in defaults]
+def changes_from(old: Terms, plan: Plan) -> Changes:
+    subject, new, roles = plan.campaign.subject, terms_of(plan), roles_of(plan)
+    before, after = old["subject"], roles.fill(new["subject"])
+    if before.get("kind") == subject.kind:
+        before = roles.fill(before)
+    chosen = subject.model_dump(mode="json", exclude_unset=True, exclude_defaults=True)
+    found = [
+        Change(("subject", *key), was, now, roles.of_setting(key))
+        for key, was, now in _differences((), before, after, chosen)
+    ]
+    found += _of_features(old["features"], new["features"], plan, roles)
+    if not set(new["constraints"]) <= set(old["constraints"]):
+        key = ("constraints",)
+        found.append(Change(key, old["constraints"], new["constraints"], Role.CONDITIONS))
+    # A file that only one side uses comes with a setting or an import that differs too.
+    for name, now in sorted(new["files"].items()):
+        if (was := old["files"].get(name, now)) != now:
+            found.append(Change(("files", name), was, now, roles.of_file(name)))
+    return Changes(found, [name for name in plan.campaign.features if name in subject.defaults()])
 
 
-def _edited(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
-    """A file that only one side uses comes with a setting or an import that differs too."""
-    return [name for name in changed_files(old, new) if name in old and name in new]
+def _terms(campaign: Mapping[str, Any], hashes: Mapping[str, str]) -> Terms:
+    features = {
+        name: {k: v for k in ("min", "max", "choices", "nominal") if (v := keys.get(k)) is not None}
+        for name, keys in campaign["features"].items()
+    }
+    sections = {"subject": campaign["subject"], "features": features}
+    return {**sections, "constraints": campaign.get("constraints", []), "files": hashes}
 
 
-def _differences(key: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
-    if isinstance(old, Mapping) and isinstance(new, Mapping):
-        # Only what the user names comes and goes. Other keys do so with a kind, or a release.
-        free = key.endswith((".options", ".requirements", ".fixtures"))
-        for name in {**old, **new}:
-            if free or (name in old and name in new):
-                yield from _differences(f"{key}.{name}", old.get(name), new.get(name))
-    elif old != new:
-        yield key, old, new
+def _of_features(old: Terms, new: Terms, plan: Plan, roles: Roles) -> Iterator[Change]:
+    """A wider range leaves every old test as it was, and so does a new feature at its default."""
+    defaults, nominal = plan.campaign.subject.defaults(), plan.campaign.nominal.features
+    for name in {**old, **new}:
+        was, now = old.get(name), new.get(name)
+        if was is None:
+            same = name in defaults and defaults[name] == nominal[name]
+        else:
+            same = now is not None and _covers(now, was)
+        if not same:
+            yield Change(("features", name), was, now, roles.of_feature(name))
+
+
+def _covers(new: Terms, old: Terms) -> bool:
+    if new.keys() != old.keys() or new.get("nominal") != old.get("nominal"):
+        return False
+    if "choices" in old:
+        return all(choice in new["choices"] for choice in old["choices"])
+    return bool(new["min"] <= old["min"] and old["max"] <= new["max"])
+
+
+def _differences(key: Key, old: Any, new: Any, chosen: Any) -> Iterator[tuple[Key, Any, Any]]:
+    """`chosen` is what the user has set in `new`.
+
+    A key that `old` lacks may have come with a release or a kind. At its default, it means what
+    its absence meant.
+    """
+    if not (isinstance(old, Mapping) and isinstance(new, Mapping)):
+        if old != new:
+            yield key, old, new
+        return
+    same_kind = old.get("kind") == new.get("kind")
+    chosen = chosen if isinstance(chosen, Mapping) else {}
+    for name in {**old, **new}:
+        if (name in new or same_kind) and (name in old or name in chosen):
+            yield from _differences((*key, name), old.get(name), new.get(name), chosen.get(name))
 
 
 def _show(value: Any) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from pydantic import BaseModel
 from ruamel.yaml import YAML
@@ -19,6 +19,7 @@ from cobot_test.core.settings import spelt_as
 from cobot_test.formats.files import read_text, replace_file
 from cobot_test.formats.yaml_file import MAX_BYTES, parse_yaml, read_yaml
 from cobot_test.gates.changes import changes_since
+from cobot_test.gates.memory import remember
 from cobot_test.gates.suite import Case, fit, suite_of_folder
 from cobot_test.gates.suite_file import FORMAT_VERSION, SHIPPED, suite_of_document
 
@@ -26,10 +27,26 @@ HEAD = "# Failures that must stay fixed. Run them with 'cobot-test check', pytes
 _KEPT = ("name", "features", "constraints", "subject", "check")
 
 
+class Export(TypedDict):
+    suite: str
+    added: int
+    cases: int
+    shrunk: bool
+    changed: list[str]
+    warnings: list[str]
+
+
 def export_suite(
-    folder: Path, path: Path, campaign: str | None, overrides: Mapping[str, Any]
-) -> dict[str, Any]:
-    """With `campaign`, the suite names that file; otherwise it holds a copy of the folder's."""
+    folder: Path,
+    path: Path,
+    campaign: str | None,
+    overrides: Mapping[str, Any],
+    accept: Sequence[str] = (),
+) -> Export:
+    """With `campaign`, the suite names that file; otherwise it holds a copy of the folder's.
+
+    The suite remembers the old value of each change to the test that is not in `accept`.
+    """
     if campaign is not None and overrides:
         raise InputError(f"--set would be lost, as the suite follows {campaign}. Edit that file.")
     if os.path.isdir(path):  # noqa: PTH112 - is_dir may raise
@@ -43,7 +60,7 @@ def export_suite(
     yaml.width, yaml.preserve_quotes = MAX_BYTES, True
     yaml.indent(mapping=2, sequence=4, offset=2)
     known: Sequence[Case] = ()
-    cases, changes, text = suite.cases, suite.changes, io.StringIO()
+    cases, changes, head = suite.cases, suite.changes, ""
     if path.exists():
         if campaign is not None or overrides:
             raise InputError(f"{path} has its campaign. Edit it there, or choose another --out.")
@@ -53,8 +70,9 @@ def export_suite(
         changes = changes_since(suite.results, present.plan) if suite.results else changes
         content = yaml.load(read_text(path))  # keeps the user's comments
     else:
-        text.write(HEAD)
-        content = {"suite": FORMAT_VERSION, **_system(suite.plan, campaign, path), "cases": []}
+        head, system = HEAD, _system(suite.plan, campaign, path)
+        content = CommentedMap({"suite": FORMAT_VERSION, **system, "cases": []})
+    changes = changes.accepting(accept)
     saved = {(case.scenario, case.seed) for case in known}
     new = [case for case in cases if (case.scenario, case.seed) not in saved]
     names = {case.name for case in known}
@@ -63,12 +81,17 @@ def export_suite(
         free = (case.name if n == 1 else f"{case.name}-{n}" for n in count(1))
         names.add(name := next(name for name in free if name not in names))
         entries.append(_entry(name, case))
-    if new:
-        yaml.dump(content, text)
-        if len(text.getvalue().encode()) > MAX_BYTES:
-            raise InputError(f"{path} would be over {MAX_BYTES // 1024} KB. Check {folder} itself.")
-        suite_of_document(path, parse_yaml(text.getvalue(), str(path)))  # it must be readable
-        replace_file(path, text.getvalue())
+    if accept or new or spelt_as("found_with", content) not in content:
+        # The campaign is read back, so that what is remembered has the paths that it has.
+        present = suite_of_document(path, parse_yaml(_text(yaml, content, path), str(path)))
+        earlier = changes.unaccepted() if new or present.unknown else []
+        own = present.changes.accepting(accept).unaccepted()
+        memory = remember(present.plan, [*earlier, *own])
+        content[key := spelt_as("found_with", content)] = _by_line(memory)
+        content.move_to_end(key)
+        text = head + _text(yaml, content, path)
+        suite_of_document(path, parse_yaml(text, str(path)))  # it must be readable
+        replace_file(path, text)
     shrunk = bool(suite.results and suite.results.summary["causes"])
     return {
         "suite": str(path),
@@ -80,12 +103,30 @@ def export_suite(
     }
 
 
+def _text(yaml: YAML, content: Any, path: Path) -> str:
+    yaml.dump(content, text := io.StringIO())
+    if len(text.getvalue().encode()) > MAX_BYTES - len(HEAD):
+        raise InputError(f"{path} would be over {MAX_BYTES // 1024} KB. Check the folder itself.")
+    return text.getvalue()
+
+
+def _by_line(memory: Mapping[str, Any]) -> dict[str, Any]:
+    """Each key of a section gets one line."""
+    return {
+        name: {key: _inline(value) for key, value in part.items()}
+        if isinstance(part, dict)
+        else part
+        for name, part in memory.items()
+    }
+
+
 def _entry(name: str, case: Case) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": name, **({"about": case.about} if case.about else {})}
     entry["features"] = dict(case.scenario.features)
     if case.scenario.payload is not None:
         entry["payload"] = _inline(case.scenario.payload)
-    return {**entry, "seed": case.seed}
+    known = {"depends_on": _inline(list(case.depends_on)), "rate": case.rate}
+    return {**entry, "seed": case.seed, **{key: value for key, value in known.items() if value}}
 
 
 def _system(plan: Plan, campaign: str | None, path: Path) -> dict[str, Any]:

@@ -34,13 +34,18 @@ class RunResult(Brief):
     variant: str
     status: str
     features: Mapping[str, Value]
+    seed: int
     seconds: float
 
 
 class CaseResult(TypedDict):
+    """A failure that may come by chance has an `old_rate`. Once gone, it has `rules_out`."""
+
     name: str
     about: str
     status: str
+    old_rate: float | None
+    rules_out: float | None
     runs: list[RunResult]
 
 
@@ -49,7 +54,9 @@ class CheckResult(Stamp):
     passed: bool
     counts: dict[str, int]
     runs: int
+    confidence: float
     changed: list[str] | None
+    unaccepted: list[str]
     preflight: list[dict[str, str]]
     warnings: list[str]
     cases: list[CaseResult]
@@ -65,10 +72,22 @@ class CriterionResult(TypedDict):
     limit: float | None
 
 
+class Exposure(TypedDict):
+    """`rules_out` is the failure rate that as many random tests would rule out."""
+
+    exposed: int
+    failed: int
+    cut_short: int
+    rules_out: float
+    words: str
+
+
 class GateResult(Stamp):
     name: str
     passed: bool
     criteria: list[CriterionResult]
+    evidence: Exposure
+    warnings: list[str]
     settings: dict[str, Any]
     sample: Risk | None
 
@@ -101,6 +120,7 @@ class Disagreement(TypedDict):
 class AbResult(Stamp):
     name: str
     changed: list[str]
+    unaccepted: list[str]
     scenarios: int
     saved: bool
     seed: int
@@ -111,6 +131,7 @@ class AbResult(Stamp):
     task_done: PairedFlags | None
     needless_stops: PairedFlags | None
     cycle_time: PairedNumbers | None
+    output: dict[str, PairedNumbers]
     verdicts: dict[str, dict[str, int]]
     preflight: dict[str, list[dict[str, str]]]
     warnings: list[str]

@@ -10,6 +10,7 @@ from cobot_test.campaign.plan import CampaignSource, Plan, load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.gates.chance import old_rates
 from cobot_test.gates.changes import Changes, changes_since
 from cobot_test.store.database import Row
 from cobot_test.store.kept import read_stamped
@@ -21,22 +22,34 @@ EXAMPLES_PER_MECHANISM = 3  # where no causes have been sought
 
 @dataclass(frozen=True)
 class Case:
-    """`seed` is the episode's own, so that a failure which needs some noise meets it again."""
+    """A saved failure.
+
+    Attributes:
+        seed: the episode's own, so that a failure which needs some noise meets it again.
+        depends_on: the features that its cause depends on, if that is known.
+        rate: if it may come by chance, the least share of runs in which it did.
+    """
 
     name: str
     scenario: Scenario
     seed: int
     about: str = ""
+    depends_on: Sequence[str] = ()
+    rate: float | None = None
 
 
 @dataclass(frozen=True)
 class RegressionSuite:
-    """Only a suite that was taken from a result folder has `results` and knows its `changes`."""
+    """Only a suite that was taken from a result folder has `results`.
+
+    `changes` are those since the failures were found, and `unknown` says which cannot be told.
+    """
 
     plan: Plan
     cases: Sequence[Case]
     results: Results | None = None
     changes: Changes = field(default_factory=Changes)
+    unknown: Sequence[str] = ()
 
 
 def suite_of_folder(
@@ -57,23 +70,29 @@ def suite_of_folder(
     summary, seed = results.summary, results.summary["seed"]
     saved = [row for row in rows if row.outcome.verdict in (Verdict.FAIL, Verdict.ERROR)]
     cases: list[Case] = []
-    about: dict[int, str] = {}
+    about: dict[int, tuple[str, list[str]]] = {}
     for number, cause in enumerate(summary["causes"], 1):
         words = ", ".join(filter(None, (cause["description"], f"when {cause['rule']}")))
-        about |= dict.fromkeys(cause["tests"], words)
+        depends_on = [n for n in results.space if n in (*cause["features"], *cause["minimal"])]
+        about |= dict.fromkeys(cause["tests"], (words, depends_on))
         shrunk = Scenario(
             summary["experiments"]["nominal"] | cause["minimal"], cause.get("payload")
         )
-        cases.append(Case(f"cause-{number}-shrunk", shrunk, shrunk.seed(seed), words))
+        cases.append(Case(f"cause-{number}-shrunk", shrunk, shrunk.seed(seed), words, depends_on))
     for row in _examples(results) if small else saved:
-        words = about.get(row.id) or row.outcome.mechanism or row.outcome.reason
-        cases.append(Case(f"test-{row.id}", row.scenario, row.seed(seed), words))
+        words, depends_on = about.get(row.id, (row.outcome.mechanism or row.outcome.reason, []))
+        cases.append(Case(f"test-{row.id}", row.scenario, row.seed(seed), words, depends_on))
     cases += _follow_ups(results, small)
     try:
         cases += _sampled(results, small)
     except (LookupError, TypeError):
         raise InputError(f"{folder}: risk.json or gate.json is damaged. Delete it.") from None
-    unique = {(case.scenario, case.seed): case for case in cases}.values()
+    unique = list({(case.scenario, case.seed): case for case in cases}.values())
+    steady = results.meta["campaign"]["subject"].get("deterministic", True)
+    if not (steady and plan.campaign.subject.repeatable()) or any(r.repeat for r in results.rows):
+        failing = [case.scenario for case in unique]
+        rates = old_rates(failing, results.rows, plan.campaign.check.confidence)
+        unique = [replace(case, rate=rate) for case, rate in zip(unique, rates, strict=True)]
     fitted = [fit(case, plan, f"{folder}, {case.name}: ") for case in unique]
     return RegressionSuite(plan, fitted, results, changes_since(results, plan))
 

@@ -1,6 +1,7 @@
 """Reading a suite file: a few saved failures, small enough to commit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,10 +20,12 @@ from cobot_test.campaign.plan import (
 )
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.scenario import Scenario, Value
-from cobot_test.core.settings import BadKeyError, Settings, Whole, first_problem, fold
+from cobot_test.core.settings import BadKeyError, Positive, Settings, Whole, first_problem, fold
 from cobot_test.formats.files import user_path
 from cobot_test.formats.scenario_list import parse_entry
 from cobot_test.formats.yaml_file import Document, read_yaml
+from cobot_test.gates.changes import Changes, changes_between
+from cobot_test.gates.memory import FoundWith
 from cobot_test.gates.suite import Case, RegressionSuite, fit, suite_of_folder
 from cobot_test.store.archive import DATABASE, is_folder
 from cobot_test.usercode.trust import announce
@@ -30,6 +33,10 @@ from cobot_test.usercode.user_files import UserFiles
 
 FORMAT_VERSION = 1
 SHIPPED = "package://cobot_test"  # in `paths`: the shipped campaigns' folder, on any machine
+FORGETFUL = (
+    "This suite does not say under which conditions and judge its cases failed, so an edit that "
+    "made its campaign easier would go unseen. 'cobot-test suite DIR --out FILE' adds that."
+)
 
 
 class CaseEntry(Settings):
@@ -38,6 +45,8 @@ class CaseEntry(Settings):
     features: dict[str, Any] = Field(default_factory=dict)
     payload: Any = None
     seed: Annotated[Whole, Field(ge=0, lt=2**31)] = 0
+    depends_on: list[str] = Field(default_factory=list)
+    rate: Annotated[Positive, Field(le=1)] | None = None
 
     @field_validator("features")
     @classmethod
@@ -55,6 +64,7 @@ class SuiteFile(Settings):
     campaign: Any
     paths: list[str] = Field(default_factory=lambda: ["."])
     cases: list[CaseEntry]
+    found_with: FoundWith | None = None
 
     @field_validator("suite")
     @classmethod
@@ -87,16 +97,21 @@ class SuiteFile(Settings):
 
 
 def load_suite(
-    source: Path, campaign: CampaignSource | None = None, overrides: Mapping[str, Any] | None = None
+    source: Path,
+    campaign: CampaignSource | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    accept: str | Sequence[str] = (),
 ) -> RegressionSuite:
     """From a result folder or a suite file. `campaign` replaces the one that it holds."""
     if source.name == DATABASE and source.is_file():
         source = source.parent
     if is_folder(source):
-        return suite_of_folder(source, campaign, overrides)
-    if not source.exists():
+        suite = suite_of_folder(source, campaign, overrides)
+    elif source.exists():
+        suite = suite_of_document(source, read_yaml(source), campaign, overrides)
+    else:
         raise InputError(f"there is no '{source}'. Give a result folder or a suite file.")
-    return suite_of_document(source, read_yaml(source), campaign, overrides)
+    return replace(suite, changes=suite.changes.accepting(accept))
 
 
 def suite_of_document(
@@ -124,10 +139,17 @@ def suite_of_document(
         for index, entry in enumerate(content.cases):
             try:
                 scenario = Scenario(entry.features, parse_entry({"payload": entry.payload}).payload)
-                cases.append(fit(Case(entry.name, scenario, entry.seed, entry.about), plan))
+                about = entry.about, entry.depends_on, entry.rate
+                cases.append(fit(Case(entry.name, scenario, entry.seed, *about), plan))
             except InputError as error:
                 raise SettingError(("cases", index), str(error)) from None
-    return RegressionSuite(plan, cases)
+    if content.found_with:
+        return RegressionSuite(plan, cases, changes=content.found_with.changes(plan))
+    changes = Changes()
+    if campaign is not None or overrides:
+        with suppress(InputError):  # its own campaign may need these in order to load
+            changes = changes_between(_own_plan(path, document, content, None), plan)
+    return RegressionSuite(plan, cases, changes=changes, unknown=[FORGETFUL])
 
 
 def _own_plan(

@@ -90,6 +90,7 @@ def imported_summary(dataset: Dataset) -> dict[str, Any]:
         **dict.fromkeys(("vacuous_passes", "vacuous_false_fails")),
         "oracle": "",
         "counts": {},
+        "output": {},
         "preflight": [],
         "warnings": list(dataset.notes),
         "worst": worst,

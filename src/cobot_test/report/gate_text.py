@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import ROUND_CEILING
 from typing import TYPE_CHECKING, Any
 
+from cobot_test.formats.percent import percent
 from cobot_test.report.text import counted, show_value
 
 if TYPE_CHECKING:
@@ -23,6 +25,7 @@ STATUSES = {
     "fail": "still failing",
     "error": "without a verdict",
     "idle": "tested nothing",
+    "incomparable": "passing, but in another test than the one that they failed",
     "excused": "tested nothing, which is allowed",
     "pass": "fixed",
 }
@@ -37,7 +40,11 @@ def check_finding(check: CheckResult) -> str:
     preflight = "; the preflight failed" * any(each["problem"] for each in check["preflight"])
     cases = f"{counted(len(check['cases']), 'saved case')} in {counted(check['runs'], 'run')}"
     ending = f"{cases}: {counts}" if counts else "no saved case"
-    return f"The check {'passed' if check['passed'] else 'failed'}. {ending}{preflight}."
+    words = f"The check {'passed' if check['passed'] else 'failed'}. {ending}{preflight}."
+    if bounds := [bound for case in check["cases"] if (bound := case.get("rules_out"))]:
+        sure, bound = percent(check["confidence"], None), percent(max(bounds), None, ROUND_CEILING)
+        words += f" At {sure} confidence, each fixed case now fails in under {bound} of its runs."
+    return words
 
 
 def worst_first(cases: Iterable[CaseResult]) -> list[CaseResult]:
@@ -57,6 +64,8 @@ def case_finding(case: CaseResult) -> str:
 def run_finding(run: RunResult) -> str:
     if run["status"] in ("idle", "excused"):
         return IDLE if run["status"] == "idle" else STATUSES["excused"]
+    if run["status"] == "incomparable":
+        return f"it passes, but across a change that is not accepted: {run['reason']}"
     if run["verdict"] == "invalid":
         return f"it can no longer be run ({run['reason']})"
     return outcome(run)
@@ -74,9 +83,10 @@ def features(values: Json) -> str:
 
 def gate_finding(gate: GateResult) -> str:
     met, total = sum(c["status"] == "met" for c in gate["criteria"]), len(gate["criteria"])
-    return (
-        f"The gate {'passed' if gate['passed'] else 'failed'}: {met} of {total} criteria are met."
-    )
+    if not gate["passed"]:
+        return f"The gate failed: {met} of {total} criteria are met."
+    shown = gate["evidence"]["words"] if "evidence" in gate else ""  # an older gate kept none
+    return f"The gate passed: {met} of {total} criteria are met. {shown}".strip()
 
 
 def ab_rows(ab: AbResult) -> Iterator[tuple[str, str, str, str, str]]:
@@ -86,7 +96,9 @@ def ab_rows(ab: AbResult) -> Iterator[tuple[str, str, str, str, str]]:
         if row:
             only = f"{row['only_a']:,} only with A, {row['only_b']:,} only with B"
             yield name, f"{row['a']:,}", f"{row['b']:,}", only, f"{row['p']:.2g}"
-    for name, means in (("mean cycle time (s)", ab["cycle_time"]), ("mean margin", ab["margin"])):
+    output = {f"mean {name.replace('_', ' ')}": row for name, row in ab.get("output", {}).items()}
+    numbers = {"mean cycle time (s)": ab["cycle_time"], **output, "mean margin": ab["margin"]}
+    for name, means in numbers.items():
         if means:
             limits = "" if means["low"] is None else " ({low:+.3g} to {high:+.3g})".format(**means)
             change = f"{means['difference']:+.3g}{limits} in {counted(means['pairs'], 'pair')}"

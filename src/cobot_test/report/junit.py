@@ -14,7 +14,7 @@ from cobot_test.gates.results import CheckResult, GateResult
 from cobot_test.report import gate_text
 
 _RESULTS: dict[str, type[Failure | Error | Skipped]] = {
-    **dict.fromkeys(("fail", "idle", "missed"), Failure),
+    **dict.fromkeys(("fail", "idle", "incomparable", "missed"), Failure),
     **dict.fromkeys(("error", "unmeasured"), Error),
     "excused": Skipped,
 }

@@ -43,6 +43,11 @@ def vacuous(summary: Mapping[str, Any], verdict: str) -> int:
     return summary.get(key) or 0
 
 
+def output(means: Mapping[str, float]) -> str:
+    each = (f"{mean:.4g} {name.replace('_', ' ')}" for name, mean in means.items())
+    return f"Mean output, where nothing failed: {', '.join(each)}"
+
+
 def setting(summary: Mapping[str, Any]) -> str:
     tests = counted(summary["tests"], "test")
     if summary["seed"] is None:

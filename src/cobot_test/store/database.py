@@ -62,6 +62,11 @@ class Row:
     seconds: float = 0.0
     repeat: int = 0
 
+    @property
+    def independent(self) -> bool:
+        """Whether it ran with a seed of its own, and so is more than a copy of an earlier test."""
+        return self.duplicate_of is None or self.repeat > 0
+
     def seed(self, campaign_seed: int) -> int:
         """The seed with which the test ran."""
         return self.scenario.seed(campaign_seed, self.repeat)

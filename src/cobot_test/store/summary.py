@@ -47,6 +47,7 @@ class Summary(TypedDict):
     vacuous_false_fails: int
     oracle: str
     counts: dict[str, int]
+    output: dict[str, float]
     preflight: list[dict[str, str]]
     warnings: list[str]
     worst: Worst | None
@@ -113,6 +114,7 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> Summary:
         "vacuous_false_fails": sum(o.vacuous and o.verdict is Verdict.FALSE_FAIL for o in outcomes),
         "oracle": review.get("oracle", ""),
         "counts": review.get("counts") or {},
+        "output": meta.get("output", {}),
         "preflight": meta.get("preflight", []),
         "warnings": [*_warnings(meta, len(rows), outcomes), *_relation_warnings(relations)],
         "worst": None

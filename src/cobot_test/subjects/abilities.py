@@ -38,14 +38,6 @@ class Review:
     tested: Mapping[str, int] | None = None
 
 
-@dataclass(frozen=True)
-class WorkMeasures:
-    """The names of the measures that tell of a subject's work. Any subject may give these."""
-
-    done: str = "task_done"
-    needless_stop: str = "needless_stop"
-
-
 @runtime_checkable
 class HasPreflight(Protocol):
     def preflight(self, nominal: Scenario) -> Mapping[str, Scenario]:
@@ -103,11 +95,6 @@ class Timed(Protocol):
 
 
 @runtime_checkable
-class NamesWork(Protocol):
-    def work_measures(self) -> WorkMeasures: ...
-
-
-@runtime_checkable
 class Pictures(Protocol):
     def picture(self, scenario: Scenario, outcome: Outcome) -> "Image | None":
         """A small still picture of a test, drawn without a run, for the report's galleries."""
@@ -121,10 +108,6 @@ class Previews(Protocol):
 
 def preflight_of(spec: object, nominal: Scenario) -> Mapping[str, Scenario]:
     return spec.preflight(nominal) if isinstance(spec, HasPreflight) else {}
-
-
-def work_of(spec: object) -> WorkMeasures:
-    return spec.work_measures() if isinstance(spec, NamesWork) else WorkMeasures()
 
 
 def review_of(spec: object, outcomes: Sequence[Outcome]) -> Review:

@@ -15,6 +15,7 @@ from cobot_test.core.errors import InputError, SettingError, describe
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, as_number
 from cobot_test.core.scenario import Scenario
+from cobot_test.subjects.roles import Role, Roles, declare
 from cobot_test.subjects.subject import SubjectSpec
 from cobot_test.usercode.callable_hash import essence, name_of
 from cobot_test.usercode.user_files import UserFiles
@@ -67,6 +68,11 @@ class FunctionSpec(SubjectSpec):
             return user_files.hash_modules({module.__name__: Path(getattr(module, "__file__", ""))})
         digest, modules = essence(self.call)
         return {"function": digest, **user_files.hash_modules(modules)}
+
+    def roles(self, user_files: UserFiles) -> Roles:
+        """The function is system and judge in one, and only its author can tell them apart."""
+        files = dict.fromkeys(self.fingerprint(user_files), Role.SYSTEM)
+        return Roles(declare(system=["call"]), files)
 
     def build(self, user_files: UserFiles) -> "FunctionSubject":
         call = user_files.load(self.call) if isinstance(self.call, str) else self.call

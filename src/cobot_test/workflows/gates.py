@@ -1,7 +1,7 @@
 """The Python entry points for keeping failures fixed."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -27,6 +27,7 @@ def check(
     *,
     campaign: CampaignSource | None = None,
     overrides: Overrides = None,
+    accept: str | Sequence[str] = (),
     junit: Place | None = None,
     workers: int | None = None,
     executor: str = "local",
@@ -39,11 +40,13 @@ def check(
         source: a result folder, which then gets ``check.json``, or a suite file.
         campaign: gives the system to check, in place of the campaign that `source` holds.
         overrides: settings by dotted key, such as ``{"subject.system.model": "new.tflite"}``.
+        accept: changes to the conditions or the judge that are meant, such as ``["subject.zone"]``.
+            Across any other, nothing counts as fixed.
         junit: where to write JUnit XML.
     """
     path = None if junit is None else user_path(junit)
     with reporting_errors(path, "check"):
-        suite = load_suite(user_path(source), campaign, overrides)
+        suite = load_suite(user_path(source), campaign, overrides, accept)
         with closing(open_executor(executor, suite.plan, workers, ray_address)) as opened:
             result = check_suite(suite, opened, on_progress)
     if path is not None:
@@ -61,6 +64,7 @@ def ab(
     b_overrides: Overrides = None,
     overrides: Overrides = None,
     saved: bool = False,
+    accept: str | Sequence[str] = (),
     workers: int | None = None,
     executor: str = "local",
     ray_address: str | None = None,
@@ -73,6 +77,7 @@ def ab(
             seed decide the scenarios, and A's folder gets ``ab.json``.
         a_overrides, b_overrides, overrides: settings by dotted key, for one or for both.
         saved: whether to run the tests of A's folder, and not fresh scenarios.
+        accept: as for `check`. Across any other such change, neither counts as safer.
     """
     from cobot_test.gates.ab import compare_systems
 
@@ -84,6 +89,7 @@ def ab(
         results,
         saved,
         on_progress,
+        accept,
     )
     if results:
         keep_result(results, "ab", result)

@@ -19,6 +19,7 @@ from cobot_test.search.strategy import Strategy
 from cobot_test.store.database import Row, Store
 from cobot_test.store.summary import unique_rows
 from cobot_test.subjects.abilities import MapsFailures, review_of
+from cobot_test.subjects.work import work_of
 
 # After this many errors and no verdict, random probes decide whether anything can run at all.
 # The strategy's own scenarios cannot: annealing may wander for long inside one broken region.
@@ -79,7 +80,9 @@ class Runner:
         finally:
             rows = unique_rows([row for _, row in sorted(self._rows.items())])
             unique = [row.outcome for row in rows]
-            self._store.set_meta({"review": asdict(review_of(self._campaign.subject, unique))})
+            subject = self._campaign.subject
+            review, output = review_of(subject, unique), work_of(subject).mean_output(unique)
+            self._store.set_meta({"review": asdict(review), "output": output})
 
     def _preflight(self, again: bool) -> None:
         if "preflight" in self._store.meta() and not again:

@@ -11,7 +11,8 @@ from cobot_test.core.outcome import Outcome, Verdict, count_verdicts
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Done, Executor, Job
 from cobot_test.execution.jobs import Evaluate, OnProgress, Progress, run_preflight, stream_jobs
-from cobot_test.subjects.abilities import PreflightResult, doubt_of, review_of, work_of
+from cobot_test.subjects.abilities import PreflightResult, doubt_of, review_of
+from cobot_test.subjects.work import work_of
 
 KEPT_FAILURES = 100
 
@@ -30,9 +31,14 @@ def assess(
     failed: list[Done] = []
     evaluate = _evaluator(executor, search.seed, budget, on_progress, failed)
     possible = campaign.limits.possible if campaign.constraints else None
-    result = estimate(campaign.space, evaluate, budget, search.seed, plain, possible)
+    work = work_of(subject)
+    result = estimate(campaign.space, evaluate, budget, search.seed, plain, possible, work.cut_off)
     outcomes = [sample.outcome for sample in result.samples]
-    review, work = review_of(subject, outcomes), work_of(subject)
+    review = review_of(subject, outcomes)
+    cut = [
+        f"{words} The upper limit counts them as failures."
+        for words in work.warn_of_cut_short(outcomes, "tests")
+    ]
     failed.sort(key=lambda done: (done.outcome.margin, done.job.id))
     failures = [_failure(done) for done in failed[:KEPT_FAILURES]]
     return {
@@ -46,12 +52,15 @@ def assess(
         "verdicts": count_verdicts(outcomes),
         "task_completion": _how_often(work.done, result),
         "needless_stops": _how_often(work.needless_stop, result),
+        "output": work.mean_output(outcomes, [float(sample.weight) for sample in result.samples]),
+        "exposed": sum(map(work.exposed, outcomes)),
+        "cut_short": sum(map(work.cut_off, outcomes)),
         "distributions": {name: f.distribution for name, f in campaign.features.items()},
         "constraints": list(campaign.constraints),
         "oracle": review.oracle,
         "preflight": [asdict(check) for check in checks],
         "doubted": sum(bool(doubt_of(subject, outcome)) for outcome in outcomes),
-        "warnings": _warnings(checks, review.warnings, result),
+        "warnings": _warnings(checks, [*review.warnings, *cut], result),
         "worst": failures[0] if failures else None,
         "failures": failures,
     }
@@ -114,7 +123,7 @@ def _warnings(
             f"{invalid} of {len(outcomes)} scenarios were invalid. The probability is among the "
             "scenarios that can exist."
         )
-    if all(o.vacuous for o in outcomes if o.verdict.judged):
+    if all(o.vacuous and o.verdict is not Verdict.FAIL for o in outcomes if o.verdict.judged):
         warnings.append("No scenario put the system to the test, so the passes are no evidence.")
     if touched := sum(o.wall_clock for o in outcomes):
         warnings.append(

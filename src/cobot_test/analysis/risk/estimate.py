@@ -6,7 +6,7 @@ earlier rounds only, and a round's share of the estimate is fixed beforehand, so
 bias the result.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,8 +62,12 @@ def estimate(
     seed: int,
     plain: bool = False,
     possible: Possible | None = None,
+    unfinished: Callable[[Outcome], bool] = lambda outcome: False,
 ) -> Estimate:
-    """Runs exactly `budget` tests. With `plain`, they follow the operating distribution as is."""
+    """Runs exactly `budget` tests. With `plain`, they follow the operating distribution as is.
+
+    A pass that is `unfinished` counts as a failure in the upper limit.
+    """
     if not 1 <= budget <= MAX_BUDGET:
         raise InputError(f"budget: found {budget:,}. For risk, use 1 to {MAX_BUDGET:,}.")
     rng = np.random.default_rng([seed, 2])  # not the stream of a search with this seed
@@ -91,7 +95,7 @@ def estimate(
             for scenario, outcome, ratio in zip(scenarios, evaluate(scenarios), ratios, strict=True)
         ]
         known = np.vstack([known, inputs[rows]])
-    return _conclude(samples, heaviest=1 / DEFENSIVE if later else 1.0)
+    return _conclude(samples, 1 / DEFENSIVE if later else 1.0, unfinished)
 
 
 def _first_round(scenarios: list[Scenario], evaluate: Evaluate) -> list[tuple[Scenario, Outcome]]:
@@ -110,7 +114,9 @@ def _lesson(outcome: Outcome) -> float:
     return -np.inf if outcome.verdict is Verdict.ERROR else np.inf
 
 
-def _conclude(samples: Sequence[Sample], heaviest: float) -> Estimate:
+def _conclude(
+    samples: Sequence[Sample], heaviest: float, unfinished: Callable[[Outcome], bool]
+) -> Estimate:
     """Invalid scenarios do not occur, so they drop out. An error may have been either verdict."""
     verdicts = [sample.outcome.verdict for sample in samples]
     failed = np.array([verdict is Verdict.FAIL for verdict in verdicts])
@@ -124,8 +130,9 @@ def _conclude(samples: Sequence[Sample], heaviest: float) -> Estimate:
     # The upper limit is mostly an allowance for regions that were never hit. That is least when
     # each round counts by its plain share, the first round in full.
     plainness = np.array([sample.plainness for sample in samples])
-    if (failed | broke).any():
-        high = upper_limit(plainness[failed | broke], plainness[held], 1.0)
+    unsure = failed | broke | np.array([unfinished(sample.outcome) for sample in samples])
+    if unsure.any():
+        high = upper_limit(plainness[unsure], plainness[held & ~unsure], 1.0)
     else:
         high = limit_without_hits(plainness[held])
     return Estimate(probability, min(low, probability), max(high, probability), samples)

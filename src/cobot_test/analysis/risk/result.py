@@ -24,6 +24,9 @@ class Risk(TypedDict):
     verdicts: dict[str, int]
     task_completion: float | None
     needless_stops: float | None
+    output: dict[str, float]
+    exposed: int
+    cut_short: int
     distributions: dict[str, str]
     constraints: list[str]
     oracle: str

@@ -29,6 +29,7 @@ def ab(
     saved: Annotated[
         bool, Option("--saved", help="Run the tests of the folder A, and not fresh scenarios.")
     ] = False,
+    accept: gate_output.Accept = None,
     workers: options.Workers = None,
     executor: options.Executor = "local",
     ray_address: options.RayAddress = None,
@@ -47,6 +48,7 @@ def ab(
             b_overrides=parse_overrides(of_b or ()),
             overrides=with_search(parse_overrides(assignments or ()), budget=budget, seed=seed),
             saved=saved,
+            accept=accept or (),
             workers=workers,
             executor=executor,
             ray_address=ray_address,

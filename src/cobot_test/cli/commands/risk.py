@@ -58,13 +58,16 @@ def _print(result: Risk) -> None:
     output.say(f"Operating distribution: {', '.join(shapes)}")
     if result["constraints"]:
         output.say(f"Among scenarios that meet: {'; '.join(result['constraints'])}")
+    if result["output"]:
+        output.say(text.output(result["output"]))
     if result["oracle"]:
         output.say(f"Oracle: {result['oracle']}")
     if worst := result["worst"]:
         output.say(f"Worst: margin {text.show_value(worst['margin'])}")
         output.say(f"  {gate_text.features(worst['features'])}")
-    # Errors raise the limit at any budget, and have their own warning.
-    if result["high"] > 3 * result["probability"] and not result["verdicts"]["error"]:
+    # These raise the limit at any budget, and have their own warnings.
+    unsure = result["verdicts"]["error"] + result["cut_short"]
+    if result["high"] > 3 * result["probability"] and not unsure:
         remedy = "A larger --budget" if result["plain"] else "A larger --budget, or --plain,"
         output.say(
             f"The upper limit allows for failures that no test came near. {remedy} lowers it."

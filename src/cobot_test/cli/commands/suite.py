@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from cobot_test.cli import options, output
+from cobot_test.cli import gate_output, options, output
 from cobot_test.formats.files import user_path
 from cobot_test.report.text import counted
 
@@ -27,6 +27,7 @@ def suite(
         ),
     ] = None,
     assignments: options.Set = None,
+    accept: gate_output.Accept = None,
     as_json: options.Json = False,
 ) -> None:
     """Keep examples of each cause in a small file, for check, pytest and colcon test."""
@@ -35,7 +36,7 @@ def suite(
         from cobot_test.gates.export import export_suite
 
         overrides = parse_overrides(assignments or ())
-        result = export_suite(user_path(folder), user_path(out), campaign, overrides)
+        result = export_suite(user_path(folder), user_path(out), campaign, overrides, accept or ())
     if as_json:
         output.print_json(result)
         return

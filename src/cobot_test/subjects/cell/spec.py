@@ -19,8 +19,10 @@ from cobot_test.subjects.cell import phrases, preflight
 from cobot_test.subjects.cell.attack_settings import AdversarySettings
 from cobot_test.subjects.cell.conditions import arrival_gap
 from cobot_test.subjects.cell.features import check_features
+from cobot_test.subjects.cell.roles import SETTINGS
 from cobot_test.subjects.cell.setting_features import read_dials
 from cobot_test.subjects.cell.settings import RULES, CellSettings
+from cobot_test.subjects.roles import Role, Roles
 from cobot_test.subjects.subject import Subject, SubjectSpec
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.paper_scene import Scene
@@ -116,6 +118,14 @@ class CellSpec(SubjectSpec, CellSettings):
         hashes = {"scene": hashlib.sha256(repr(self.scene).encode()).hexdigest()}
         hashes |= self.adversary.fingerprint(self.system, user_files)
         return hashes | choice.fingerprint(self, user_files) | self.system.fingerprint(user_files)
+
+    def roles(self, user_files: UserFiles) -> Roles:
+        """The scene's hash adds only the robot's file to what the settings say."""
+        own = ["scene", *self.system.fingerprint(user_files)]
+        others = self.adversary.fingerprint(self.system, user_files)
+        others |= choice.fingerprint(self, user_files)
+        files = dict.fromkeys(own, Role.SYSTEM) | dict.fromkeys(others, Role.CONDITIONS)
+        return Roles(SETTINGS, files)
 
     def repeatable(self) -> bool:
         return self.deterministic and choice.repeatable(self) and self.system.repeatable()

@@ -19,6 +19,7 @@ from cobot_test.subjects.abilities import PreflightResult, Review
 from cobot_test.subjects.forklifts import phrases
 from cobot_test.subjects.forklifts.monitor import Rules
 from cobot_test.subjects.forklifts.sensing import DEFAULT_PACE, Conditions, Pace
+from cobot_test.subjects.roles import Role, Roles, declare
 from cobot_test.subjects.subject import Subject, SubjectSpec
 from cobot_test.usercode.options import check_options
 from cobot_test.usercode.registry import Registry
@@ -31,6 +32,11 @@ CONTROLLERS = Registry(
     "controller",
     "cobot_test.forklift_controllers",
     {"reference": "cobot_test.subjects.forklifts.controller:ReferenceController"},
+)
+ROLES = declare(
+    system=("controller",),
+    conditions=("missions", "segments"),
+    judge=("net", "patience", "max_waits"),
 )
 
 
@@ -109,6 +115,13 @@ class ForkliftsSpec(SubjectSpec, Layout):
             except InputError as error:
                 raise SettingError((key,), str(error)) from None
         return hashes
+
+    def roles(self, user_files: UserFiles) -> Roles:
+        """A module that holds both the controller and the net counts as the judge."""
+        without_controller = self.model_copy(update={"controller": ControllerPart()})
+        files = dict.fromkeys(self.fingerprint(user_files), Role.SYSTEM)
+        files |= dict.fromkeys(without_controller.fingerprint(user_files), Role.JUDGE)
+        return Roles(ROLES, files)
 
     def defaults(self) -> Mapping[str, Value]:
         paces = {f"pace_{robot}": DEFAULT_PACE for robot in range(1, len(self.missions) + 1)}

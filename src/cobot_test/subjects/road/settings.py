@@ -1,5 +1,6 @@
 """What a campaign can set for lane keeping."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -83,3 +84,11 @@ class RoadSettings(Conditions):
         usual = {"speed_limit": speed_limit, "grip": self.grip, "light": self.light}
         varied = scenario.features if scenario else {}
         return {name: float(varied.get(name, value)) for name, value in usual.items()}
+
+
+def with_implied(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored settings, with the speed limit and the tolerance that come with their driver."""
+    driver = settings.get("driver", "camera")
+    setup = SETUPS[settings["sensors"] if ":" in driver else driver]
+    implied = dict(zip(("speed_limit", "tolerance"), setup, strict=True))
+    return {**settings, **{k: v for k, v in implied.items() if settings.get(k) is None}}

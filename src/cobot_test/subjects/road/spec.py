@@ -15,8 +15,9 @@ from cobot_test.subjects.road import parts, shape
 from cobot_test.subjects.road.diagnosis import MECHANISMS
 from cobot_test.subjects.road.geometry import Road
 from cobot_test.subjects.road.log import read_log
-from cobot_test.subjects.road.settings import Conditions, RoadSettings
+from cobot_test.subjects.road.settings import Conditions, RoadSettings, with_implied
 from cobot_test.subjects.road.validity import MIN_RADIUS
+from cobot_test.subjects.roles import Role, Roles, declare
 from cobot_test.subjects.subject import Subject, SubjectSpec
 from cobot_test.usercode.user_files import UserFiles
 
@@ -34,6 +35,11 @@ QUANTITIES = {
     "grip": ("the grip", ""),
     "light": ("the light", ""),
 }
+ROLES = declare(
+    system=("driver", "driver_options", "model", "sensors", "frame_size"),
+    conditions=("speed_limit", "grip", "light", "simulator", "simulator_options", "map_size"),
+    judge=("tolerance", "tick", "silence"),
+)
 
 
 class RoadSpec(SubjectSpec, RoadSettings):
@@ -75,6 +81,12 @@ class RoadSpec(SubjectSpec, RoadSettings):
 
     def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
         return parts.hash_parts(self, user_files)
+
+    def roles(self, user_files: UserFiles) -> Roles:
+        without_driver = self.model_copy(update={"driver": "map"})
+        files = dict.fromkeys(self.fingerprint(user_files), Role.SYSTEM)
+        files |= dict.fromkeys(without_driver.fingerprint(user_files), Role.CONDITIONS)
+        return Roles(ROLES, files, with_implied)
 
     def rule_out(self, scenario: Scenario) -> str | None:
         road = shape.road_of(scenario, self.map_size)

@@ -1,0 +1,46 @@
+"""Which of the cell's settings are the system, which the conditions, and which the judge."""
+
+from cobot_test.subjects.roles import declare
+
+# What goes wrong with a sensor happens to it. Where it stands and what it can do are chosen.
+_FAULTS = (
+    *("delay", "dropped", "dead_from", "frozen_from", "noise"),
+    *("blur", "motion_blur", "exposure", "glare", "glare_at", "depth_*"),
+)
+
+SETTINGS = declare(
+    system=(
+        "system",
+        "sensors",
+        "camera",
+        "fixtures",
+        "shipped_fixtures",
+        "robot",
+        "conditions.robot_speed",
+        "features.robot_speed",
+        "simulators.*.*timeout",
+    ),
+    conditions=(
+        "conditions",
+        "people",
+        "person",
+        "box",
+        "lights",
+        "adversary",
+        "robot.phase",
+        "simulator",
+        "simulators",
+        "shortcuts",
+        *(f"{sensor}.{fault}" for sensor in ("camera", "sensors.*") for fault in _FAULTS),
+    ),
+    judge=(
+        "max_seconds",
+        "tick",
+        "zone",
+        "oracle",
+        "contact",
+        "requirements",
+        # The mode chooses the oracle. The others say how slow or silent a system may be.
+        *(f"system.{key}" for key in ("mode", "silence", "pacing", "max_lag", "allow_slow")),
+    ),
+)
