@@ -12,7 +12,7 @@ from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import InputError, suggest
 from cobot_test.world.mesh import Mesh, capsules_mesh
 from cobot_test.world.poses import pose_of
-from cobot_test.world.scene.solid import Solid
+from cobot_test.world.scene.solid import Block, Solid
 
 LIGHTEST = 0.1  # kg, for a link whose file gives no mass
 FURTHEST = 16 * math.pi  # rad or m to which a joint without limits may be sent
@@ -222,7 +222,25 @@ def _rounded_bounds(points: Array) -> list[float]:
 @lru_cache(maxsize=8)
 def _placed(solids: tuple[Solid, ...], position: Vector, rpy: Vector) -> tuple[Solid, ...]:
     pose = pose_of(position, rpy)
-    return tuple(Solid(s.name, tuple(mesh.placed(pose) for mesh in s.meshes)) for s in solids)
+    placed = [(solid.name, tuple(mesh.placed(pose) for mesh in solid.meshes)) for solid in solids]
+    return tuple(Solid(name, meshes, _block(name, meshes)) for name, meshes in placed)
+
+
+def _block(name: str, meshes: tuple[Mesh, ...]) -> Block | None:
+    """The upright box that these meshes are, if they are one."""
+    if len(meshes) > 1 or len(meshes[0].faces) != 12:
+        return None
+    corners = np.unique(meshes[0].vertices.round(6), axis=0)
+    bottom, top = corners[:, 2].min(), corners[:, 2].max()
+    upper = corners[corners[:, 2] > top - 1e-4]
+    if len(corners) != 8 or len(upper) != 4 or (corners[:, 2] < bottom + 1e-4).sum() != 4:
+        return None
+    side, other, _ = sorted(upper[1:] - upper[0], key=np.linalg.norm)
+    if abs(side @ other) > 1e-5:
+        return None
+    size = (math.hypot(*side), math.hypot(*other), float(top - bottom))
+    centre, colour = (tuple(v.tolist()) for v in (corners.mean(axis=0), meshes[0].colours[0]))
+    return Block(name, centre, size, colour, math.atan2(side[1], side[0]))
 
 
 def ur5e(position: Vector = (0.0, 0.0, 0.0), yaw: float = 0.0) -> Robot:

@@ -1,6 +1,7 @@
 """Opens a robot's file, and tells its format by what it holds."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -8,39 +9,65 @@ from cobot_test.core.errors import InputError, SettingError
 from cobot_test.world.robots.files.chain import fold_chain
 from cobot_test.world.robots.files.tree import MAX_FILE_BYTES, MAX_LINKS, Link
 from cobot_test.world.robots.files.urdf import read_urdf
+from cobot_test.world.robots.files.looks import FileLooks
+from cobot_test.world.robots.files.macros import expand, has_macros
+from cobot_test.world.scene.files.source import Source
 from cobot_test.world.robots.robot import Robot
 from cobot_test.world.scene.files.packages import Packages
 
 
-def load_robot(file: str, packages: Packages, tip: str | None, hold: Mapping[str, float]) -> Robot:
-    """Raises ``SettingError`` with a key below ``robot``."""
+def load_robot(
+    file: str,
+    packages: Packages,
+    tip: str | None,
+    hold: Mapping[str, float],
+    arguments: Mapping[str, str] | None = None,
+    seen: bool = False,
+) -> Robot:
+    """Raises ``SettingError`` with a key below ``robot``.
+
+    Args:
+        arguments: a xacro file's.
+        seen: sensors will see its visual meshes, so those are read before it is sent to a worker.
+    """
+    source = Source(packages.user_files, packages.folders)
     try:
         path = packages.find(file)
     except InputError as error:
         raise SettingError(("file",), str(error)) from None
     try:
-        return fold_chain(path.stem, _links(path, packages), tip, hold)
+        links = _links(path, packages, arguments or {}, source)
+        robot, visuals = fold_chain(path.stem, links, tip, hold)
     except SettingError:
         raise
     except InputError as error:
         raise SettingError(("file",), f"{path}: {error}") from None
+    packages.user_files.found.files.update(source.files)
+    looks = FileLooks(visuals, tuple(source.files.values()), seen)
+    return replace(robot, looks=looks, notes=(*robot.notes, *dict.fromkeys(source.notes)))
 
 
-def _links(path: Path, packages: Packages) -> list[Link]:
+def _links(path: Path, packages: Packages, arguments: Mapping[str, str], source: Source) -> list[Link]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"it is over {MAX_FILE_BYTES >> 20} MB. Give the robot's URDF or MJCF.")
     try:
         root = ElementTree.fromstring(path.read_bytes().lstrip())
     except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(f"it is no valid XML ({error}). Give a URDF or MJCF file.") from None
-    if any("xacro" in e.tag or "${" in "".join(e.attrib.values()) for e in root.iter()):
-        raise InputError(f"it has xacro macros. Expand them: xacro {path.name} > robot.urdf")
+        raise InputError(f"it is no valid XML ({error}). Give a URDF, xacro or MJCF file.") from None
+    if has_macros(root):
+        root = expand(path, arguments, packages, source.files)
+        if root.tag == "mujoco":
+            raise InputError(f"it is MJCF with macros. Expand them: xacro {path.name} > robot.xml")
+    elif arguments:
+        raise SettingError(("arguments",), f"{path.name} is no xacro file. Remove this key.")
     if sum(element.tag in ("link", "body") for element in root.iter()) > MAX_LINKS:
         raise InputError(f"it has over {MAX_LINKS} links. Give a file with the arm alone.")
     if root.tag == "robot":
-        return read_urdf(root, path, packages)
+        if root.find("link") is None:
+            raise InputError("it has no link. If it only defines a macro, give a file that uses it.")
+        return read_urdf(root, path, packages, source)
     if root.tag == "mujoco":
         from cobot_test.world.robots.files.mjcf import read_mjcf
 
-        return read_mjcf(path, packages)
+        return read_mjcf(root, path, packages, source)
     raise InputError(f"it begins with <{root.tag}>. Give a URDF (<robot>) or MJCF (<mujoco>).")

@@ -1,21 +1,27 @@
 """Reads an MJCF file, through MuJoCo's own compiler."""
 
-import math
+from functools import partial
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 import mujoco
 import numpy as np
 
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError
-from cobot_test.world.robots.files.tree import Link, Mount
+from cobot_test.world.robots.files.tree import Link, Visual, is_marker
+from cobot_test.world.robots.files.mjcf_joints import read_mount, unmodelled
+from cobot_test.world.scene.files.mjcf import SHOWN_GROUPS, find_files, geom_meshes, texture_image
+from cobot_test.world.scene.files.source import Source
 from cobot_test.world.scene.files.packages import Packages
 
-_GEOM, _JOINT = mujoco.mjtGeom, mujoco.mjtJoint
+_GEOM = mujoco.mjtGeom
+_UNSET = (0.5, 0.5, 0.5, 1.0)  # a geom of this colour takes its material's
 
 
-def read_mjcf(path: Path, packages: Packages) -> list[Link]:
-    """The world's own shapes, such as a floor, are no part of the robot."""
+def read_mjcf(root: Element, path: Path, packages: Packages, source: Source) -> list[Link]:
+    """Each of the world's own shapes is a link too, but for the floor."""
+    find_files(root, path, path, {""}, source, 0)
     try:
         spec = mujoco.MjSpec.from_file(str(path))
         for mesh in spec.meshes:
@@ -26,21 +32,33 @@ def read_mjcf(path: Path, packages: Packages) -> list[Link]:
     except ValueError as error:
         raise InputError(f"{' '.join(str(error).split())}. Correct the file.") from None
     names = [model.body(body).name or f"body_{body}" for body in range(model.nbody)]
+    taken = {*names, *(model.site(site).name for site in range(model.nsite))}
+
+    def unique(name: str) -> str:
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        return name
+
+    textures = [texture_image(model, number) for number in range(model.ntex)]
     links = [Link(names[0])]
+    source.notes += unmodelled(model)
+    for geom in np.flatnonzero(model.geom_bodyid == 0).tolist():
+        if _GEOM(int(model.geom_type[geom])) not in (_GEOM.mjGEOM_PLANE, _GEOM.mjGEOM_HFIELD):
+            links.append(Link(unique(model.geom(geom).name or f"geom_{geom}"), names[0]))
+            _add_shapes(links[-1], model, [geom], textures)
     for body in range(1, model.nbody):
         parent, pose = names[model.body_parentid[body]], _pose(model.body(body))
         # Each joint gets a link of its own, whose origin is the joint's anchor.
         for joint in np.flatnonzero(model.jnt_bodyid == body):
-            mount, anchor = _mount(model, int(joint)), np.eye(4)
+            mount, anchor = read_mount(model, int(joint)), np.eye(4)
             anchor[:3, 3] = model.jnt_pos[joint]
             zero = mount.motion(-float(model.qpos0[model.jnt_qposadr[joint]]))
-            links.append(Link(f"{mount.name}_link", parent, pose @ anchor @ zero, mount))
+            links.append(Link(unique(f"{mount.name}_link"), parent, pose @ anchor @ zero, mount))
             parent, pose = links[-1].name, 2 * np.eye(4) - anchor  # its inverse
         link = Link(names[body], parent, pose, mass=float(model.body_mass[body]))
-        geoms = np.flatnonzero(model.geom_bodyid == body)
-        solid = [g for g in geoms if model.geom_contype[g] or model.geom_conaffinity[g]]
-        for geom in solid or geoms:
-            _add_shape(link, model, int(geom))
+        _add_shapes(link, model, np.flatnonzero(model.geom_bodyid == body).tolist(), textures)
+        link.marker |= bool(model.body_mocapid[body] >= 0 and model.body_subtreemass[body] == link.mass)
         links.append(link)
     for site in map(model.site, range(model.nsite)):
         if site.name and site.name not in names:
@@ -48,15 +66,23 @@ def read_mjcf(path: Path, packages: Packages) -> list[Link]:
     return links
 
 
-def _mount(model: mujoco.MjModel, joint: int) -> Mount:
-    name, axis = model.joint(joint).name or f"joint_{joint}", model.jnt_axis[joint].copy()
-    kind = _JOINT(int(model.jnt_type[joint]))  # a NumPy integer equals none of the enumeration
-    if kind not in (_JOINT.mjJNT_HINGE, _JOINT.mjJNT_SLIDE):
-        return Mount(name, "other", axis)
-    lower, upper = model.jnt_range[joint] if model.jnt_limited[joint] else (-math.inf, math.inf)
-    torque = float(model.jnt_actfrcrange[joint, 1]) if model.jnt_actfrclimited[joint] else None
-    hinge, limits = kind == _JOINT.mjJNT_HINGE, (float(lower), float(upper))
-    return Mount(name, "revolute" if hinge else "prismatic", axis, *limits, max_torque=torque)
+def _add_shapes(link: Link, model: mujoco.MjModel, geoms: list[int], textures: list) -> None:
+    solid = [geom for geom in geoms if model.geom_contype[geom] or model.geom_conaffinity[geom]]
+    for geom in solid or geoms:
+        _add_shape(link, model, geom)
+    shown, opacities = [g for g in geoms if model.geom_group[g] < SHOWN_GROUPS], []
+    # Of a moving body with collision shapes alone, those are better seen than nothing.
+    for geom in shown or [g for g in geoms if model.body_weldid[model.geom_bodyid[g]]]:
+        rgba, material = model.geom_rgba[geom], model.geom_matid[geom]
+        unset = bool((rgba == _UNSET).all())
+        red, green, blue, opacity = (model.mat_rgba[material] if unset and material >= 0 else rgba).tolist()
+        kind = _GEOM(int(model.geom_type[geom])).name.removeprefix("mjGEOM_").lower()
+        opacities.append(opacity)
+        if opacity > 0:
+            meshes = partial(geom_meshes, model, geom, kind, textures=textures)
+            rgb = None if unset and material < 0 else (red, green, blue)
+            link.visuals.append(Visual(_pose(model.geom(geom)), rgb, meshes))
+    link.marker = bool(geoms) and not solid and is_marker(link.name, opacities)
 
 
 def _add_shape(link: Link, model: mujoco.MjModel, geom: int) -> None:

@@ -1,21 +1,28 @@
 """Reads a URDF file. MuJoCo's reader drops speed limits, and knows no packages or Collada."""
 
 import math
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from cobot_test.core.arrays import Array
+from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import InputError, describe
 from cobot_test.world.poses import rotation
-from cobot_test.world.robots.files.tree import MAX_MESH_BYTES, Link, Mount
+from cobot_test.world.robots.files.tree import MAX_MESH_BYTES, Link, Mount, Visual, is_marker
+from cobot_test.world.mesh import Mesh
+from cobot_test.world.robots.robot import Mimic
+from cobot_test.world.scene.files.source import Source
+from cobot_test.world.scene.files.urdf import geometry_meshes
 from cobot_test.world.scene.files.packages import Packages
 
 
-def read_urdf(root: Element, path: Path, packages: Packages) -> list[Link]:
+def read_urdf(root: Element, path: Path, packages: Packages, source: Source) -> list[Link]:
     """A link's shape is its collision geometry or, if it has none, its visual geometry."""
     links: dict[str, Link] = {}
+    materials = {m.get("name"): m for m in root.iter("material") if len(m)}
     for element in (*root.findall("link"), *root.findall("joint")):
         name = element.get("name", "")
         try:
@@ -25,8 +32,15 @@ def read_urdf(root: Element, path: Path, packages: Packages) -> list[Link]:
                 raise InputError("it is defined twice. Keep one.")
             else:
                 links[name] = _link(element, path, packages)
+                _dress(links[name], element, materials, path, source)
         except InputError as error:
             raise InputError(f"{element.tag} '{name}': {error}") from None
+    # Exporters write a range of 0 to 0 where nobody filled it in. Beside true ranges it is a lock.
+    mounts = [link.mount for link in links.values() if link.mount]
+    if not any(-math.inf < mount.lower < mount.upper for mount in mounts if mount.kind == "revolute"):
+        for link in links.values():
+            if link.mount and link.mount.kind == "revolute" and link.mount.locked == 0:
+                link.mount = replace(link.mount, lower=-math.inf, upper=math.inf, locked=None)
     return list(links.values())
 
 
@@ -50,6 +64,40 @@ def _link(element: Element, path: Path, packages: Packages) -> Link:
     return link
 
 
+def _dress(
+    link: Link, element: Element, materials: dict[str | None, Element], path: Path, source: Source
+) -> None:
+    """Where it has no visual geometry, or a file of that is missing, its collision shapes show."""
+    visuals, collisions = element.findall("visual"), element.findall("collision")
+    try:
+        for mesh in element.findall("visual/geometry/mesh"):
+            source.find(mesh.get("filename", ""), path)
+    except InputError:
+        source.notes.append(
+            f"A visual mesh of '{link.name}' is missing, so sensors see its collision shapes."
+        )
+        visuals = []
+    opacities = []
+    for part in visuals or collisions:
+        material, geometry = part.find("material"), part.find("geometry/*")
+        if material is not None and not len(material):
+            material = materials.get(material.get("name"))
+        colour = None if material is None else material.find("color")
+        red, green, blue, opacity = _numbers(colour, "rgba", (0.0, 0.0, 0.0, 1.0)).tolist()
+        opacities.append(opacity)
+        if geometry is not None and opacity > 0:
+            rgb = None if colour is None else (red, green, blue)
+            meshes = partial(_meshes, geometry, material, path, source)
+            link.visuals.append(Visual(_pose(part), rgb, meshes))
+    link.marker = bool(visuals) and not collisions and is_marker(link.name, opacities)
+
+
+def _meshes(
+    geometry: Element, material: Element | None, path: Path, source: Source, colour: Vector
+) -> tuple[Mesh, ...]:
+    return geometry_meshes(geometry, material, np.array(colour), path, source)
+
+
 def _attach(joint: Element, links: dict[str, Link]) -> None:
     names = [next((e.get("link", "") for e in joint.findall(k)), "") for k in ("parent", "child")]
     for name in names:
@@ -69,8 +117,15 @@ def _attach(joint: Element, links: dict[str, Link]) -> None:
     lower, upper, speed, torque = (
         float(_numbers(limit, key, (0.0,))[0]) for key in ("lower", "upper", "velocity", "effort")
     )
-    if kind == "continuous" or (kind == "revolute" and lower >= upper):
+    stated = limit is not None and {"lower", "upper"} <= limit.attrib.keys()
+    locked = lower if stated and lower == upper and kind != "continuous" else None
+    if kind == "continuous" or (lower >= upper and locked is None):
         lower, upper = -math.inf, math.inf
+    mimic = None
+    if (follows := joint.find("mimic")) is not None:
+        [multiplier] = _numbers(follows, "multiplier", (1.0,)).tolist()
+        [offset] = _numbers(follows, "offset", (0.0,)).tolist()
+        mimic, locked = Mimic(follows.get("joint", ""), multiplier, offset), None
     link.mount = Mount(
         name,
         "prismatic" if kind == "prismatic" else "revolute",
@@ -80,6 +135,8 @@ def _attach(joint: Element, links: dict[str, Link]) -> None:
         # Exporters write 0 for a limit that nobody filled in.
         abs(speed) or None,
         abs(torque) or None,
+        mimic,
+        locked,
     )
 
 
