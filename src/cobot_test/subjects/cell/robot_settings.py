@@ -18,7 +18,7 @@ from cobot_test.core.settings import (
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.robots.programme_settings import Programme
-from cobot_test.world.robots.robot import Robot
+from cobot_test.world.robots.robot import Robot, ur5e
 from cobot_test.world.values import Name, Point, Rgb
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class RobotSettings(Settings):
 
     file: str | None = None
     packages: dict[str, str] = Field(default_factory=dict)
+    arguments: dict[str, str | bool | int | float] = Field(default_factory=dict)
     tip: str | None = None
     hold: dict[str, Number] = Field(default_factory=dict)
     position: Point = _SHIPPED.robot.position
@@ -86,10 +87,26 @@ class RobotSettings(Settings):
         if self.pick not in names[1:]:
             remedy = f"Name the one at which the box lies: {', '.join(names[1:])}."
             raise BadKeyError(("pick",), f"no waypoint after the first is '{self.pick}'. {remedy}")
-        for key in ("packages", "tip", "hold"):
+        for key in ("packages", "arguments", "tip", "hold"):
             if getattr(self, key) and self.file is None:
                 raise BadKeyError((key,), "it is about a robot's file. Add 'file', or remove it.")
         return self
+
+    def load(self, user_files: UserFiles) -> Robot:
+        """The arm as its file describes it."""
+        if self.file is None:
+            return ur5e()
+        from cobot_test.world.robots.files.load import Packages, load_robot
+
+        packages, seen = Packages(user_files, self.packages), self.programme is not None
+        arguments = {
+            name: str(value).lower() if isinstance(value, bool) else str(value)
+            for name, value in self.arguments.items()
+        }
+        try:
+            return load_robot(self.file, packages, self.tip, self.hold, arguments, seen)
+        except SettingError as error:
+            raise SettingError(("robot", *error.key), error.message) from None
 
     def mounted(self, arm: Robot) -> Robot:
         """The arm as its description gives it, put in its place."""

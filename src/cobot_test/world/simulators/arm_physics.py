@@ -23,7 +23,8 @@ _NO_SERVOS = int(mujoco.mjtDisableBit.mjDSBL_ACTUATION)
 
 
 class ArmPhysics:
-    """Joint values are those of the robot's independent joints.
+    """Joint values are those of the robot's independent joints. `saturated` says that a torque
+    limit has acted since the last reset.
 
     The servos are integrated implicitly, so they are stable however stiff they are. A torque limit
     inside such a servo would make it explicit, and it would flip between its limits for ever. So
@@ -59,7 +60,7 @@ class ArmPhysics:
     def reset(self, joints: Array) -> None:
         mujoco.mj_resetData(self._model, self._data)
         self.chain_positions[:] = self._kinematics.expand(joints)
-        self.resting = True
+        self.resting, self.saturated = True, False
         self._read: tuple[float, ArmState] | None = None
 
     def step(self, velocities: Array | None) -> None:
@@ -78,6 +79,7 @@ class ArmPhysics:
         shortfall = self._ctrl - (qpos - before[0]) / self._tick
         if (load := max(map(abs, (self._loads @ shortfall).tolist()))) > 1:
             qpos[:], qvel[:] = before
+            self.saturated = True
             self._push(self._gains * shortfall / load)
         if any(self._warnings.tolist()):  # MuJoCo resets a diverged state and goes on
             raise RuntimeError("the simulation diverged")

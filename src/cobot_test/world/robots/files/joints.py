@@ -55,7 +55,9 @@ class Joints:
         leader = self._mounts[name]
         widest = max(leader.lower, leader.upper, key=abs)
         usual = widest if leader.kind == "prismatic" and math.isfinite(widest) else 0.0
-        usual = min(max(usual, leader.lower), leader.upper) if leader.locked is None else leader.locked
+        usual = (
+            min(max(usual, leader.lower), leader.upper) if leader.locked is None else leader.locked
+        )
         return multiplier * self._hold.get(name, usual) + offset
 
     def tip(self, given: str | None) -> str:
@@ -67,7 +69,9 @@ class Joints:
             return given
         parents = {line[-1].parent for line in lines.values()}
         ends = [n for n, line in lines.items() if n not in parents and any(map(self.free, line))]
-        flanges = [name for name in ends if name.endswith("tool0")]  # by ROS-Industrial's convention
+        flanges = [
+            name for name in ends if name.endswith("tool0")
+        ]  # by ROS-Industrial's convention
         if len(flanges) == 1 and not any(self._past(name, flanges[0]) for name in ends):
             return flanges[0]
         if len(ends) != 1:
@@ -90,7 +94,9 @@ class Joints:
         if not 1 <= len(leaders) <= MAX_JOINTS:
             problem = f"{len(leaders)} joints lead to '{tip}', and 1 to {MAX_JOINTS} can be driven"
             raise SettingError(("tip",), f"{problem}. Choose another link.")
-        names = [name for name, mount in self._mounts.items() if self.mimic(mount).leader in leaders]
+        names = [
+            name for name, mount in self._mounts.items() if self.mimic(mount).leader in leaders
+        ]
         links = [self._links[name] for name in names]
         before = [link for link in links if way[-1] not in self._lines[link.name]]
         links = [*sorted(before, key=lambda link: len(self._lines[link.name])), way[-1]]

@@ -7,13 +7,13 @@ from xml.etree import ElementTree
 
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.world.robots.files.chain import fold_chain
-from cobot_test.world.robots.files.tree import MAX_FILE_BYTES, MAX_LINKS, Link
-from cobot_test.world.robots.files.urdf import read_urdf
 from cobot_test.world.robots.files.looks import FileLooks
 from cobot_test.world.robots.files.macros import expand, has_macros
-from cobot_test.world.scene.files.source import Source
+from cobot_test.world.robots.files.tree import MAX_FILE_BYTES, MAX_LINKS, Link
+from cobot_test.world.robots.files.urdf import read_urdf
 from cobot_test.world.robots.robot import Robot
 from cobot_test.world.scene.files.packages import Packages
+from cobot_test.world.scene.files.source import Source
 
 
 def load_robot(
@@ -47,13 +47,17 @@ def load_robot(
     return replace(robot, looks=looks, notes=(*robot.notes, *dict.fromkeys(source.notes)))
 
 
-def _links(path: Path, packages: Packages, arguments: Mapping[str, str], source: Source) -> list[Link]:
+def _links(
+    path: Path, packages: Packages, arguments: Mapping[str, str], source: Source
+) -> list[Link]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"it is over {MAX_FILE_BYTES >> 20} MB. Give the robot's URDF or MJCF.")
     try:
         root = ElementTree.fromstring(path.read_bytes().lstrip())
     except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(f"it is no valid XML ({error}). Give a URDF, xacro or MJCF file.") from None
+        raise InputError(
+            f"it is no valid XML ({error}). Give a URDF, xacro or MJCF file."
+        ) from None
     if has_macros(root):
         root = expand(path, arguments, packages, source.files)
         if root.tag == "mujoco":
@@ -64,7 +68,9 @@ def _links(path: Path, packages: Packages, arguments: Mapping[str, str], source:
         raise InputError(f"it has over {MAX_LINKS} links. Give a file with the arm alone.")
     if root.tag == "robot":
         if root.find("link") is None:
-            raise InputError("it has no link. If it only defines a macro, give a file that uses it.")
+            raise InputError(
+                "it has no link. If it only defines a macro, give a file that uses it."
+            )
         return read_urdf(root, path, packages, source)
     if root.tag == "mujoco":
         from cobot_test.world.robots.files.mjcf import read_mjcf

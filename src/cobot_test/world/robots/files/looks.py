@@ -47,13 +47,19 @@ class FileLooks:
     @cached_property
     def digest(self) -> str:
         """A hash of the files that the robot's own file names."""
-        return hashlib.sha256("".join(sorted(map(hash_file, set(self._files)))).encode()).hexdigest()
+        return hashlib.sha256(
+            "".join(sorted(map(hash_file, set(self._files)))).encode()
+        ).hexdigest()
 
     def meshes(self, colour: Vector) -> tuple[tuple[Mesh, ...], ...]:
         return tuple(tuple(_painted(mesh, colour) for mesh in link) for link in self._read)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_read": self._read, "digest": self.digest, "_seen": True} if self._seen else vars(self)
+        return (
+            {"_read": self._read, "digest": self.digest, "_seen": True}
+            if self._seen
+            else vars(self)
+        )
 
     @cached_property
     def _read(self) -> tuple[tuple[Mesh, ...], ...]:

@@ -9,11 +9,11 @@ import numpy as np
 
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError
-from cobot_test.world.robots.files.tree import Link, Visual, is_marker
 from cobot_test.world.robots.files.mjcf_joints import read_mount, unmodelled
+from cobot_test.world.robots.files.tree import Link, Visual, is_marker
 from cobot_test.world.scene.files.mjcf import SHOWN_GROUPS, find_files, geom_meshes, texture_image
-from cobot_test.world.scene.files.source import Source
 from cobot_test.world.scene.files.packages import Packages
+from cobot_test.world.scene.files.source import Source
 
 _GEOM = mujoco.mjtGeom
 _UNSET = (0.5, 0.5, 0.5, 1.0)  # a geom of this colour takes its material's
@@ -58,7 +58,9 @@ def read_mjcf(root: Element, path: Path, packages: Packages, source: Source) -> 
             parent, pose = links[-1].name, 2 * np.eye(4) - anchor  # its inverse
         link = Link(names[body], parent, pose, mass=float(model.body_mass[body]))
         _add_shapes(link, model, np.flatnonzero(model.geom_bodyid == body).tolist(), textures)
-        link.marker |= bool(model.body_mocapid[body] >= 0 and model.body_subtreemass[body] == link.mass)
+        link.marker |= bool(
+            model.body_mocapid[body] >= 0 and model.body_subtreemass[body] == link.mass
+        )
         links.append(link)
     for site in map(model.site, range(model.nsite)):
         if site.name and site.name not in names:
@@ -75,7 +77,9 @@ def _add_shapes(link: Link, model: mujoco.MjModel, geoms: list[int], textures: l
     for geom in shown or [g for g in geoms if model.body_weldid[model.geom_bodyid[g]]]:
         rgba, material = model.geom_rgba[geom], model.geom_matid[geom]
         unset = bool((rgba == _UNSET).all())
-        red, green, blue, opacity = (model.mat_rgba[material] if unset and material >= 0 else rgba).tolist()
+        red, green, blue, opacity = (
+            model.mat_rgba[material] if unset and material >= 0 else rgba
+        ).tolist()
         kind = _GEOM(int(model.geom_type[geom])).name.removeprefix("mjGEOM_").lower()
         opacities.append(opacity)
         if opacity > 0:

@@ -40,7 +40,11 @@ def _actuated(model: mujoco.MjModel, joint: int, mount: Mount) -> Mount:
     torques, speed, lower, upper = [], math.inf, mount.lower, mount.upper
     on_it = np.isin(model.actuator_trntype, _ON_JOINT) & (model.actuator_trnid[:, 0] == joint)
     for actuator in map(model.actuator, np.flatnonzero(on_it & (model.actuator_gear[:, 0] != 0))):
-        gear, gain, (_, stiffness, damping) = actuator.gear[0], actuator.gainprm[0], actuator.biasprm[:3]
+        gear, gain, (_, stiffness, damping) = (
+            actuator.gear[0],
+            actuator.gainprm[0],
+            actuator.biasprm[:3],
+        )
         force = np.abs(actuator.forcerange).min() if actuator.forcelimited[0] else math.inf
         if actuator.ctrllimited[0] and not actuator.dyntype[0]:
             most = np.abs(gain * actuator.ctrlrange).min()
@@ -67,7 +71,10 @@ def _coupled(model: mujoco.MjModel, joint: int, mount: Mount) -> Mount:
     """An equality is a polynomial in how far the two joints are from their references."""
     ties = (model.eq_type == _EQUAL_JOINTS) & (model.eq_obj1id == joint) & (model.eq_active0 > 0)
     for tie in np.flatnonzero(ties)[:1]:
-        leader, (offset, multiplier, *higher) = model.eq_obj2id[tie], model.eq_data[tie, :5].tolist()
+        leader, (offset, multiplier, *higher) = (
+            model.eq_obj2id[tie],
+            model.eq_data[tie, :5].tolist(),
+        )
         offset += float(model.qpos0[model.jnt_qposadr[joint]])
         if leader < 0:
             return replace(mount, locked=offset)

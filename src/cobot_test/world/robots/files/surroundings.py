@@ -34,7 +34,9 @@ def base_links(
     base = [link for link in stack if within(link, radius * (1.5 if link is stack[-1] else 1.0))]
     corners = np.vstack([first_joint, *(boxes[link] for link in base)])
     low, high = corners.min(axis=0) - TOUCHING, corners.max(axis=0) + TOUCHING
-    touching = [link for link, box in boxes.items() if (box[0] < high).all() and (box[1] > low).all()]
+    touching = [
+        link for link, box in boxes.items() if (box[0] < high).all() and (box[1] > low).all()
+    ]
     return [*base, *(link for link in touching if link not in stack and within(link, radius))]
 
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import InputError, describe
+from cobot_test.world.mesh import Mesh
 from cobot_test.world.poses import rotation
 from cobot_test.world.robots.files.tree import MAX_MESH_BYTES, Link, Mount, Visual, is_marker
-from cobot_test.world.mesh import Mesh
 from cobot_test.world.robots.robot import Mimic
+from cobot_test.world.scene.files.packages import Packages
 from cobot_test.world.scene.files.source import Source
 from cobot_test.world.scene.files.urdf import geometry_meshes
-from cobot_test.world.scene.files.packages import Packages
 
 
 def read_urdf(root: Element, path: Path, packages: Packages, source: Source) -> list[Link]:
@@ -37,7 +37,9 @@ def read_urdf(root: Element, path: Path, packages: Packages, source: Source) -> 
             raise InputError(f"{element.tag} '{name}': {error}") from None
     # Exporters write a range of 0 to 0 where nobody filled it in. Beside true ranges it is a lock.
     mounts = [link.mount for link in links.values() if link.mount]
-    if not any(-math.inf < mount.lower < mount.upper for mount in mounts if mount.kind == "revolute"):
+    if not any(
+        -math.inf < mount.lower < mount.upper for mount in mounts if mount.kind == "revolute"
+    ):
         for link in links.values():
             if link.mount and link.mount.kind == "revolute" and link.mount.locked == 0:
                 link.mount = replace(link.mount, lower=-math.inf, upper=math.inf, locked=None)

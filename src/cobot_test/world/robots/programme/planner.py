@@ -76,7 +76,9 @@ def _plan(
         )
     spans = tuple(_spans(arm, programme, doors, pieces, timing))
     digest = recording.digest if recording else ""
-    return Plan(arm, timing, spans, programme.repeat, part and part.block, tuple(notes), digest)
+    return Plan(
+        arm, pieces, timing, programme.repeat, spans, part and part.block, tuple(notes), digest
+    )
 
 
 @lru_cache(maxsize=8)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cobot_test.core.arrays import Array
 from cobot_test.world.robots.kinematics import Kinematics
+from cobot_test.world.robots.programme.pieces import Piece
 from cobot_test.world.robots.programme.timing import Timing
 from cobot_test.world.scene.solid import Block
 
@@ -38,10 +39,11 @@ class Span(NamedTuple):
 
 
 class Plan:
-    """Times are seconds from the start of a cycle. A programme that repeats has them all.
+    """Times are seconds from the start of a cycle. If it repeats, they may lie in a later one.
 
     Attributes:
         arm: with room for the part.
+        pieces: what it was timed from.
         path: the joint positions that it passes through, close together.
         top_speed: of the fastest link.
         spans: in order. The last takes no time, and says how a cycle leaves part and doors.
@@ -52,17 +54,18 @@ class Plan:
     def __init__(
         self,
         arm: Kinematics,
+        pieces: list[Piece],
         timing: Timing,
-        spans: tuple[Span, ...],
         repeat: bool,
-        part: Block | None,
-        notes: tuple[str, ...],
-        digest: str,
+        spans: tuple[Span, ...] = (),
+        part: Block | None = None,
+        notes: tuple[str, ...] = (),
+        digest: str = "",
     ) -> None:
         self.arm, self.spans, self.repeat, self.part = arm, spans, repeat, part
-        self.notes, self.digest = notes, digest
+        self.pieces, self.notes, self.digest = pieces, notes, digest
         self.payload_radius = math.hypot(*part.size) / 2 if part else 0.0
-        self.path, self.times, self.speeds = timing.joints, timing.times, timing.speeds
+        self.path = timing.joints
         self.cycle_seconds, self.length = float(timing.times[-1]), float(timing.ways[-1])
         self.top_speed = float(timing.speeds.max())
         # These are read many times in every tick, and one at a time a list is faster.
