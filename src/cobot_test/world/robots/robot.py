@@ -89,7 +89,8 @@ class Looks(Protocol):
     """A file's visual meshes, which are read only when someone asks for them."""
 
     @property
-    def digest(self) -> str: ...
+    def digest(self) -> str:
+        """A hash of their files."""
 
     def meshes(self, colour: Vector) -> tuple[tuple[Mesh, ...], ...]:
         """For each link. `colour` is for those that have none."""
@@ -159,12 +160,13 @@ class Robot:
 
     @cached_property
     def visuals(self) -> tuple[tuple[Mesh, ...], ...]:
-        """For each link, what a sensor sees of it, in its own frame."""
-        if self.looks is None:
-            links = (self.base, *(joint.shapes for joint in self.chain))
-            return tuple(_drawn(shapes, self.colour) for shapes in links)
-        *others, last = self.looks.meshes(self.colour)
-        return (*others, last + _drawn((self.gripper,) if self.gripper else (), self.colour))
+        """For each link, what a sensor sees of it, in its own frame: meshes, or its capsules."""
+        links = (self.base, *(joint.shapes for joint in self.chain))
+        meshes = list(self.looks.meshes(self.colour)) if self.looks else [()] * len(links)
+        if meshes[-1] and self.gripper:
+            meshes[-1] += _drawn((self.gripper,), self.colour)
+        pairs = zip(meshes, links, strict=True)
+        return tuple(own or _drawn(shapes, self.colour) for own, shapes in pairs)
 
     @property
     def statics(self) -> tuple[Solid, ...]:

@@ -38,7 +38,7 @@ def _along(points: Array, axes: Array) -> Capsule:
     middle = (local[:, :2].min(axis=0) + local[:, :2].max(axis=0)) / 2
     off = np.linalg.norm(local[:, :2] - middle, axis=1)
     radius = max(float(off.max()), SHORTEST)
-    cap = np.sqrt(radius**2 - off**2)  # how far past an end each point may lie
+    cap = np.sqrt((radius - off) * (radius + off))  # how far past an end each point may lie
     low, high = (local[:, 2] + cap).min(), (local[:, 2] - cap).max()
     half = max(high - low, SHORTEST) / 2
     ends = np.array([[*middle, (low + high) / 2 + side * half] for side in (-1, 1)]) @ axes

@@ -28,7 +28,7 @@ def load_robot(
 
     Args:
         arguments: a xacro file's.
-        seen: sensors will see its visual meshes, so those are read before it is sent to a worker.
+        seen: sensors will see its visual meshes, so those are read at once.
     """
     source = Source(packages.user_files, packages.folders)
     try:
@@ -43,8 +43,9 @@ def load_robot(
     except InputError as error:
         raise SettingError(("file",), f"{path}: {error}") from None
     packages.user_files.found.files.update(source.files)
-    looks = FileLooks(visuals, tuple(source.files.values()), seen)
-    return replace(robot, looks=looks, notes=(*robot.notes, *dict.fromkeys(source.notes)))
+    looks = FileLooks(visuals, tuple(source.files.values()))
+    unread = looks.read() if seen else []
+    return replace(robot, looks=looks, notes=(*robot.notes, *unread, *dict.fromkeys(source.notes)))
 
 
 def _links(

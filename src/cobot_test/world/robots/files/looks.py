@@ -1,23 +1,26 @@
 """A robot's visual meshes, read when they are first asked for."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from cobot_test.core.arrays import Vector
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import InputError
 from cobot_test.usercode.user_files import hash_file
 from cobot_test.world.mesh import Mesh
 from cobot_test.world.robots.files.tree import Visual
-from cobot_test.world.scene.surfaces import joined, simplified
+from cobot_test.world.scene.surfaces import joined, simplified, surface
 
 LINK_TRIANGLES, FIXTURE_TRIANGLES = 2000, 20_000
+SEAM = 0.002  # the share of a mesh's size within which points are taken as one
 _UNPAINTED: Vector = (0.0, 1.0, 1 / 256)  # stands for the robot's colour, which a feature may set
+
+log = logging.getLogger(__name__)
 
 
 def drawn(visuals: Sequence[Visual], colour: Vector, triangles: int) -> tuple[Mesh, ...]:
@@ -31,42 +34,47 @@ def drawn(visuals: Sequence[Visual], colour: Vector, triangles: int) -> tuple[Me
         ]
     )
     count = sum(len(mesh.faces) for mesh in meshes)
-    return tuple(simplified(mesh, len(mesh.faces) * triangles // count) for mesh in meshes)
+    return tuple(_lighter(mesh, len(mesh.faces) * triangles // count) for mesh in meshes)
+
+
+def _lighter(mesh: Mesh, triangles: int) -> Mesh:
+    """CAD's patches often leave hairline seams, which could not be simplified until closed."""
+    if len(mesh.faces) > 2 * triangles and not mesh.closed:
+        grid = np.ptp(mesh.vertices, axis=0).max() * SEAM
+        corners = (np.round(mesh.vertices / grid) * grid)[mesh.faces]
+        uv = None if mesh.uv is None else mesh.uv[mesh.faces]
+        mesh = surface(corners, mesh.colours[mesh.faces], uv, mesh.texture)
+    return simplified(mesh, triangles)
 
 
 class FileLooks:
-    """`visuals` are each link's, in its frame.
+    """`visuals` are each link's, in its frame. `files` are those that the robot's file names."""
 
-    If they will be `seen`, they are read before they are pickled, so that workers need not each
-    read the files.
-    """
-
-    def __init__(self, visuals: list[list[Visual]], files: tuple[Path, ...], seen: bool) -> None:
-        self._visuals, self._files, self._seen = visuals, files, seen
+    def __init__(self, visuals: list[list[Visual]], files: tuple[Path, ...]) -> None:
+        self._visuals, self._files = visuals, files
+        self._meshes: list[tuple[Mesh, ...]] = []
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the files that the robot's own file names."""
-        return hashlib.sha256(
-            "".join(sorted(map(hash_file, set(self._files)))).encode()
-        ).hexdigest()
+        hashes = sorted(map(hash_file, set(self._files)))
+        return hashlib.sha256("".join(hashes).encode()).hexdigest()
 
     def meshes(self, colour: Vector) -> tuple[tuple[Mesh, ...], ...]:
-        return tuple(tuple(_painted(mesh, colour) for mesh in link) for link in self._read)
+        for note in self.read():
+            log.warning("%s", note)
+        return tuple(tuple(_painted(mesh, colour) for mesh in link) for link in self._meshes)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return (
-            {"_read": self._read, "digest": self.digest, "_seen": True}
-            if self._seen
-            else vars(self)
-        )
-
-    @cached_property
-    def _read(self) -> tuple[tuple[Mesh, ...], ...]:
-        try:
-            return tuple(drawn(link, _UNPAINTED, LINK_TRIANGLES) for link in self._visuals)
-        except InputError as error:
-            raise SettingError(("robot", "file"), str(error)) from None
+    def read(self) -> list[str]:
+        """Reads the meshes, unless that is done. Gives notes on those that cannot be read."""
+        notes = []
+        for link in self._visuals:
+            try:
+                self._meshes.append(drawn(link, _UNPAINTED, LINK_TRIANGLES))
+            except InputError as error:
+                self._meshes.append(())
+                notes.append(f"Sensors see a link as its capsules, since {error}")
+        self._visuals = []
+        return notes
 
 
 def _painted(mesh: Mesh, colour: Vector) -> Mesh:
