@@ -172,7 +172,7 @@ def test_xacro_takes_arguments_and_finds_packages(load, tmp_path):
     )
     include = '<xacro:include filename="$(find maker)/rail.xacro"/>'
     text = urdf(
-        f'<xacro:arg name="rail" default="false"/><xacro:if value="$(arg rail)">{include}</xacro:if>'
+        f'<xacro:arg name="rail" default="false"/><xacro:if value="$(arg rail)">{include}</xacro:if>'  # noqa: E501
     )
     assert len(load(text).joints) == 4
     robot = load(text, arguments={"rail": True, "half": 0.4}, packages={"maker": "parts"})

@@ -133,7 +133,7 @@ class Robot:
 
     @property
     def chain(self) -> tuple[Joint, ...]:
-        """Every joint that moves, each after the one that carries it. The last carries the tool."""
+        """Every joint that moves, depth first as MuJoCo numbers them. The last carries the tool."""
         chain = list(self.joints)
         for place, joint in self.followers:
             chain.insert(place, joint)

@@ -80,7 +80,7 @@ class Joints:
         return ends[0]
 
     def moving(self, tip: str) -> list[tuple[Link, Mount]]:
-        """Those on the way to the tip, and all that move with them. The tip's own comes last."""
+        """Those on the way to the tip, and all that move with them, as ``Robot.chain`` has them."""
         way = [link for link in self._lines[tip] if self.free(link)]
         mounts = [link.mount for link in way if link.mount]
         leaders = {self.mimic(mount).leader for mount in mounts}
@@ -99,7 +99,9 @@ class Joints:
         ]
         links = [self._links[name] for name in names]
         before = [link for link in links if way[-1] not in self._lines[link.name]]
-        links = [*sorted(before, key=lambda link: len(self._lines[link.name])), way[-1]]
+        onward = set(self._lines[tip])
+        before.sort(key=lambda link: [(k in onward, k.name) for k in self._lines[link.name]])
+        links = [*before, way[-1]]
         if lost := leaders - {link.mount.name for link in links if link.mount}:
             problem = f"a joint before '{tip}' mimics '{min(lost)}', which comes after it"
             raise SettingError(("tip",), f"{problem}. Choose a link beyond that joint.")
