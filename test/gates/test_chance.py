@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 
 import pytest
 from scipy import stats
@@ -49,7 +50,7 @@ def test_a_fix_is_shown_by_repeats_with_their_own_seeds_at_a_stated_confidence(f
     runs, rate = len(case["runs"]), case["old_rate"]
     assert (result["passed"], result["warnings"]) == (True, [])
     assert len({run["seed"] for run in case["runs"]}) == runs
-    assert 0.03 < rate < 0.2
+    assert 0.02 < rate < 0.2
     assert (1 - rate) ** runs <= 0.05 < (1 - rate) ** (runs - 1)
     assert case["rules_out"] == pytest.approx(1 - 0.05 ** (1 / runs))
     assert "At 95% confidence, each fixed case now fails in under" in check_finding(result)
@@ -109,6 +110,10 @@ def test_the_old_rate_is_the_lower_limit_of_its_own_or_else_that_of_the_campaign
     assert 0.9 * exact < old_rates(first, rows("f" * 7 + "p" * 23), 0.95)[0] <= exact
     assert 0.9 * exact < old_rates(first, rows("e" * 7 + "p" * 23), 0.95)[0] <= exact
     assert old_rates(first, rows("f", *"p" * 199), 0.95) == [0.005]
+    copies = [replace(row, duplicate_of=0) for row in rows("f" * 20)]
+    assert old_rates(first, [*rows("f"), *copies], 0.95) == [0.05]
+    repeats = [replace(row, repeat=n) for n, row in enumerate(copies, 1)]
+    assert old_rates(first, [*rows("f"), *repeats], 0.95) == [0.86]  # 0.05 ** (1 / 21)
     assert old_rates([Scenario({"x": -1})], rows("p"), 0.9) == [pytest.approx(0.1, abs=0.0011)]
 
 

@@ -279,5 +279,6 @@ def test_where_a_sensor_stands_is_the_system_and_what_goes_wrong_with_it_is_not(
     assert roles.of_setting(["robot", "phase"]) == roles.of_feature("robot.phase") == "conditions"
     assert roles.of_feature("sensors.left.position.z") == "system"
     assert roles.of_feature("zone.intrusion") == "judge"
-    assert roles.of_file("file of people.operator.mesh") == "conditions"
+    assert roles.of_file("mesh of people.operator") == "conditions"
+    assert roles.of_file("robot's meshes") == roles.of_file("file 1 of fixtures.lathe") == "system"
     assert roles.of_setting(["unheard_of"]) is roles.of_file("unheard of") is None

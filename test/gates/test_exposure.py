@@ -1,5 +1,7 @@
 """How much a pass shows: tests that exposed the system, episodes cut short, and output."""
 
+from dataclasses import replace
+
 import pytest
 from scipy import stats
 
@@ -66,12 +68,13 @@ def test_allowed_failures_raise_the_rate_that_is_ruled_out(gate):
 
 
 def test_a_repeat_that_is_only_copied_exposes_nothing_more(in_process):
-    for deterministic, exposed in ((True, 2), (False, 40)):
-        subject = {"kind": "function", "call": len, "deterministic": deterministic}
-        search = {"strategy": "random", "budget": 40}
-        content = {"features": {"x": {"choices": [1, 2]}}, "subject": subject, "search": search}
-        results = cobot_test.run(content, str(deterministic), report=False)
-        assert run_gate(load_plan(content), results, None)["evidence"]["exposed"] == exposed
+    search = {"strategy": "random", "budget": 40}
+    subject = {"kind": "function", "call": len}
+    content = {"features": {"x": {"choices": [1, 2]}}, "subject": subject, "search": search}
+    results, plan = cobot_test.run(content, "out", report=False), load_plan(content)
+    assert run_gate(plan, results, None)["evidence"]["exposed"] == 2
+    with_own_seeds = replace(results, rows=[replace(row, repeat=row.id) for row in results.rows])
+    assert run_gate(plan, with_own_seeds, None)["evidence"]["exposed"] == 40
 
 
 def test_risk_counts_and_names_episodes_that_were_cut_short(risk):

@@ -37,8 +37,8 @@ class Roles:
         settings: by dotted key below ``subject``, in which ``*`` stands for any name. A key covers
             all that lies below it, and the longest that fits decides. A feature has the role of
             ``features.NAME`` or of the key ``NAME``, and is otherwise a condition.
-        files: by the names in the subject's fingerprint. One that is named ``file of KEY`` has the
-            role of that key, and needs no entry.
+        files: by the names in the subject's fingerprint. One that is named ``KEY``, ``WHAT of
+            KEY`` or ``KEY's WHAT`` has the role of that key, and needs no entry.
         fill: puts in the values that other settings imply, so that a change to them is seen.
     """
 
@@ -57,7 +57,8 @@ class Roles:
         return self.of_setting(["features", *key]) or self.of_setting(key) or Role.CONDITIONS
 
     def of_file(self, name: str) -> Role | None:
-        return self.files.get(name) or self.of_setting(name.removeprefix("file of ").split("."))
+        key = name.rpartition(" of ")[2].partition("'s ")[0]
+        return self.files.get(name) or self.of_setting(key.split("."))
 
     def only_system(self, key: Sequence[str]) -> bool:
         """Whether a key is the system's, and so is everything below it."""
