@@ -12,7 +12,8 @@ import numpy as np
 from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import SettingError
 from cobot_test.world.paper_scene import Scene
-from cobot_test.world.robots.kinematics import Kinematics
+from cobot_test.world.robots.kinematics import DOWN, Kinematics
+from cobot_test.world.robots.postures import postures
 from cobot_test.world.robots.robot import Robot
 
 SPACING = 0.01  # m between solved points
@@ -51,29 +52,33 @@ class _Programme(NamedTuple):
 @lru_cache(maxsize=8)
 def plan_legs(scene: Scene) -> tuple[Leg, ...]:
     """Raises ``SettingError``, naming the waypoint that the arm cannot get to."""
-    return _plan(_Programme(*(getattr(scene, name) for name in _Programme._fields)))
+    programme = _Programme(*(getattr(scene, name) for name in _Programme._fields))
+    return _plan(programme._replace(tool_down=scene.tool_down and scene.robot.aims))
 
 
 @lru_cache(maxsize=8)
 def _plan(programme: _Programme) -> tuple[Leg, ...]:
     kinematics = Kinematics(programme.robot, programme.payload_radius)
-    limits = np.array([joint.max_speed for joint in programme.robot.joints])
-    postures, furthest = _postures(programme), 0
-    for posture in postures:
+    tried, furthest = [], 0
+    for posture in _postures(kinematics, programme):
+        tried.append(posture)
         lines = list(_follow(kinematics, programme, posture))
         if len(lines) == len(programme.waypoints):
             lengths = starmap(math.dist, pairwise(programme.waypoints))
             pairs = zip(lengths, lines[1:], strict=True)
-            return tuple(_leg(kinematics, limits, *pair) for pair in pairs)
+            return tuple(_leg(kinematics, *pair) for pair in pairs)
         furthest = max(furthest, len(lines))
-    raise _refusal(kinematics, programme, postures, furthest)
+    raise _refusal(kinematics, programme, tried, furthest)
 
 
-def _postures(programme: _Programme) -> list[Array]:
-    ranges = np.array([(joint.lower, joint.upper) for joint in programme.robot.joints])
-    lower, upper = np.clip(ranges, -math.pi, math.pi).T
-    others = np.random.default_rng(0).uniform(lower, upper, (OTHER_POSTURES, len(ranges)))
-    return [np.array(programme.posture), *(others if programme.other_postures else ())]
+def _postures(kinematics: Kinematics, programme: _Programme) -> Iterator[Array]:
+    """Stored results depend on this order, so the search for natural postures comes last."""
+    yield np.array(programme.posture)
+    if programme.other_postures:
+        lower, upper = np.clip([kinematics.lower, kinematics.upper], -math.pi, math.pi)
+        yield from np.random.default_rng(0).uniform(lower, upper, (OTHER_POSTURES, len(lower)))
+        directions = DOWN[None][: int(programme.tool_down)]
+        yield from postures(kinematics, np.array(programme.waypoints[0]), directions)
 
 
 def _follow(kinematics: Kinematics, programme: _Programme, posture: Array) -> Iterator[Array]:
@@ -93,22 +98,24 @@ def _follow(kinematics: Kinematics, programme: _Programme, posture: Array) -> It
         yield np.array(solved)
 
 
-def _leg(kinematics: Kinematics, limits: Array, length: float, joints: Array) -> Leg:
+def _leg(kinematics: Kinematics, length: float, joints: Array) -> Leg:
     rates = np.diff(joints, axis=0) * (len(joints) - 1) / length
     speeds = [kinematics.motion(q, rate)[1].max() for q, rate in zip(joints, rates, strict=False)]
-    return Leg(length, joints, float(1 / np.max(np.abs(rates) / limits)), max(speeds))
+    return Leg(
+        length, joints, float(1 / np.max(np.abs(rates) / kinematics.max_speeds)), max(speeds)
+    )
 
 
 def _refusal(
-    kinematics: Kinematics, programme: _Programme, postures: list[Array], index: int
+    kinematics: Kinematics, programme: _Programme, tried: list[Array], index: int
 ) -> SettingError:
     names, point, down = programme.waypoint_names, programme.waypoints[index], programme.tool_down
-    if any(kinematics.reach(np.array(point), posture, down) is not None for posture in postures):
+    if any(kinematics.reach(np.array(point), posture, down) is not None for posture in tried):
         line = f"the straight line from '{names[index - 1]}' to the waypoint '{names[index]}'"
         problem = f"the arm cannot follow {line}. Add a waypoint between them, or change 'posture'."
     else:
         place = ", ".join(f"{value:.4g}" for value in point)
         problem = f"the arm cannot reach the waypoint '{names[index]}' at ({place})"
         problem += " with its tool pointing down" if down else ""
-        problem += ". Move it, or the robot." if len(postures) > 1 else ". Move it, or 'posture'."
+        problem += ". Move it, or the robot." if len(tried) > 1 else ". Move it, or 'posture'."
     return SettingError(("robot", "waypoints", index), problem)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Array
 from cobot_test.world.poses import pose_of, rotation
@@ -124,7 +125,9 @@ def _damped_step(jacobian: Array, error: Array) -> Array:
 
 
 @njit(cache=True)
-def _frames(origins: Array, axes: Array, parents: Array, moves: Array, positions: Array) -> Array:
+def _frames(
+    origins: Array, axes: Array, parents: NDArray, moves: NDArray, positions: Array
+) -> Array:
     frames = np.zeros(origins.shape)
     turn = np.empty((3, 3))
     for row in range(3):
@@ -179,7 +182,7 @@ def _world_axes(frames: Array, axes: Array) -> Array:
 
 @njit(cache=True)
 def _speeds(
-    capsules: Array, links: Array, frames: Array, axes: Array, moves: Array, velocities: Array
+    capsules: Array, links: Array, frames: Array, axes: Array, moves: NDArray, velocities: Array
 ) -> Array:
     speeds, axes = np.zeros(len(capsules)), _world_axes(frames, axes)
     for i in range(len(capsules)):
@@ -202,7 +205,7 @@ def _speeds(
 
 
 @njit(cache=True)
-def _jacobian(frames: Array, axes: Array, moves: Array, own: Array) -> tuple[Array, Array]:
+def _jacobian(frames: Array, axes: Array, moves: NDArray, own: Array) -> tuple[Array, Array]:
     """A point and then directions of the last link, in the world, and each joint's effect."""
     found, axes = np.zeros(own.shape), _world_axes(frames, axes)
     jacobian = np.zeros((len(axes), own.size))

@@ -13,7 +13,7 @@ CRAMPED = 0.15  # the share of a joint's range, at either end, that is better le
 def postures(arm: Kinematics, target: Array, directions: Array) -> list[Array]:
     """`directions` are as for ``Kinematics.solve``.
 
-    A posture is natural if elbow and wrist are high, and no joint is near a limit.
+    A posture is natural if elbow and wrist are high and drawn in, and no joint is near a limit.
     """
     middle = np.clip(0.0, arm.lower, arm.upper)
     limited = np.isfinite(arm.upper - arm.lower)
@@ -39,7 +39,9 @@ def postures(arm: Kinematics, target: Array, directions: Array) -> list[Array]:
     def awkwardness(joints: Array) -> float:
         off = np.abs(joints - middle)
         cramped = np.maximum(off / (arm.upper - arm.lower) - (0.5 - CRAMPED), 0.0)
-        return float(TWIST * off.sum() + 2 * cramped.sum() - arm.frames(joints)[1:, 2, 3].sum() / 2)
+        places = arm.frames(joints)[1:, :, 3]
+        spread = np.hypot(*(places - places[0])[:, :2].T).sum()
+        return float(TWIST * off.sum() + 2 * cramped.sum() + (spread - places[:, 2].sum()) / 2)
 
     return sorted(found, key=lambda joints: round(awkwardness(joints), 6))
 

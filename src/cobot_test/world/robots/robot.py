@@ -152,6 +152,11 @@ class Robot:
         return np.array(matrix, dtype=float), np.array([mimic.offset for mimic in mimics])
 
     @property
+    def aims(self) -> bool:
+        """False where a linkage leaves no joint to turn the tool with, once it is at its place."""
+        return not self.followers or len(self.joints) > 3
+
+    @property
     def shapes(self) -> list[tuple[int, Capsule]]:
         """Each capsule with its link's number. Last is the bare tool point."""
         links = [self.base, *(joint.shapes for joint in self.chain)]
@@ -162,7 +167,9 @@ class Robot:
     def visuals(self) -> tuple[tuple[Mesh, ...], ...]:
         """For each link, what a sensor sees of it, in its own frame: meshes, or its capsules."""
         links = (self.base, *(joint.shapes for joint in self.chain))
-        meshes = list(self.looks.meshes(self.colour)) if self.looks else [()] * len(links)
+        meshes: list[tuple[Mesh, ...]] = list(
+            self.looks.meshes(self.colour) if self.looks else ((),) * len(links)
+        )
         if meshes[-1] and self.gripper:
             meshes[-1] += _drawn((self.gripper,), self.colour)
         pairs = zip(meshes, links, strict=True)

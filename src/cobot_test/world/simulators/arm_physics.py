@@ -115,8 +115,10 @@ class ArmPhysics:
         self._model.opt.disableflags &= ~_NO_SERVOS
 
     def _tune(self, posture: Sequence[float] | None) -> Array:
-        ranges = np.clip([self._kinematics.lower, self._kinematics.upper], -2 * np.pi, 2 * np.pi)
-        sample = np.random.default_rng(0).uniform(*ranges, (POSTURES, ranges.shape[1]))
+        lower, upper = np.clip(
+            [self._kinematics.lower, self._kinematics.upper], -2 * np.pi, 2 * np.pi
+        )
+        sample = np.random.default_rng(0).uniform(lower, upper, (POSTURES, len(lower)))
         heaviest = np.max([self._inertia(joints) for joints in sample], axis=0)
         if posture is not None:
             usual = self._inertia(np.array(posture))

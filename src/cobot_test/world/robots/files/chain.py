@@ -97,6 +97,9 @@ def fold_chain(
         surroundings=surroundings,
         notes=tuple(notes),
     )
+    if not robot.aims:
+        aimless = "Its linkage decides how the tool points, whatever 'pointing' says."
+        robot = replace(robot, notes=(*robot.notes, aimless))
     return robot, [part.visuals for part in parts]
 
 

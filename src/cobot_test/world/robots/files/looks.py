@@ -39,12 +39,15 @@ def drawn(visuals: Sequence[Visual], colour: Vector, triangles: int) -> tuple[Me
 
 def _lighter(mesh: Mesh, triangles: int) -> Mesh:
     """CAD's patches often leave hairline seams, which could not be simplified until closed."""
-    if len(mesh.faces) > 2 * triangles and not mesh.closed:
-        grid = np.ptp(mesh.vertices, axis=0).max() * SEAM
-        corners = (np.round(mesh.vertices / grid) * grid)[mesh.faces]
-        uv = None if mesh.uv is None else mesh.uv[mesh.faces]
-        mesh = surface(corners, mesh.colours[mesh.faces], uv, mesh.texture)
-    return simplified(mesh, triangles)
+    if len(mesh.faces) <= 2 * triangles or mesh.closed:
+        return simplified(mesh, triangles)
+    grid = np.ptp(mesh.vertices, axis=0).max() * SEAM
+    corners = (np.round(mesh.vertices / grid) * grid)[mesh.faces]
+    uv = None if mesh.uv is None else mesh.uv[mesh.faces].astype(float)
+    light = simplified(surface(corners, mesh.colours[mesh.faces], uv, mesh.texture), triangles)
+    if len(light.faces) <= 2 * triangles:
+        return light
+    return min(light, simplified(mesh, triangles), key=lambda other: len(other.faces))
 
 
 class FileLooks:
@@ -78,5 +81,5 @@ class FileLooks:
 
 
 def _painted(mesh: Mesh, colour: Vector) -> Mesh:
-    bare = (mesh.colours == np.float32(_UNPAINTED)).all(axis=1, keepdims=True)
-    return replace(mesh, colours=np.where(bare, np.float32(colour), mesh.colours))
+    bare = (mesh.colours == np.array(_UNPAINTED, np.float32)).all(axis=1, keepdims=True)
+    return replace(mesh, colours=np.where(bare, np.array(colour, np.float32), mesh.colours))

@@ -54,7 +54,7 @@ def _plan(
     arm = _kinematics(robot, part.radius if part else 0.0)
     if recording is None:
         _check_steps(robot, programme, doors)
-        pieces, notes = Route(arm, programme, doors, down, posture).pieces()
+        pieces, notes = Route(arm, programme, doors, down and robot.aims, posture).pieces()
     else:
         pieces, notes = replayed(arm, recording, programme.repeat)
     if not any(piece.clock[-1] for piece in pieces):
@@ -68,7 +68,9 @@ def _plan(
         notes.append("The programme never moves the arm, so no test of it can fail.")
     if recording is None:
         slowed = sorted({pieces[n].step + 1 for n in timing.limited})
-        notes += [f"In step {n} a joint's speed limit makes the arm slower." for n in slowed]
+        if slowed:
+            steps = f"step{'s' * (len(slowed) > 1)} {', '.join(map(str, slowed))}"
+            notes.append(f"In {steps} a joint's speed limit makes the arm slower.")
     elif seconds > 1.02 * asked:
         notes.append(
             f"The recorded cycle takes {seconds:.3g} s in place of {asked:.3g} s, as it is held to "

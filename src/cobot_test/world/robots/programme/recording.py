@@ -37,11 +37,11 @@ class Recording:
 def replayed(arm: Kinematics, recording: Recording, repeat: bool) -> tuple[list[Piece], list[str]]:
     """A curve through the samples that overshoots none of them, with notes on it."""
     times, joints = _thinned(arm, recording)
-    still = ~np.diff(joints, axis=0).any(axis=1)
+    still = np.abs(np.diff(joints, axis=0)).max(axis=1) == 0
     closed = repeat and arm.fastest(joints[0], joints[-1] - joints[0]) < 4 * NOISE
     if closed:
         joints[np.flatnonzero(~still).max(initial=-1) + 1 :] = joints[0]
-        still = ~np.diff(joints, axis=0).any(axis=1)
+        still = np.abs(np.diff(joints, axis=0)).max(axis=1) == 0
     curve, pieces = PchipInterpolator(times, joints), []
     for first, last in pairwise([0, *(np.flatnonzero(np.diff(still)) + 1), len(still)]):
         seconds = times[last] - times[first]
