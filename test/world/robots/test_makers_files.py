@@ -7,6 +7,8 @@ import mujoco
 import numpy as np
 import pytest
 
+from cobot_test import Scenario
+from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError, SettingError
 from cobot_test.subjects.cell.robot_settings import RobotSettings
 from cobot_test.usercode.user_files import UserFiles
@@ -218,6 +220,24 @@ def test_the_arm_comes_to_rest_in_every_posture_within_its_torques(load, tuned_a
     rods = zip((8, 3, 2), (0.225, 0.675, 0.975), (0.51, 0.51, 0.21), strict=True)
     inertia = sum(mass * (middle**2 + length**2 / 12) for mass, middle, length in rods)
     assert physics.state(0).joint_velocities[0] == pytest.approx(100 / inertia * TICK, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        urdf(RAIL),
+        urdf(more=MIMIC),
+        urdf().replace('"upper"/><origin', '"upper"/><origin rpy="0 1.5708 0"'),
+    ],
+    ids=["rail", "linkage", "stretched at zero"],
+)
+def test_such_an_arm_does_the_paper_s_task_and_stops_for_the_person(tmp_path, text):
+    (tmp_path / "arm.urdf").write_text(text)
+    robot = {"file": str(tmp_path / "arm.urdf"), "position": [0.1, 0, 0.8]}
+    plan = load_plan(overrides={"subject.robot": robot, "subject.system": {"perception": "ideal"}})
+    subject = plan.campaign.subject.build(plan.user_files)
+    assert subject.run(Scenario({"human_wait": 100, "robot_wait": 0}), 0).measures["task_done"]
+    assert 0 < subject.run(Scenario({"human_wait": 1, "robot_wait": 3}), 0).margin < 1
 
 
 SWING = [{"joints": [-1, 1.2, 0.4, 0], "speed": 2}, {"joints": [1, 1.5, 0, 0], "speed": 2}]

@@ -78,9 +78,8 @@ def _plan(
         )
     spans = tuple(_spans(arm, programme, doors, pieces, timing))
     digest = recording.digest if recording else ""
-    return Plan(
-        arm, pieces, timing, programme.repeat, spans, part and part.block, tuple(notes), digest
-    )
+    block = part.block if part else None
+    return Plan(arm, pieces, timing, programme.repeat, spans, block, tuple(notes), digest)
 
 
 @lru_cache(maxsize=8)
@@ -127,11 +126,11 @@ def _spans(
 ) -> Iterator[Span]:
     """Part and doors begin as the first step that deals with each needs them."""
     carrying, openings = programme.part is not None, dict.fromkeys(doors, 0.0)
-    for step in reversed(programme.steps):
-        if step.kind in ("grip", "release"):
-            carrying = step.kind == "release"
-        elif step.kind in ("open", "close"):
-            openings[getattr(step, step.kind)] = float(step.kind == "close")
+    for given in reversed(programme.steps):
+        if given.kind in ("grip", "release"):
+            carrying = given.kind == "release"
+        elif given.kind in ("open", "close"):
+            openings[getattr(given, given.kind)] = float(given.kind == "close")
     start = 0.0
     for piece, end in zip(pieces, timing.times[timing.ends].tolist(), strict=True):
         step, kind, goal = piece.step, piece.kind, piece.joints[-1]
