@@ -204,8 +204,9 @@ class CellSpec(SubjectSpec, CellSettings):
         for name in self.requirements:
             if judged and not tested[name]:
                 warnings.append(
-                    f"The requirement '{name}' was never put to the test: no episode met its "
-                    "premise, lasted until its window, or showed the detections that it names."
+                    f"The requirement '{name}' was never put to the test: no episode needed each "
+                    "of its parts, lasted until its window, and showed the detections that it "
+                    "names. Widen the features until its premise holds, or drop a needless part."
                 )
             margins = [outcome.measures.get(f"margin_{name}") for outcome in judged]
             counts[f"broke {name}"] = sum(float(margin or 0) < 0 for margin in margins)
