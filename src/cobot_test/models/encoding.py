@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Colour
 from cobot_test.core.errors import SettingError
+from cobot_test.models.resizing import Placement, place, resized
 from cobot_test.models.runtimes import Port
 from cobot_test.models.settings import ModelInput
 
@@ -25,13 +26,8 @@ class Encoder:
     """
 
     def __init__(self, ports: Sequence[Port], declared: ModelInput) -> None:
-        shapes = [list(port.shape) for port in ports]
-        if len(ports) != 1 or len(shapes[0]) != 4 or shapes[0][0] not in (1, None):
-            raise SettingError(
-                ("system", "model"),
-                f"it has inputs of shapes {shapes}. It must take one batch of one image.",
-            )
-        [port] = ports
+        port = only_image(ports)
+        self.resize, self._interpolation = declared.resize, declared.interpolation
         self.channels = declared.channels
         self.channels_first = _is_channels_first(port, declared)
         self.size = _size(port.shape[2:] if self.channels_first else port.shape[1:3], declared)
@@ -41,21 +37,32 @@ class Encoder:
         levels = np.arange(256, dtype=np.float32)[:, None, None] * np.float32(1 / 255)
         self._table = _stored(levels * self.gain + self.offset, port)
 
+    def placement(self, colour: Colour) -> Placement:
+        return place((colour.shape[1], colour.shape[0]), self.size, self.resize)
+
     def __call__(self, colour: Colour) -> NDArray[Any]:
         """A batch of one."""
-        image: NDArray[Any] = colour
-        if self.size and image.shape[1::-1] != self.size:
-            image = cv2.resize(image, self.size, interpolation=cv2.INTER_AREA)
+        image = resized(colour, self.placement(colour), self._interpolation)
         if self.channels in _CONVERSIONS:
             image = cv2.cvtColor(image, _CONVERSIONS[self.channels])
         image = image.reshape(*image.shape[:2], -1)
-        if self._table.dtype == np.float32:  # many times faster than indexing
+        if self._table.dtype in (np.float32, np.uint8, np.int8):  # many times faster than indexing
             image = cv2.LUT(image, self._table).reshape(image.shape)
         else:
             image = self._table[image, 0, np.arange(self._table.shape[2])]
         return np.ascontiguousarray(image.transpose(2, 0, 1) if self.channels_first else image)[
             None
         ]
+
+
+def only_image(ports: Sequence[Port]) -> Port:
+    shapes = [list(port.shape) for port in ports]
+    if len(ports) != 1 or len(shapes[0]) != 4 or shapes[0][0] not in (1, None):
+        raise SettingError(
+            ("system", "model"),
+            f"it has inputs of shapes {shapes}. It must take one batch of one image.",
+        )
+    return ports[0]
 
 
 def _refusal(key: str, message: str) -> SettingError:

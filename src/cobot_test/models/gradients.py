@@ -45,6 +45,8 @@ class Differentiable:
         network = Network(runtime, takes, gives)
         if runtime.inputs[0].dtype.kind != "f":
             raise InputError(f"{path} takes whole numbers, which have no gradient. Use floats.")
+        if takes.resize != "stretch":
+            raise InputError(f"no gradient is followed through '{takes.resize}'. Use 'stretch'.")
         self.encoder, self._decoder = network.encoder, network.decoder
         self._head = Head(self._classes_last, shape)
         self._person = self._decoder.person(self._head.shape[-1])

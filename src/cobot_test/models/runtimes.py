@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobot_test.core.errors import InputError
-from cobot_test.models import keras_model
+from cobot_test.models import keras_model, metadata
 from cobot_test.models.model_file import model_format
 
 _ONNX_TYPES = {"float": "float32", "double": "float64"}
@@ -63,7 +63,9 @@ class _LiteRuntime:
     def __init__(self, path: Path) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
-        self._interpreter = Interpreter(model_content=path.read_bytes(), num_threads=1)
+        content = path.read_bytes()
+        self._interpreter = Interpreter(model_content=content, num_threads=1)
+        self.metadata = metadata.from_tflite(content)
         given, taken = self._interpreter.get_input_details(), self._interpreter.get_output_details()
         self.inputs = [
             Port(
@@ -113,16 +115,28 @@ class _OnnxRuntime:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4  # its errors are raised too
         self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        self.metadata = metadata.from_export(self._session.get_modelmeta().custom_metadata_map)
         self.inputs = []
+        self._valid: Port | None = None  # DETR's mask of the pixels that are no padding
         for tensor in self._session.get_inputs():
             element = tensor.type.removeprefix("tensor(").removesuffix(")")
             shape = tuple(n if isinstance(n, int) and n > 0 else None for n in tensor.shape)
-            self.inputs.append(Port(shape, np.dtype(_ONNX_TYPES.get(element, element))))
+            port = Port(shape, np.dtype(_ONNX_TYPES.get(element, element)))
+            if tensor.name == "pixel_mask":
+                self._valid = port
+            else:
+                self._input = tensor.name
+                self.inputs.append(port)
         self.output_names = [tensor.name for tensor in self._session.get_outputs()]
-        self._input = self._session.get_inputs()[0].name
 
     def __call__(self, batch: NDArray[Any]) -> Sequence[NDArray[Any]]:
-        return self._session.run(None, {self._input: batch})
+        given = {self._input: batch}
+        if self._valid:
+            sizes = zip(self._valid.shape, (1, *batch.shape[2:]), strict=True)
+            given["pixel_mask"] = np.ones(
+                [fixed or size for fixed, size in sizes], self._valid.dtype
+            )
+        return self._session.run(None, given)
 
 
 class KerasRuntime:

@@ -1,10 +1,20 @@
 """What a campaign declares about a model: what it takes, what it gives, and what it knows."""
 
-from typing import Annotated, Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from cobot_test.core.settings import BadKeyError, Count, Number, Positive, Settings, Whole
+from cobot_test.core.settings import (
+    BadKeyError,
+    Count,
+    Number,
+    Positive,
+    Settings,
+    Share,
+    Whole,
+    fold,
+)
 
 PROFILE_SUFFIX = ".training.json"  # follows the name of the model whose training data it describes
 DISTANCE = "training_distance"  # the measure: that of an episode's least familiar frame
@@ -12,6 +22,29 @@ DISTANCE = "training_distance"  # the measure: that of an episode's least famili
 Index = Annotated[Whole, Field(ge=0)]
 Pixels = Annotated[Count, Field(le=4096)]
 Tensor = Index | str
+Preset = Literal["yolov5", "yolov8", "yolox", "ssd", "efficientdet", "detr"]
+# Other names by which users know a preset, without their separators.
+_ALSO_CALLED = {
+    r"(ultralytics)?yolov?5": "yolov5",
+    r"ultralytics|(ultralytics)?yolo(v?(5u|8|9|1[0-3]|26))?(pose|seg)?": "yolov8",
+    r"(tflite)?(ssd(mobilenet)?|mobilenetssd)": "ssd",
+    r"(tflite)?efficientdet(lite\d?)?": "efficientdet",
+}
+
+
+def spell_preset(given: Any) -> Any:
+    if not isinstance(given, str):
+        return given
+    word = fold(given).replace("_", "")
+    word = next((name for form, name in _ALSO_CALLED.items() if re.fullmatch(form, word)), word)
+    if word not in get_args(Preset):
+        raise ValueError(f"'{given}' is not known. Use one of: {', '.join(get_args(Preset))}.")
+    return word
+
+
+PresetName = Annotated[
+    Preset | None, BeforeValidator(spell_preset, json_schema_input_type=Preset | str | None)
+]
 
 
 class ModelInput(Settings):
@@ -23,6 +56,11 @@ class ModelInput(Settings):
             and 255 for plain integers.
         mean, std: for each of the model's channels, applied after `range`.
         width, height: for a model that leaves them open; by default the camera's.
+        resize: all but `stretch` keep the frame's proportions. `letterbox` pads it with grey on
+            both sides, `narrow_letterbox` only to a multiple of 32 pixels, and `top_left` on the
+            right or below. `shorter_side` pads nothing, and takes width and height in any order.
+        interpolation: `auto` averages to shrink and is `linear` to enlarge. `pillow` is linear,
+            and averages too.
     """
 
     layout: Literal["auto", "nhwc", "nchw"] = "auto"
@@ -32,6 +70,10 @@ class ModelInput(Settings):
     std: tuple[Positive, ...] = (1.0,)
     width: Pixels | None = None
     height: Pixels | None = None
+    resize: Literal["stretch", "letterbox", "narrow_letterbox", "top_left", "shorter_side"] = (
+        "stretch"
+    )
+    interpolation: Literal["auto", "linear", "pillow"] = "auto"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -63,6 +105,13 @@ class ModelOutput(Settings):
         scores, classes: the outputs that hold these, where `tensor` holds only coordinates.
         activation: what turns a box's scores into probabilities, if they are logits.
         coordinates, units: the order of a box's numbers, in the input's pixels or shares of it.
+        count: the output that says how many of the rows are in use.
+        objectness: a score comes before those of the classes, and multiplies them.
+        best_class: a box counts only for its best class. After a softmax, the last means nothing.
+        overlap: a box is dropped if its intersection over union with a better one is above this.
+        anchors: the boxes are offsets from YOLOX's grids, or from those in the file's metadata.
+        keypoints: how many follow a row's scores, and whether each has 2 numbers or a score too.
+        masks: the output with the patterns that a row's last numbers are the weights of.
     """
 
     meaning: Literal["probabilities", "logits", "labels", "boxes", "class_boxes"] = "probabilities"
@@ -74,6 +123,13 @@ class ModelOutput(Settings):
     activation: Literal["sigmoid", "softmax"] | None = None
     coordinates: Literal["xyxy", "yxyx", "xywh", "cxcywh"] | None = None
     units: Literal["pixels", "shares"] | None = None
+    count: Tensor | None = None
+    objectness: bool | None = None
+    best_class: bool | None = None
+    overlap: Share | None = None
+    anchors: Literal["yolox", "metadata"] | None = None
+    keypoints: tuple[Count, Literal[2, 3]] | None = None
+    masks: Tensor | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -82,12 +138,16 @@ class ModelOutput(Settings):
         for key, words in choices.items():
             if self.boxed and getattr(self, key) is None:
                 raise BadKeyError((key,), f"boxes need this key. Write {words}.")
-        unused = {"boxes": (), "class_boxes": ("classes",)}
-        for key in unused.get(self.meaning, ("scores", "classes", "activation", *choices)):
+        by_class = ("objectness", "best_class")
+        of_boxes = ("scores", "classes", "activation", "count", "anchors", "keypoints", "masks")
+        unused = {"boxes": by_class, "class_boxes": ("classes",)}
+        for key in unused.get(self.meaning, (*of_boxes, *choices, *by_class)):
             if getattr(self, key) is not None:
                 raise BadKeyError((key,), f"it means nothing for {self.meaning}. Remove it.")
         if self.activation == "softmax" and self.meaning == "boxes":
             raise BadKeyError(("activation",), "a box has one score here. Write sigmoid.")
+        if self.anchors and self.coordinates != "cxcywh":
+            raise BadKeyError(("coordinates",), "anchors give centres and sizes. Write cxcywh.")
         if self.classes is not None and self.scores is None:
             raise BadKeyError(("scores",), "with 'classes', name the output of the scores too.")
         return self

@@ -134,7 +134,8 @@ def _open_network(
             "the campaign names no network. If the system has one, give it as --model."
         )
     path = system.model_path(plan.user_files)
-    model, network = load_model(path), Network(path, system.model_input, system.model_output)
+    model = load_model(path)
+    network = Network(path, system.model_input, system.model_output, system.model_preset)
     encoder = network.encoder
     axes = (-1, 1, 1) if encoder.channels_first else (-1,)
     black, span = np.reshape(encoder.offset, axes), np.reshape(encoder.gain, axes)
@@ -163,10 +164,10 @@ def _hiding(model: Any, network: Network, threshold: float, frames: Frames) -> G
 
     def count(batch: Values, rows: slice, _: NDArray[np.int64]) -> tuple[int, int]:
         outputs = [np.asarray(each) for each in tf.nest.flatten(model(batch, training=False))]
-        given = batch.shape[2:] if network.encoder.channels_first else batch.shape[1:3]
         hits = total = 0
         for index, pixels in enumerate(frames.pixels[rows]):
-            grid = network.decoder([each[[index]] for each in outputs], given, pixels.shape)
+            placement = network.encoder.placement(frames.frames[0])
+            grid = network.decoder.grid([each[[index]] for each in outputs], placement)
             true = person_cells(pixels, grid.shape)
             hits, total = hits + int((grid[true] > threshold).sum()), total + int(true.sum())
         return hits, total

@@ -20,6 +20,7 @@ Overrides = Mapping[str, Any]
 IDEAL: Overrides = {
     "subject.system.perception": "ideal",
     "subject.system.model": None,
+    "subject.system.model_preset": None,
     **{f"subject.system.{key}": {} for key in ("model_input", "model_output", "drift")},
 }
 

@@ -10,8 +10,10 @@ from numba import njit
 from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Array, Colour, Depth
+from cobot_test.models.hub import find_model
 from cobot_test.models.network import Network
-from cobot_test.models.settings import ModelInput, ModelOutput
+from cobot_test.models.settings import ModelInput, ModelOutput, spell_preset
+from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.geometry import within
 from cobot_test.world.signals import Detections, Sensors
 from cobot_test.world.systems.specs import SHIPPED_MODEL
@@ -57,9 +59,12 @@ class NetworkPerception(MaskPerception):
         threshold: float = 0.5,
         model_input: ModelInput | Mapping[str, Any] | None = None,
         model_output: ModelOutput | Mapping[str, Any] | None = None,
+        model_preset: str | None = None,
     ) -> None:
         takes = ModelInput.model_validate(model_input or {})
-        self._network = Network(Path(model), takes, ModelOutput.model_validate(model_output or {}))
+        gives = ModelOutput.model_validate(model_output or {})
+        path = model if isinstance(model, Path) else find_model(model, UserFiles.beside())
+        self._network = Network(path, takes, gives, spell_preset(model_preset))
         self.threshold = threshold
 
     def mask(self, colour: Colour) -> NDArray[np.float32]:

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.settings import Share
-from cobot_test.models.model_file import weight_files
+from cobot_test.models.hub import find_model, find_weights
 from cobot_test.models.runtimes import check_runnable
 from cobot_test.models.settings import (
     DISTANCE,
@@ -18,6 +18,7 @@ from cobot_test.models.settings import (
     DriftSettings,
     ModelInput,
     ModelOutput,
+    PresetName,
 )
 from cobot_test.usercode.options import check_options
 from cobot_test.usercode.registry import Registry
@@ -61,6 +62,7 @@ class ReferenceSpec(SystemSpec):
     role: Literal["guard"] = "guard"
     perception: str = "cnn"
     model: str | None = None
+    model_preset: PresetName = None
     model_input: ModelInput = ModelInput()
     model_output: ModelOutput = ModelOutput()
     threshold: Share = 0.5
@@ -96,9 +98,8 @@ class ReferenceSpec(SystemSpec):
         if self.perception == "cnn":
             with _about("model"):
                 hashes["model"] = hash_file(self.model_path(user_files))
-                for file in weight_files(self.model_path(user_files)):
-                    weights = user_files.find(str(Path(self.model or "").parent / file))
-                    hashes[f"weights {file}"] = hash_file(weights)
+                weights = find_weights(self.model, user_files) if self.model else {}
+                hashes |= {f"weights {file}": hash_file(path) for file, path in weights.items()}
         if self.drift.limit is not None:
             hashes["training profile"] = hash_file(self._profile_path(user_files))
         for key, name in (("perception", self.perception), ("controller", self.controller)):
@@ -142,7 +143,9 @@ class ReferenceSpec(SystemSpec):
             return factory()
         with _about("model"):
             path = self.model_path(user_files)
-            return factory(path, self.threshold, self.model_input, self.model_output)
+            return factory(
+                path, self.threshold, self.model_input, self.model_output, self.model_preset
+            )
 
     def build_controller(self, user_files: UserFiles) -> Any:
         from cobot_test.world.systems.controller import reference_controller
@@ -158,7 +161,7 @@ class ReferenceSpec(SystemSpec):
         return DriftStop(controller, self.training_profile(user_files), self.drift.stop_above)
 
     def model_path(self, user_files: UserFiles) -> Path:
-        return SHIPPED_MODEL if self.model is None else user_files.find(self.model)
+        return SHIPPED_MODEL if self.model is None else find_model(self.model, user_files)
 
     def training_profile(self, user_files: UserFiles) -> "TrainingProfile":
         """Raises ``SettingError`` if there is none for this perception."""
