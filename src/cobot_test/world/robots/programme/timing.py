@@ -14,6 +14,8 @@ from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.programme.pieces import Piece
 
 NEAR_A_STOP = 0.25 ** np.arange(1, 5)  # shares of an interval at which points are added
+CORNER = 0.5  # rad; where the path turns more at one point, its points are too far apart to tell
+CORNER_RADIUS = 0.001  # m that it is then taken to turn on
 
 
 class Timing(NamedTuple):
@@ -83,12 +85,13 @@ def _bends(arm: Kinematics, joints: Array, steps: Array, lengths: Array) -> Arra
     sizes = np.linalg.norm(steps, axis=1, keepdims=True)
     headings = steps / np.maximum(sizes, 1e-15)
     turns = np.roll(headings, -1, axis=0) - headings
+    corners = np.linalg.norm(turns, axis=1) > CORNER
     both = np.maximum(lengths + np.roll(lengths, -1), 1e-12)[:, None]
     turns *= 2 * (sizes + np.roll(sizes, -1, axis=0)) / both**2
     bends = np.zeros(len(joints))
     for n in np.flatnonzero(np.abs(turns).max(axis=1) > 1e-3):
         bends[n] = arm.fastest(joints[n], turns[n])
-    return bends
+    return np.maximum(bends, corners / CORNER_RADIUS)
 
 
 def _reachable(squares: Array, gains: Array) -> Array:
