@@ -54,6 +54,17 @@ class Behaviour(Protocol):
     def props(self) -> tuple[Solid, ...]:
         """The things that they will carry."""
 
+    @property
+    def duration(self) -> float:
+        """The time at which their last action ends."""
+
+    @property
+    def route(self) -> Array:
+        """The points of the floor that they pass, in order, with shape (n, 2)."""
+
+    def doing(self, time: float) -> str:
+        """A word for captions, such as "walking". It is empty while they are not there."""
+
     def pose(self, time: float) -> Pose | None:
         """None while they are not there. While they keep still, the same object."""
 

@@ -1,0 +1,252 @@
+"""From a person's settings to their body and what it does among the fixtures."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from cobot_test.core.arrays import Array, Vector
+from cobot_test.core.errors import InputError, SettingError
+from cobot_test.usercode.user_files import UserFiles
+from cobot_test.world.people import actions, journeys
+from cobot_test.world.people.actor import Actor, StuckError
+from cobot_test.world.people.body import Body
+from cobot_test.world.people.postures import WAYS, figure_of
+from cobot_test.world.people.reach import TOUCHED
+from cobot_test.world.people.recorded import Recording, play, recording_of
+from cobot_test.world.people.routes import length_of, stopping_short
+from cobot_test.world.people.settings import POSTURES, Action, PersonSettings
+from cobot_test.world.people.skeleton import Skeleton
+from cobot_test.world.people.stage import Stage, bearing
+from cobot_test.world.people.surroundings import Surroundings, surroundings_of
+from cobot_test.world.people.timeline import Script
+from cobot_test.world.scene.solid import Block, Solid
+
+HOLD = 1.0  # s for which a reach or a lean is held, unless the script says
+_CARDBOARD: Vector = (0.72, 0.55, 0.33)
+_WORDS = {
+    **{kind: f"{kind}ing" for kind in ("walk", "carry", "crawl", "turn", "reach", "lean")},
+    **{kind: f"{kind}ing" for kind in ("stand", "bend", "crouch", "kneel")},
+    **{"lie": "lying", "leave": "walking", "play": "moving"},
+}
+
+
+def enact(
+    name: str,
+    settings: PersonSettings,
+    fixtures: tuple[Solid, ...],
+    user_files: UserFiles,
+    keep_clear: Array | None = None,
+) -> tuple[Body, Script]:
+    """A person's body and behaviour. Equal arguments give the same behaviour, which has no state.
+
+    `keep_clear` are capsules, such as those of the robot's base, that count as a fixture.
+
+    Raises:
+        SettingError: with a key below the person, if their script is impossible.
+    """
+    body, skeleton = settings.build_body(user_files)
+    recordings = []
+    for number, action in enumerate(settings.does):
+        if action.play is not None:
+            try:
+                recordings.append((number, recording_of(user_files.find(action.play), action.up)))
+            except InputError as error:
+                raise SettingError(("does", number, "play"), str(error)) from None
+    around = surroundings_of(fixtures, keep_clear)
+    return body, _script(name, settings, skeleton, around, tuple(recordings))
+
+
+class Way(NamedTuple):
+    """Two free standing places, and the corners of the route from the far one to the near one."""
+
+    near: tuple[float, float]
+    far: tuple[float, float]
+    route: Array
+
+
+def way_to(
+    point: Array | tuple[float, ...],
+    fixtures: tuple[Solid, ...],
+    keep_clear: Array | None = None,
+    near: float = 0.0,
+    far: float = 4.0,
+    skeleton: Skeleton | None = None,
+) -> list[Way]:
+    """Ways towards a point from the free places `far` metres from it, one every 15 degrees.
+
+    Each ends as close as one can stand, but no closer than `near`. Those that get closest come
+    first, and among them the shortest.
+    """
+    spot, figure = np.array(point[:2], float), figure_of(skeleton or Skeleton.of())
+    routes = Stage(figure, surroundings_of(fixtures, keep_clear)).routes
+    angles = np.radians(np.arange(0, 360, 15))
+    starts = spot + far * np.column_stack([np.cos(angles), np.sin(angles)])
+    found = [stopping_short(routes.route(s, spot), spot, near) for s in starts[routes.free(starts)]]
+    found.sort(key=lambda route: (round(math.dist(route[-1], spot), 1), round(length_of(route), 2)))
+    return [Way(tuple(route[-1].tolist()), tuple(route[0].tolist()), route) for route in found]
+
+
+@lru_cache(maxsize=32)
+def _script(
+    name: str,
+    settings: PersonSettings,
+    skeleton: Skeleton,
+    around: Surroundings,
+    recordings: tuple[tuple[int, Recording], ...],
+) -> Script:
+    stage = Stage(figure_of(skeleton), around)
+    run = None
+    with suppress(StuckError):
+        if actor := _already_down(stage, settings):
+            run = _Run(actor, settings, dict(recordings))
+    run = run or _Run(_standing(stage, settings), settings, dict(recordings))
+    carries = any(move.box is not None for move in run.actor.moves)
+    props = (_box(name, settings.box),) if carries else ()
+    leaves = any(action.kind == "leave" for action in settings.does)
+    return Script(skeleton, run.actor.moves, settings.enters, leaves, props, tuple(run.notes))
+
+
+@lru_cache(maxsize=64)
+def _box(name: str, size: Vector) -> Solid:
+    return Block(f"{name}.box", (0.0, 0.0, 0.0), size, _CARDBOARD).solid()
+
+
+def _heading(stage: Stage, settings: PersonSettings, start: Array) -> float:
+    if settings.facing is not None:
+        return math.radians(settings.facing)
+    for action in settings.does:
+        aim = getattr(action, action.kind)
+        if isinstance(aim, tuple) and action.kind != "turn":
+            goal = np.array(aim[:2])
+            route = stage.routes.route(start, goal)
+            if action.kind not in ("walk", "carry", "leave"):
+                route = np.array([start, goal])
+            if (heading := actions.first_heading(route)) is not None:
+                return heading
+    return bearing(start, np.zeros(2))
+
+
+def _standing(stage: Stage, settings: PersonSettings) -> Actor:
+    """At their start, or beside it if it is too close to a fixture."""
+    start = spot = np.array(settings.start)
+    occupant = stage.surroundings.occupant(start, stage.figure.standing.top)
+    if not stage.routes.free(start):
+        spot = stage.routes.nearest(start, stage.routes.room(start))
+    if occupant or math.dist(start, spot) > 1.0:
+        problem = f"is inside or under {occupant}" if occupant else "has no room to stand"
+        raise SettingError(("start",), f"{list(settings.start)} {problem}. Choose a free place.")
+    return Actor(stage, stage.place(spot, _heading(stage, settings, spot)), settings.speed)
+
+
+def _already_down(stage: Stage, settings: PersonSettings) -> Actor | None:
+    """Someone in the posture of their first action, if it fits at their start."""
+    kind = settings.does[0].kind if settings.does else "stand"
+    start = np.array(settings.start)
+    if not WAYS.get(kind) or stage.surroundings.occupant(start, 0.3):
+        return None
+    actor = Actor(stage, np.zeros(4), settings.speed)
+    actor.made = actor.movements(kind)
+    heading = _heading(stage, settings, start)
+    for turn in (0, 90, -90, 180, 45, -45, 135, -135) if settings.facing is None else (0,):
+        way = heading + math.radians(turn)
+        hips = actor.stance[4] * np.array([math.cos(way), math.sin(way)]) * (kind == "lie")
+        actor.place = stage.place(start - hips, way)
+        if stage.pose(actor.stance[None], actor.place).clear:
+            return actor
+    return None
+
+
+class _Run:
+    """Takes an actor through the whole of a script."""
+
+    def __init__(
+        self, actor: Actor, settings: PersonSettings, recordings: Mapping[int, Recording]
+    ) -> None:
+        self.actor, self.notes = actor, list[str]()
+        self._settings, self._recordings, self._start = settings, recordings, actor.place[:2]
+        self._ahead: list[Array] = []  # routes that will be walked without a stop between them
+        for number, action in enumerate(settings.does):
+            actor.speed = action.speed or settings.speed
+            actor.doing = _WORDS.get(action.kind, actor.doing)
+            try:
+                note = self._do(number, action)
+            except journeys.NoWayError:
+                raise SettingError(
+                    ("does", number, action.kind),
+                    f"there is no way to {self._goal(action).tolist()} between the fixtures. Leave "
+                    "a gap that a person fits through, or choose another place.",
+                ) from None
+            if note:
+                self.notes.append(f"does.{number}.{action.kind}: {note}")
+            if action.kind in ("walk", "turn"):
+                actor.doing = "standing"
+            seconds = self._seconds(action)
+            if seconds:
+                actor.hold(seconds)
+        actor.hold(0.0)
+
+    def _do(self, number: int, action: Action) -> str:
+        """What there was no room for, if anything."""
+        actor, kind, given = self.actor, action.kind, getattr(action, action.kind)
+        if kind in POSTURES:
+            if kind == "stand" and actor.stage.load:
+                return ""
+            fits = actor.assume(actor.movements(kind))
+            if number == 0:
+                actor.moves.clear()
+            return "" if fits else "there is no room for the whole of this posture"
+        if kind == "play":
+            last = number == len(self._settings.does) - 1
+            return play(actor, self._recordings[number], action.seconds, number == 0, last)
+        if kind == "reach":
+            hand = self._settings.hand if action.hand == "either" else action.hand
+            miss = actions.reach_for(actor, np.array(given), hand)
+            return f"the hand stops {miss:.2f} m short" if miss > TOUCHED else ""
+        if kind == "lean":
+            actions.lean(actor, np.array(given))
+        elif kind == "turn":
+            actions.turn(actor, given)
+        elif kind != "wait":
+            return self._journey(number, action)
+        return ""
+
+    def _journey(self, number: int, action: Action) -> str:
+        actor, goal = self.actor, self._goal(action)
+        if action.kind == "crawl":
+            actions.crawl(actor, goal)
+        elif action.kind == "carry":
+            if number == 0 and actor.take_box(self._settings.box):
+                actor.moves.clear()
+            if not actions.carry(actor, goal, self._settings.box):
+                return "there is no room for the box"
+        else:
+            actor.rise()
+            here = self._ahead[-1][-1] if self._ahead else actor.place[:2]
+            self._ahead.append(journeys.on_foot(actor.stage, here, goal))
+            after = self._settings.does[number + 1 : number + 2]
+            if after and after[0].kind in ("walk", "leave") and not action.seconds:
+                if after[0].speed == action.speed:
+                    return _short(self._ahead[-1][-1], goal)
+            actor.walk(np.vstack(self._ahead))
+            self._ahead.clear()
+        return _short(actor.place[:2], goal)
+
+    def _goal(self, action: Action) -> Array:
+        return self._start if action.leave is True else np.array(getattr(action, action.kind))
+
+    @staticmethod
+    def _seconds(action: Action) -> float:
+        if action.kind in (*POSTURES, "wait"):
+            return getattr(action, action.kind)
+        if action.seconds is None:
+            return HOLD if action.kind in ("reach", "lean") else 0.0
+        return 0.0 if action.kind == "play" else action.seconds
+
+
+def _short(end: Array, goal: Array) -> str:
+    distance = math.dist(end, goal)
+    return f"they stop {distance:.2f} m short" if distance > 0.05 else ""
