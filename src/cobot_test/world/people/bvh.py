@@ -32,7 +32,7 @@ class Joint:
 
 @dataclass(frozen=True, eq=False)
 class Motion:
-    """In the file's own axes and units, with shapes (joints, frames, 3) and (joints, frames, 3, 3)."""
+    """In the file's own axes and units. The arrays are indexed by joint, and then by frame."""
 
     joints: list[Joint]
     positions: Array

@@ -44,7 +44,7 @@ def crawling(figure: Figure, speed: float) -> Pace:
 
 
 def smooth(values: Array, reach: int) -> Array:
-    """A weighted mean of the rows within `reach`, which keeps the first and the last as they are."""
+    """A weighted mean of the rows within `reach`, which leaves the first and last unchanged."""
     reach = min(reach, len(values) - 1)
     before, after = (
         2 * values[0] - values[reach:0:-1],

@@ -228,9 +228,9 @@ class _Run:
             here = self._ahead[-1][-1] if self._ahead else actor.place[:2]
             self._ahead.append(journeys.on_foot(actor.stage, here, goal))
             after = self._settings.does[number + 1 : number + 2]
-            if after and after[0].kind in ("walk", "leave") and not action.seconds:
-                if after[0].speed == action.speed:
-                    return _short(self._ahead[-1][-1], goal)
+            goes_on = any(a.kind in ("walk", "leave") and a.speed == action.speed for a in after)
+            if goes_on and not action.seconds:
+                return _short(self._ahead[-1][-1], goal)
             actor.walk(np.vstack(self._ahead))
             self._ahead.clear()
         return _short(actor.place[:2], goal)
