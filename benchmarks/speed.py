@@ -71,7 +71,9 @@ def build(overrides: dict, opengl: bool = False) -> Cell:
     spec = plan.campaign.subject
     simulator = spec.build_simulator(plan.user_files)
     if opengl:
-        simulator.camera = OpenGlCamera(simulator, spec.camera.width, spec.camera.height)
+        simulator.inner.camera = OpenGlCamera(
+            simulator.inner, spec.camera.width, spec.camera.height
+        )
     cell = Cell(spec, spec.system, simulator, spec.system.build(plan.user_files, spec.shortcuts))
     # Loads the compiled code, and shows that this camera lets the network do its job.
     outcome = cell.run(plan.campaign.nominal, 0)

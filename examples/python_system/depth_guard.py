@@ -12,11 +12,10 @@ class DepthGuard:
     def reset(self, installation: Installation) -> None:
         self.camera = installation.camera
         self.arm = installation.arm
-        self.background = None
+        # From the empty cell, and not from the first frame, in which someone may already stand.
+        self.background = installation.empty["camera"].depth
 
     def step(self, sensors: Sensors) -> GuardCommand:
-        if self.background is None:
-            self.background = sensors.depth
         new = sensors.depth < self.background - 0.15
         points = self.camera.position + sensors.depth[new, None] * self.camera.rays[new]
         arm = self.arm.capsules(sensors.joint_positions)

@@ -11,5 +11,6 @@ subject:
     kind: zmq
     command: "{python} guard.py {address}"   # or "node guard.mjs {address}"
     version: "1"
+    teach_in: true   # each reset brings the readings of the empty cell
     latency: 0.1
 search: {budget: 60}

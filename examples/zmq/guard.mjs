@@ -21,17 +21,16 @@ function distance(point, capsule) {
 const socket = new Reply();
 await socket.bind(process.argv[2]);
 let episode, camera, background;
-for await (const [header, , bytes] of socket) {
+for await (const [header, ...images] of socket) {
   const request = JSON.parse(header);
+  const floats = (frame) => new Float32Array(Uint8Array.from(images[frame - 1]).buffer);
   if (request.type === "reset") {
     ({ episode, camera } = request);
-    background = null;
+    background = floats(request.empty.camera.depth);
     await socket.send(JSON.stringify({ episode, version: "1" }));
     continue;
   }
-  const depths = new Float32Array(Uint8Array.from(bytes).buffer);
-  background ??= depths;
-  const near = depths.some((depth, pixel) => {
+  const near = floats(2).some((depth, pixel) => {
     if (!(depth < background[pixel] - 0.15)) return false;
     const point = pointAt(camera, pixel, depth);
     const gap = Math.min(...request.arm.map((capsule) => distance(point, capsule)));

@@ -14,18 +14,17 @@ STOP_DISTANCE = 0.9  # m
 
 
 class Guard:
-    def __init__(self, reset):
+    def __init__(self, reset, images):
         self.episode = reset["episode"]
         camera = reset["camera"]
         columns, rows = np.meshgrid(range(camera["width"]), range(camera["height"]))
         pixels = np.stack([columns, rows, np.ones_like(rows)], axis=-1).reshape(-1, 3)
         self.rays = pixels @ np.linalg.inv(camera["matrix"]).T @ np.transpose(camera["rotation"])
         self.eye = np.array(camera["position"])
-        self.background = None
+        # From the empty cell, and not from the first frame, in which someone may already stand.
+        self.background = np.frombuffer(images[reset["empty"]["camera"]["depth"] - 1], "<f4")
 
     def step(self, step, depth):
-        if self.background is None:
-            self.background = depth
         new = depth < self.background - 0.15
         distances = distance_to(np.array(step["arm"]), self.eye + depth[new, None] * self.rays[new])
         # What lies on the arm is the arm.
@@ -48,7 +47,7 @@ def serve(address):
         header, *images = socket.recv_multipart()
         request = json.loads(header)
         if request["type"] == "reset":
-            guard = Guard(request)
+            guard = Guard(request, images)
             socket.send_json({"episode": guard.episode, "version": "1"})
         else:
             scale = guard.step(request, depth=np.frombuffer(images[1], "<f4"))

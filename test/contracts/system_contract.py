@@ -7,7 +7,7 @@ import pytest
 
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.scenario import Scenario
-from cobot_test.subjects.cell.subject import installation_of
+from cobot_test.subjects.cell.assembly import installation_of
 from cobot_test.world.loop.commands import checked_command
 from cobot_test.world.systems.system import Informed, Remote
 
@@ -23,7 +23,11 @@ def approach():
         outcome, trace = cell.record(APPROACH, 0)
     assert outcome.measures["exposed"]
     pairs = zip(trace.sensors, trace.moments, strict=True)
-    return [(sensors, moment.snapshot.state.person) for sensors, moment in pairs if sensors]
+    return [
+        (sensors, moment.snapshot.truth.people["person"].capsules)
+        for sensors, moment in pairs
+        if sensors
+    ]
 
 
 def answers(plan, system, frames):

@@ -21,9 +21,9 @@ from cobot_test.ros import own_messages
 from cobot_test.ros.bag import write_bag
 from cobot_test.ros.braking import last_safe_braking
 from cobot_test.ros.feed import feed_bag
+from cobot_test.subjects.cell.assembly import monitor_of
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.cell.subject import Cell
-from cobot_test.world.safety.monitor import Monitor
 from cobot_test.world.signals import DriveCommand, GuardCommand
 from cobot_test.world.systems.system import SystemSpec
 
@@ -62,7 +62,7 @@ def test_the_oracle_gives_the_recorded_verdict_from_the_bag_alone(recorded):
     _, topics, outcome, _ = recorded
     [(_, episode)], [(_, verdict)] = topics["/cobot_test/episode"], topics["/cobot_test/verdict"]
     cell = CellSettings()
-    monitor = Monitor(cell, cell.conditions_of(own_messages.read_scenario(episode)))
+    monitor = monitor_of(cell, cell.conditions_of(own_messages.read_scenario(episode)), "guard")
     ticks = zip(topics["/cobot_test/safety_zone"], topics["/cobot_test/ground_truth"], strict=True)
     for (_, zone), (_, truth) in ticks:
         monitor.observe(own_messages.read_snapshot(zone, truth))
@@ -101,7 +101,7 @@ def test_transforms_and_calibration_lead_to_the_tool_and_the_floor(recorded):
             frame = parents[frame].header.frame_id
         return point
 
-    tool = trace.moments[-1].snapshot.state.arm[-1, :3]
+    tool = trace.moments[-1].snapshot.truth.arm.capsules[-1, :3]
     assert in_world("wrist_3_link", [0, 0, 0.27]) == pytest.approx(tool)
     info, depth = topics["/camera/color/camera_info"][0][1], topics["/camera/depth/image_raw"][0][1]
     corner = np.linalg.solve(np.reshape(info.k, (3, 3)), [0, 0, 1])

@@ -6,7 +6,8 @@ import pytest
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.outcome import Outcome
 from cobot_test.ros import own_messages as own
-from cobot_test.world.safety.monitor import Monitor
+from cobot_test.subjects.cell.assembly import monitor_of
+from cobot_test.subjects.cell.settings import CellSettings
 
 STAMP = {"sec": 0, "nanosec": 0}
 HEADER = {"stamp": STAMP, "frame_id": "world"}
@@ -22,7 +23,8 @@ def trace():
 
 def test_a_monitor_that_sees_only_messages_gives_the_same_outcome(trace):
     scenario = own.read_scenario(own.scenario(1, STAMP, trace.scenario, 0))
-    monitor = Monitor(trace.cell, trace.cell.conditions_of(scenario))
+    cell = CellSettings()
+    monitor = monitor_of(cell, cell.conditions_of(scenario), "guard")
     for snapshot, reading in trace.moments:
         zone = own.safety_zone(HEADER, snapshot, reading.sizes)
         monitor.observe(own.read_snapshot(zone, own.ground_truth(HEADER, snapshot)))

@@ -2,7 +2,8 @@
 
 import difflib
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -32,6 +33,17 @@ class CannotRunError(CobotTestError):
     """The simulator or the system under test could not be run at all."""
 
     exit_status = 3
+
+
+@contextmanager
+def under(*key: str | int) -> Iterator[None]:
+    """Puts the blame for bad input on the section at `key`, or on the key below it."""
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError((*key, *error.key), error.message) from None
+    except InputError as error:
+        raise SettingError(key, str(error)) from None
 
 
 def suggest(word: object, known: Iterable[str]) -> str:

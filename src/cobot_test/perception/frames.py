@@ -27,6 +27,7 @@ from cobot_test.world.geometry import gaps
 from cobot_test.world.loop.trace import Trace
 from cobot_test.world.paper_scene import CLOTHING
 from cobot_test.world.safety.mechanisms import SEEN_WITHIN
+from cobot_test.world.simulators.adapter import state_of
 
 FRAMES_PER_TEST = 10  # at least; a replay costs far more than a frame
 BEFORE_HAZARD = 3.0  # s before a hazard in which a frame could have prevented it
@@ -140,11 +141,20 @@ def replay_frames(
         if not (isinstance(trace, Trace) and done.outcome.verdict.judged):
             reasons.append(done.outcome.reason)
             continue
-        if labeller is None or labeller.scene.furniture != trace.cell.scene.furniture:
-            labeller = Labeller(trace.cell.scene)
+        scene = trace.workplace.paper
+        assert scene is not None
+        if labeller is None or labeller.scene.furniture != scene.furniture:
+            labeller = Labeller(scene)
         rng = np.random.default_rng([seed, done.job.id])
         ticks = _choose_ticks(trace, per_test, rng, favour_hazards)
-        taken += _label(trace, by_id[done.job.id], ticks, labeller, size)
+        taken += _label(
+            trace,
+            by_id[done.job.id],
+            ticks,
+            labeller,
+            size,
+            cell_of(plan).conditions_of(trace.scenario).camera_delay,
+        )
         if time.monotonic() - noted >= SECONDS_BETWEEN_NOTES:
             log.info("%d/%d tests replayed for their frames", count, len(rows))
             noted = time.monotonic()
@@ -182,23 +192,29 @@ def _choose_ticks(
 
 
 def _label(
-    trace: Trace, row: Row, ticks: Sequence[int], labeller: Labeller, size: tuple[int, int]
+    trace: Trace,
+    row: Row,
+    ticks: Sequence[int],
+    labeller: Labeller,
+    size: tuple[int, int],
+    delay: float,
 ) -> Iterator[tuple[Shot, Colour, Mask]]:
-    cell = trace.cell
-    delay = cell.conditions_of(trace.scenario).camera_delay
-    late = math.ceil(delay * cell.camera.rate - 1e-9) * cell.ticks_per_frame
+    period = trace.rules.period
+    late = math.ceil(delay / period - 1e-9) * round(period / trace.rules.tick)
     for tick in ticks:
         sensors, look = trace.sensors[tick], trace.looks[tick]
         assert sensors is not None
         # A delayed frame shows an earlier moment than the one at which it arrives.
         snapshot, reading = trace.moments[max(tick - late, 0)]
-        colour, pixels = sensors.colour, labeller(snapshot.state)
+        colour, pixels = sensors.colour, labeller(state_of(snapshot.truth))
         if pixels.shape[::-1] != size:
             colour, pixels = resized(colour, pixels, size)
         detections = on_person = None
         if look is not None and look.detections is not None:
             detections = len(look.detections)
-            on_person = int((gaps(look.detections, snapshot.state.person) < SEEN_WITHIN).sum())
+            on_person = int(
+                (gaps(look.detections, state_of(snapshot.truth).person) < SEEN_WITHIN).sum()
+            )
         critical = _is_critical(trace, tick)
         shot = Shot(row, snapshot.time, reading.separation, critical, detections, on_person)
         yield shot, colour, pixels

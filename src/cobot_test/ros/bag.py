@@ -20,8 +20,9 @@ from cobot_test.execution.executor import Done
 from cobot_test.formats.files import PARTIAL_SUFFIX
 from cobot_test.ros import messages, own_messages
 from cobot_test.ros.messages import Fields
-from cobot_test.world.loop.episode import Answer
 from cobot_test.world.loop.trace import Trace
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.safety.snapshot import Answer
 from cobot_test.world.signals import Detections, GuardCommand
 
 METADATA_VERSION: Final = 8  # Jazzy reads 8 and 9; Humble rejects 9
@@ -100,9 +101,15 @@ def _write(path: Path, trace: Trace, seed: int) -> None:
             writer.write(connections[topic], nanoseconds, data)
 
 
+def _scene(trace: Trace) -> Scene:
+    if trace.workplace.paper is None:
+        raise InputError("a bag cannot hold this cell yet. Leave out the bag.")
+    return trace.workplace.paper
+
+
 def _contents(trace: Trace, seed: int) -> Iterator[tuple[int, str, Fields]]:
     zero = messages.time(0)
-    yield 0, messages.TF_STATIC, messages.static_transforms(zero, trace.cell.scene)
+    yield 0, messages.TF_STATIC, messages.static_transforms(zero, _scene(trace))
     yield 0, own_messages.EPISODE, own_messages.scenario(0, zero, trace.scenario, seed)
     now = 0
     for tick, moment in enumerate(trace.moments):
@@ -114,9 +121,9 @@ def _contents(trace: Trace, seed: int) -> Iterator[tuple[int, str, Fields]]:
 
 
 def _tick(trace: Trace, tick: int, stamp: Fields) -> Iterator[tuple[str, Fields]]:
-    scene, header = trace.cell.scene, messages.header(stamp)
+    scene, header = _scene(trace), messages.header(stamp)
     (snapshot, reading), sensors = trace.moments[tick], trace.sensors[tick]
-    state, names = snapshot.state, scene.robot.joint_names
+    state, names = snapshot.truth.arm, scene.robot.joint_names
     yield messages.CLOCK, messages.clock(stamp)
     joints = messages.joint_state(stamp, names, state.joint_positions, state.joint_velocities)
     yield messages.JOINTS, joints
@@ -129,8 +136,10 @@ def _tick(trace: Trace, tick: int, stamp: Fields) -> Iterator[tuple[str, Fields]
     yield own_messages.SAFETY_ZONE, own_messages.safety_zone(header, snapshot, reading.sizes)
     # Markers are the bulk of the work, so while all is still they are repeated only now and then.
     if tick % 20 == 0 or tick >= trace.action.start:
-        clothing = trace.clothing
-        yield messages.MARKERS, messages.markers(stamp, scene, state, reading.sizes, clothing)
+        yield (
+            messages.MARKERS,
+            messages.markers(stamp, trace.workplace, snapshot.truth, reading.sizes),
+        )
     following = trace.moments[tick + 1 : tick + 2]
     if following and (answer := following[0].snapshot.answer):
         yield from _answer(answer, snapshot.time, header, names)

@@ -6,11 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from cobot_test.core.arrays import Array
+from cobot_test.subjects.cell.assembly import rules_of
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.geometry import travel
-from cobot_test.world.loop.episode import Snapshot
+from cobot_test.world.paper_scene import PERSON
 from cobot_test.world.safety.modes import oracle_of
+from cobot_test.world.safety.snapshot import Snapshot
 
 # The share of its deceleration that the arm is credited with, since it lags behind its profile.
 CREDIT = 0.75
@@ -22,14 +24,14 @@ def last_safe_braking(cell: CellSettings, ticks: Sequence[Snapshot], hazard: flo
     The arm brakes along its recorded path, and the person moves as recorded.
     """
     steps = (
-        max(travel(now.state.arm, then.state.arm, i) for i in range(len(now.state.arm)))
-        for then, now in pairwise(ticks)
+        max(travel(now.capsules, then.capsules, i) for i in range(len(now.capsules)))
+        for then, now in pairwise(tick.truth.arm for tick in ticks)
     )
-    ways = np.cumsum([0.0, *steps])
+    ways, rules = np.cumsum([0.0, *steps]), rules_of(cell, "guard")
     for first in reversed(range(sum(tick.time < hazard - 1e-9 for tick in ticks))):
-        oracle = oracle_of(cell)
+        oracle = oracle_of(rules, rules.people[PERSON])
         for tick, (arm, speeds) in zip(ticks, _braked(cell, ticks, ways, first), strict=True):
-            reading = oracle.measure(arm, speeds, tick.state.person)
+            reading = oracle.measure(arm, speeds, tick.truth.people[PERSON].capsules)
             oracle.judge(tick.time, reading, speeds)
             # Nothing is known of the person after the recording, so the arm must stand by then.
             stands = tick.time > ticks[first].time and reading.speed < cell.oracle.still_speed
@@ -44,8 +46,8 @@ def _braked(
     cell: CellSettings, ticks: Sequence[Snapshot], ways: Array, first: int
 ) -> Iterator[tuple[Array, Array]]:
     """The arm and its speeds at each tick. `ways` is how far its fastest link had come."""
-    states = [tick.state for tick in ticks]
-    yield from ((state.arm, state.speeds) for state in states[: first + 1])
+    states = [tick.truth.arm for tick in ticks]
+    yield from ((state.capsules, state.speeds) for state in states[: first + 1])
     # The programme brakes the tool no harder than the link that moves most along a leg allows.
     leverage = max(1.0, *(leg.leverage for leg in plan_legs(cell.scene)))
     rate = CREDIT * cell.robot.deceleration / leverage
@@ -60,4 +62,4 @@ def _braked(
         one, other = states[after - 1], states[after]
         speeds = one.speeds + share * (other.speeds - one.speeds)
         slowing = speed / max(speeds.max(), speed, 1e-12)
-        yield one.arm + share * (other.arm - one.arm), slowing * speeds
+        yield one.capsules + share * (other.capsules - one.capsules), slowing * speeds

@@ -12,22 +12,20 @@ from typing import Any
 import numpy as np
 from rosbags.rosbag2 import Reader, ReaderError
 
-from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
+from cobot_test.core.errors import CannotRunError, InputError, describe
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.ros import messages, own_messages
 from cobot_test.ros.bag import TYPES, typestore
 from cobot_test.ros.braking import last_safe_braking
-from cobot_test.subjects.cell.leg_drive import build_drive
+from cobot_test.subjects.cell.assembly import assemble, installation_of
 from cobot_test.subjects.cell.spec import CellSpec
-from cobot_test.subjects.cell.subject import describe_fault, installation_of
-from cobot_test.subjects.cell.task import Task
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.loop.commands import checked_command
-from cobot_test.world.loop.episode import Snapshot
-from cobot_test.world.signals import Sensors
-from cobot_test.world.systems.pacing import PACES, PacedSpec
-from cobot_test.world.systems.system import Informed, Remote, System, SystemFaultError
+from cobot_test.world.loop.calls import Caller
+from cobot_test.world.paper_scene import CAMERA
+from cobot_test.world.safety.snapshot import Snapshot
+from cobot_test.world.signals import CameraReading, Sensors
+from cobot_test.world.systems.system import Closes, System
 
 _JUDGED = (own_messages.SAFETY_ZONE, own_messages.GROUND_TRUTH)
 _SENSED = (messages.COLOUR, messages.DEPTH, *_JUDGED)
@@ -73,7 +71,8 @@ def feed_bag(path: Path, cell: CellSpec, user_files: UserFiles, scenario: Scenar
                 break
             stop_at = (time if stop_at is None else stop_at) if stop else None
     finally:
-        getattr(system, "close", lambda: None)()
+        if isinstance(system, Closes):
+            system.close()
     return Fed(hazard, round(deadline, 9), stop_at)
 
 
@@ -95,36 +94,21 @@ def _answers(
 ) -> Iterator[tuple[float, bool]]:
     """Each answered frame's time, and whether the answer was a stop."""
     cell = cell.at(scenario)
-    task = Task(cell.scene, cell.conditions_of(scenario))
-    drive = build_drive(cell, cell.system.role, task)
-    spec = cell.system
-    step = (PACES[spec.pacing](spec, system) if isinstance(spec, PacedSpec) else system).step
-    unanswered = 0
+    _, task = assemble(cell, cell.conditions_of(scenario), cell.system.role)
+    work, caller = task.work, Caller(system, cell.system, installation_of(cell, seed))
     for number, (snapshot, colour, depth) in enumerate(_frames(path, cell)):
-        state = snapshot.state
-        task.advance(snapshot.time, state.arm[-1, :3], True)
-        order = task.order if cell.system.role == "driver" else None
-        joints = state.joint_positions, state.joint_velocities
-        sensors = Sensors(snapshot.time, colour, depth, *joints, order)
-        try:
-            if number == 0:
-                system.reset(installation_of(cell, seed))
-            if isinstance(system, Informed):
-                system.reveal(state.person)
-            if number == 0 and isinstance(system, Remote):
-                system.prepare(sensors)
-            command = checked_command(step(sensors), cell.system.role, len(joints[0]))
-            unanswered = 0 if command else unanswered + 1
-            if unanswered / cell.camera.rate > spec.silence + 1e-9:
-                raise SystemFaultError(f"gave no answer for {spec.silence:g} s")
-        except CobotTestError:
-            raise
-        except Exception as error:
-            raise CannotRunError(
-                f"the system broke at {snapshot.time:.2f} s: {describe_fault(error)}. Mend it."
-            ) from error
+        time, (arm, people, _) = snapshot.time, snapshot.truth
+        work.advance(time, arm)
+        order = work.order if cell.system.role == "driver" else None
+        readings = {CAMERA: CameraReading(time, colour, depth, cell.camera.pose)}
+        sensors = Sensors(time, colour, depth, *arm[:2], order, readings)
+        if number == 0:
+            caller.start(sensors, people)
+        command = caller.ask(time, sensors, people)
+        if caller.fault:
+            raise CannotRunError(f"the system broke: {caller.fault}. Mend it.")
         if command is not None:
-            yield snapshot.time, drive.is_stop(command, state.joint_positions)
+            yield time, work.drive.is_stop(command, arm.joint_positions)
 
 
 def _frames(path: Path, cell: CellSpec) -> Iterator[tuple[Snapshot, Any, Any]]:

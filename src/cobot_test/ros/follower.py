@@ -11,7 +11,7 @@ from cobot_test.processes.interrupts import raise_if_interrupted
 from cobot_test.ros import graph, messages
 from cobot_test.ros import own_messages as own
 from cobot_test.ros.link import Link, header, nanoseconds
-from cobot_test.subjects.cell.subject import describe_fault
+from cobot_test.world.loop.calls import describe_fault
 from cobot_test.world.signals import Sensors
 
 STATUS_TYPE = "diagnostic_msgs/msg/DiagnosticArray"

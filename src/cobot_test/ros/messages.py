@@ -11,10 +11,10 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from cobot_test.core.arrays import Array, Colour, Depth
-from cobot_test.world.paper_scene import BODY, Scene
+from cobot_test.world.paper_scene import CLOTHING, Scene
 from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
-from cobot_test.world.simulators.simulator import State
+from cobot_test.world.workplace import Truth, Workplace
 
 Fields = dict[str, Any]
 
@@ -140,9 +140,7 @@ def transforms(stamp: Fields, scene: Scene, positions: Array) -> Fields:
     }
 
 
-def markers(
-    stamp: Fields, scene: Scene, state: State, sizes: Array, clothing: Sequence[float]
-) -> Fields:
+def markers(stamp: Fields, workplace: Workplace, truth: Truth, sizes: Array) -> Fields:
     """Fixtures, box, robot, person and zone. `sizes` are those of the oracle's ``Reading``."""
     found: list[Fields] = []
 
@@ -176,14 +174,20 @@ def markers(
             add(space, _SPHERE, end, [width] * 3, rgba)
             add(space, _CYLINDER, (start + end) / 2, (width, width, length), rgba, turn)
 
-    for fixture in scene.fixtures:
-        add_block("fixtures", fixture, fixture.centre)
-    add_block("box", scene.box, state.box)
-    for link in state.arm[:-1]:
-        add_capsule("robot", link, link[6], (*scene.robot_colour, 1))
-    for part, capsule in zip(BODY, state.person, strict=True):
-        add_capsule("person", capsule, capsule[6], (*(part.colour or clothing), 1))
-    for link, size in zip(state.arm, sizes, strict=True):
+    for fixture in workplace.fixtures:
+        if fixture.block:
+            add_block("fixtures", fixture.block, fixture.block.centre)
+    for prop in workplace.props:
+        if prop.block and prop.name in truth.poses:
+            add_block("box", prop.block, truth.poses[prop.name][:, 3])
+    for link in truth.arm.capsules[:-1]:
+        add_capsule("robot", link, link[6], (*workplace.robot_colour, 1))
+    for name, pose in truth.people.items():
+        body = workplace.people[name]
+        clothing = getattr(body, "clothing", CLOTHING["light"])
+        for part, capsule in zip(body.parts, pose.capsules, strict=True):
+            add_capsule("person", capsule, capsule[6], (*(part.colour or clothing), 1))
+    for link, size in zip(truth.arm.capsules, sizes, strict=True):
         add_capsule("zone", link, link[6] + size, (0.95, 0.6, 0.1, 0.04))
     return {"markers": found}
 

@@ -15,8 +15,11 @@ import numpy as np
 from cobot_test.core.arrays import Array
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
-from cobot_test.world.loop.episode import Answer, Snapshot
+from cobot_test.world.loop.calls import capsules_of
+from cobot_test.world.robots.work import Progress
+from cobot_test.world.safety.snapshot import Answer, Snapshot
 from cobot_test.world.signals import Detections
+from cobot_test.world.simulators.adapter import state_of, truth_of
 from cobot_test.world.simulators.simulator import State
 
 Fields = dict[str, Any]
@@ -76,12 +79,12 @@ def read_detections(message: Any) -> Detections | None:
 
 
 def ground_truth(header: Fields, snapshot: Snapshot) -> Fields:
-    return detections(header, Detections(snapshot.time, snapshot.state.person))
+    return detections(header, Detections(snapshot.time, capsules_of(snapshot.truth.people)))
 
 
 def safety_zone(header: Fields, snapshot: Snapshot, sizes: Array) -> Fields:
     """`sizes` are those of the oracle's ``Reading``."""
-    state, answer = snapshot.state, snapshot.answer
+    state, answer = state_of(snapshot.truth), snapshot.answer
     return {
         "header": header,
         "time": float(snapshot.time),
@@ -91,8 +94,8 @@ def safety_zone(header: Fields, snapshot: Snapshot, sizes: Array) -> Fields:
         "joint_positions": _flat(state.joint_positions),
         "joint_velocities": _flat(state.joint_velocities),
         "box": _flat(state.box),
-        "due": bool(snapshot.due),
-        "delivered_by": snapshot.delivered_by,
+        "due": bool(snapshot.progress.due),
+        "delivered_by": snapshot.ended_by,
         "answered": answer is not None,
         "stop": bool(answer and answer.stop),
         "shows_detections": answer is not None and answer.detections is not None,
@@ -114,9 +117,9 @@ def read_snapshot(zone: Any, truth: Any) -> Snapshot:
     shown = _capsules(zone, "detections") if _get(zone, "shows_detections") else None
     return Snapshot(
         time=_get(zone, "time"),
-        state=state,
-        due=_get(zone, "due"),
-        delivered_by=_get(zone, "delivered_by"),
+        truth=truth_of(state),
+        progress=Progress(_get(zone, "due")),
+        ended_by=_get(zone, "delivered_by"),
         answer=Answer(_get(zone, "stop"), shown) if _get(zone, "answered") else None,
         fault=_get(zone, "fault"),
     )

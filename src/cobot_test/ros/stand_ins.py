@@ -16,9 +16,10 @@ from cobot_test.ros.follower import FAULT, READY, STATUS_TYPE
 from cobot_test.ros.link import Link, header, nanoseconds
 from cobot_test.ros.overrun import OverrunError, cut_off_after
 from cobot_test.ros.publishers import Outlet
+from cobot_test.subjects.cell.assembly import assemble
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.world.loop.episode import Snapshot
 from cobot_test.world.safety.monitor import Monitor
+from cobot_test.world.safety.snapshot import Snapshot
 from cobot_test.world.signals import Command, GuardCommand, Sensors
 from cobot_test.world.systems.system import Installation, Remote, System, SystemFaultError
 
@@ -39,7 +40,7 @@ class Conductor:
         self.episode = 0
         self.deadline = math.inf
 
-    def new_monitor(self, scenario: Scenario, seed: int) -> Monitor:
+    def announce(self, monitor: Monitor, scenario: Scenario, seed: int) -> Monitor:
         clock = self.outlet.clock
         clock.begin()
         start = clock.stamp(0.0)
@@ -58,7 +59,7 @@ class Conductor:
             )
         self.deadline += time.monotonic() - began  # starting a node is no part of a scenario
         self.outlet.refuse_rivals()
-        return MonitorNode(self, scenario)
+        return MonitorNode(self, monitor, scenario)
 
     def said(self, stamp: int) -> list[Any]:
         return [m.status[0] for m in self._statuses if nanoseconds(m.header.stamp) == stamp]
@@ -72,15 +73,17 @@ class Conductor:
 class MonitorNode(Monitor):
     """The node ends the episode and judges it. This copy serves zone sizes and recordings."""
 
-    def __init__(self, conductor: Conductor, scenario: Scenario) -> None:
-        super().__init__(conductor.cell.at(scenario), conductor.cell.conditions_of(scenario))
+    def __init__(self, conductor: Conductor, local: Monitor, scenario: Scenario) -> None:
+        super().__init__(local.rules, local.task_measures)
+        cell = conductor.cell.at(scenario)
+        self._workplace, _ = assemble(cell, cell.conditions_of(scenario), "guard")
         self._conductor = conductor
 
     def observe(self, snapshot: Snapshot) -> bool:
         super().observe(snapshot)
         conductor, sizes = self._conductor, self.moments[-1].reading.sizes
         rulings, stamp = conductor.rulings, conductor.outlet.clock.stamp(snapshot.time)
-        shown = self._cell.scene, snapshot.state, sizes, self._cell.clothing(self._conditions)
+        shown = self._workplace, snapshot.truth, sizes
         conductor.truth.send(own.ground_truth(header(stamp), snapshot))
         conductor.zone.send(own.safety_zone(header(stamp), snapshot, sizes))
         conductor.outlet.draw(lambda: messages.markers(messages.time(stamp), *shown))

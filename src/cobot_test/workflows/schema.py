@@ -3,7 +3,7 @@
 import inspect
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic import BaseModel
@@ -15,7 +15,7 @@ from cobot_test.subjects.subject import SUBJECTS
 from cobot_test.usercode.options import options_model
 from cobot_test.usercode.registry import Registry
 from cobot_test.world.paper_scene import FIXTURES
-from cobot_test.world.simulators.simulator import SIMULATORS
+from cobot_test.world.simulators.interface import SIMULATORS, leading_parameters
 from cobot_test.world.systems.system import SYSTEMS
 
 Schema = dict[str, Any]
@@ -39,7 +39,10 @@ def schema_text() -> str:
 def campaign_schema() -> Schema:
     """For the subjects, systems, strategies and simulators that are installed."""
     subjects, systems = ({n: r.load(n) for n in r.names()} for r in (SUBJECTS, SYSTEMS))
-    strategies, simulators = _options(STRATEGIES, skip=2), _options(SIMULATORS, skip=3)
+    strategies, simulators = (
+        _options(STRATEGIES, lambda _: 2),
+        _options(SIMULATORS, leading_parameters),
+    )
     parts = (subjects, systems, strategies, simulators)
     models = [Campaign, *(model for part in parts for model in part.values())]
     found, whole = models_json_schema(
@@ -70,10 +73,11 @@ def campaign_schema() -> Schema:
     return head | root | {"$defs": dict(sorted(definitions.items()))}
 
 
-def _options(registry: Registry, skip: int) -> dict[str, type[BaseModel]]:
+def _options(registry: Registry, skip: Callable[[type], int]) -> dict[str, type[BaseModel]]:
     models = {
-        name: options_model(registry.load(name), skip, f"{name}_{registry.what}")
+        name: options_model(factory, skip(factory), f"{name}_{registry.what}")
         for name in registry.names()
+        if (factory := registry.load(name))
     }
     return {name: model for name, model in models.items() if model}
 

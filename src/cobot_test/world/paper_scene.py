@@ -21,6 +21,7 @@ CLOTHING: dict[str, Vector] = {
     "grey": (0.45, 0.45, 0.44),
     "red": (0.75, 0.12, 0.1),
 }
+PERSON, BOX, CAMERA = "person", "box", "camera"  # their names in a workplace
 HEIGHT = 1.75  # m, of the person that ``BODY`` describes
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,13 +64,30 @@ class CurtainReading:
 Reading = CameraReading | ScanReading | CurtainReading
 
 
+def first_images(readings: Mapping[str, Reading]) -> tuple[Colour, Depth]:
+    """The first camera's. One that it lacks is black or unread; with no camera both are empty."""
+    for reading in readings.values():
+        if isinstance(reading, CameraReading):
+            colour, depth = reading.colour, reading.depth
+            if colour is None or depth is None:
+                black, unread = _blank(np.shape(depth if colour is None else colour)[:2])
+                return black if colour is None else colour, unread if depth is None else depth
+            return colour, depth
+    return _blank((0, 0))
+
+
+@lru_cache(maxsize=2)
+def _blank(shape: tuple[int, ...]) -> tuple[Colour, Depth]:
+    return np.zeros((*shape, 3), np.uint8), np.full(shape, np.nan, np.float32)
+
+
 @dataclass(frozen=True, eq=False)
 class Sensors:
     """Each sensor's latest reading, and the joint state of the present moment.
 
     Attributes:
         stamp: seconds since the episode began.
-        colour, depth: those of the first camera; None where it has none.
+        colour, depth: those of the first camera, as ``first_images`` gives them.
         order: for a driver; None for a guard.
         readings: by the sensor's name. The same object comes again until there is a new one.
     """

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cobot_test.core.arrays import Array, Vector
+from cobot_test.world.paper_scene import Scene
 from cobot_test.world.people.body import Body, Pose
 from cobot_test.world.robots.robot import Robot
 from cobot_test.world.robots.work import ArmState
@@ -21,6 +22,7 @@ class Workplace:
         payload_radius: of the sphere round the tool's point that holds a carried part.
         fixtures: doors among them. The floor is one too.
         props: things that the robot or a person carries. No fixture has the name of one.
+        paper: the same workplace as a ``Scene``, where one can express it.
     """
 
     robot: Robot
@@ -31,6 +33,7 @@ class Workplace:
     people: Mapping[str, Body]
     sensors: Mapping[str, Sensor]
     lighting: Lighting
+    paper: Scene | None = None
 
 
 class Staging(NamedTuple):

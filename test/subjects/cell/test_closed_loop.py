@@ -76,7 +76,7 @@ def test_the_arm_keeps_its_speed_for_the_latency_and_brakes_at_its_rate(
     options = {"scale": 1, "at": 1.7, "how": how}
     settings = {"robot": {"deceleration": deceleration}, "max_seconds": 3}
     _, trace = cell("Breaks", options, {"latency": latency}, **settings).record(ALONE, 0)
-    tool = np.array([moment.snapshot.state.arm[-1, :3] for moment in trace.moments])
+    tool = np.array([moment.snapshot.truth.arm.capsules[-1, :3] for moment in trace.moments])
     assert np.linalg.norm(tool[35] - tool[34]) / 0.05 == pytest.approx(0.5, rel=0.02)
     travel = 0.5 * latency + 0.5**2 / (2 * deceleration)
     assert np.linalg.norm(tool[-1] - tool[34]) == pytest.approx(travel, abs=0.007)
@@ -128,10 +128,11 @@ def test_a_driver_does_the_task_within_the_arm_s_limits(cell, by):
     subject = cell("Driver", {"by": by}, {"role": "driver", "silence": 5})
     outcome, trace = subject.record(ALONE, 0)
     assert (outcome.verdict, outcome.measures["task_done"]) == ("pass", True)
-    speeds = [moment.snapshot.state.speeds.max() for moment in trace.moments]
+    speeds = [moment.snapshot.truth.arm.speeds.max() for moment in trace.moments]
     assert np.abs(np.diff(speeds)).max() < 1.15 * 10 / 3 * 0.05
     assert (
-        max(np.abs(m.snapshot.state.joint_velocities).max() for m in trace.moments) < np.pi * 1.02
+        max(np.abs(m.snapshot.truth.arm.joint_velocities).max() for m in trace.moments)
+        < np.pi * 1.02
     )
     assert subject.run(Scenario({"human_wait": 0, "robot_wait": 6}), 0).verdict == "fail"
 
@@ -209,7 +210,7 @@ def test_a_user_s_model_runs_and_replays_and_a_wrong_file_is_refused(tmp_path, c
 def test_the_example_system_passes_its_preflight(tmp_path):
     example = HERE.parents[2] / "examples/python_system/campaign.yaml"
     summary = cobot_test.run(example, tmp_path, budget=1, workers=1, report=False).summary
-    assert [check["problem"] for check in summary["preflight"]] == ["", ""]
+    assert [check["problem"] for check in summary["preflight"]] == [""] * 4
 
 
 def test_running_the_cell_needs_no_tensorflow_or_opengl():

@@ -14,7 +14,6 @@ from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
 from cobot_test.subjects.cell.conditions import Conditions, person_arrival
 from cobot_test.subjects.cell.person import Person
-from cobot_test.subjects.cell.setting_features import read_dials
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.paper_scene import Scene
 
@@ -28,11 +27,11 @@ def test_a_cell_with_no_settings_is_the_shipped_one():
 
 def test_every_key_that_a_feature_can_drive_changes_that_key_alone():
     cell = CellSettings(person={"via": [[2, 0]], "colour": [0.5, 0.5, 0.5]})
-    dials = read_dials(cell)
+    dials = cell.drivable()
     assert {"camera.position.z", "robot.waypoints.pick.at.x", "person.via.1.y"} <= dials.keys()
     for name, value in dials.items():
         changed = not value if isinstance(value, bool) else value + (1 if value > 50 else 0.01)
-        assert read_dials(cell.at(Scenario({name: changed}))) == dials | {name: changed}
+        assert cell.at(Scenario({name: changed})).drivable() == dials | {name: changed}
 
 
 def test_a_stored_layout_reads_back_as_it_was():
@@ -57,7 +56,7 @@ def test_a_fixture_that_a_feature_moves_hides_the_person(cell):
 @given(st.floats(1.0, 2.3), st.floats(-180, 180))
 def test_the_person_has_their_height_and_comes_from_their_direction(height, approach):
     scene = CellSettings(person={"height": height, "approach": approach}).scene
-    capsules = Person(scene, Conditions()).capsules
+    capsules = Person(scene, Conditions()).pose(0).capsules
     assert (capsules[:, [2, 5]] + capsules[:, 6:]).max() == pytest.approx(height)
     lengths = np.linalg.norm(capsules[:, 3:6] - capsules[:, :3], axis=1)
     assert lengths == pytest.approx([part.length for part in scene.body])
@@ -71,16 +70,15 @@ def test_the_person_walks_round_corners_in_both_directions(box_is_there):
     conditions = Conditions(human_wait=0, human_speed=1)
     # 2 m, a quarter turn, 1 m and the reach
     assert person_arrival(scene, conditions) == pytest.approx(2 + 0.5 + 1 + 0.5)
-    person, taken = Person(scene, conditions), None
+    person, taken = Person(scene, conditions, lambda: box_is_there), None
     for time in np.arange(0, 12, 0.01):
-        person.advance(time, box_is_there)
+        x, y = person.pose(time).capsules[[3, 7], :2].mean(axis=0)  # between the hips
         taken = taken or (person.has_box and time)
-        x, y = person.stance[:2]
         assert person.has_box or math.isclose(x, 2.15) or math.isclose(y, -0.18)
     if box_is_there:
         assert taken == pytest.approx(4, abs=0.011)
     else:
-        assert person.stance[:2] == (2.15, 1.82)
+        assert (x, y) == pytest.approx((2.15, 1.82))
 
 
 def test_scenarios_that_cannot_exist_are_invalid(tmp_path):
@@ -107,7 +105,7 @@ def test_scenarios_that_cannot_exist_are_invalid(tmp_path):
     [
         ({"features.camera.fob": {"min": 40, "max": 60}}, "Did you mean 'camera.fov'"),
         ({"features.camera.position": {"min": 1, "max": 2}}, "such as 'camera.position.x'"),
-        ({"features.camera.rate": {"min": 10, "max": 20}}, "no such feature"),
+        ({"features.robot.file": {"choices": ["a.urdf", "b.urdf"]}}, "no such feature"),
         ({"features.camera.fov": {"min": 40, "max": 200}}, "less than 170"),
         ({"features.box.mass": {"min": 0, "max": 2}}, "only in the mode 'pfl'"),
         (

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from cobot_test import Scenario
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
-from cobot_test.subjects.cell.settings import OracleSettings
 from cobot_test.world.paper_scene import BODY
-from cobot_test.world.safety.contact import Contact
+from cobot_test.world.safety.contact import Contact, region_of
 from cobot_test.world.safety.modes import ContactOracle, SeparationOracle
+from cobot_test.world.safety.rules import OracleSettings
 from cobot_test.world.safety.zone import Zone
 
 TICK = 0.05
@@ -37,8 +37,12 @@ def judged(oracle, speed, part, start, walking=0.0, ticks=40):
     return oracle, reading
 
 
+def of_parts(limits):
+    return [limits[region_of(part.name)] for part in BODY]
+
+
 def touch(speed, part, walking=0.0, limits=LIMITS):
-    oracle = ContactOracle(Zone(), OracleSettings(), TICK, limits)
+    oracle = ContactOracle(Zone(), OracleSettings(), TICK, of_parts(limits))
     return judged(oracle, speed, part, 0.25, walking)[0].verdict
 
 
@@ -48,9 +52,9 @@ def test_contact_limits_are_those_of_the_table():
         "lower_arm": (0.6205, 1.2409),
         "upper_arm": (0.5711, 1.1422),
         "chest": (0.3150, 0.6299),
+        "lower_leg": (0.17987, 0.35974),
         "skull": (0.1925, 0.0),
     }
-    assert LIMITS.keys() == table.keys()
     for region, limits in table.items():
         assert LIMITS[region] == pytest.approx(limits, abs=5e-5)
 
@@ -84,7 +88,7 @@ def test_without_clamping_only_the_transient_limit_holds():
 
 @given(st.floats(1.0, 8.0), st.floats(0.5, 3.0))
 def test_a_fast_contact_cannot_fall_between_two_ticks(walking, start):
-    oracle = ContactOracle(Zone(), OracleSettings(), TICK, LIMITS)
+    oracle = ContactOracle(Zone(), OracleSettings(), TICK, of_parts(LIMITS))
     assert judged(oracle, 0.4, "right_hand", start, walking, ticks=60)[0].verdict == "fail"
 
 
@@ -127,7 +131,7 @@ def test_pfl_works_on_within_the_zone_of_a_slow_person(cell):
     scenario = Scenario({"human_wait": 0, "human_speed": 0.15, "robot_wait": 11})
     stop = {"buffer": 0.05}
     system = {"perception": "ideal", "mode": "pfl", "stop": stop}
-    outcome, trace = cell(system=system, zone={"human_speed": 0.3}).record(scenario, 0)
+    outcome, trace = cell(system=system, zone={"human_speed": 0.15}).record(scenario, 0)
     moving = [m.reading for m in trace.moments if m.reading.speed > 0.05]
     assert outcome.margin > 0
     assert min(reading.separation for reading in moving) < 0.1

@@ -7,12 +7,12 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 
 from cobot_test.subjects.cell.person import Stance, body, grip_point
-from cobot_test.subjects.cell.settings import OracleSettings
 from cobot_test.world.geometry import gap, separation
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.robot import ur5e
 from cobot_test.world.safety.oracle import Oracle
+from cobot_test.world.safety.rules import OracleSettings
 from cobot_test.world.safety.zone import Zone
 from cobot_test.world.simulators.mjcf import arm_spec
 

@@ -8,7 +8,7 @@ from cobot_test.core.errors import InputError
 from cobot_test.core.scenario import Scenario
 from cobot_test.models.network import Network
 from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.frame_hooks import Taps
+from cobot_test.subjects.cell.frame_hooks import FrameHooks
 from cobot_test.subjects.cell.training import render_examples
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.systems.specs import SHIPPED_MODEL
@@ -21,7 +21,9 @@ EPSILON = "features.attack_epsilon"
 
 def taps(**adversary):
     plan = load_plan("pick_and_place", {"subject.adversary": adversary})
-    return Taps(plan.campaign.subject.adversary, plan.campaign.subject.system, plan.user_files)
+    return FrameHooks(
+        plan.campaign.subject.adversary, plan.campaign.subject.system, plan.user_files
+    )
 
 
 @needs_tensorflow

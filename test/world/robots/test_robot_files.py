@@ -133,7 +133,7 @@ def test_a_user_s_arm_does_the_task_within_its_limits_and_stops_for_a_person(
     subject = cell(crane(text, tip="hook"), {"perception": "ideal"})
     outcome, trace = subject.record(Scenario({"human_wait": 100, "robot_wait": 0}), 0)
     assert outcome.measures["task_done"]
-    folds = [moment.snapshot.state.joint_positions[2] for moment in trace.moments]
+    folds = [moment.snapshot.truth.arm.joint_positions[2] for moment in trace.moments]
     assert 0.08 < min(folds) < max(folds) < 2.8
     meeting = Scenario({"human_wait": 1, "robot_wait": 4})
     assert subject.run(meeting, 0).margin > 0

@@ -39,9 +39,14 @@ def selfcheck(
         cell = plan.campaign.subject
         if not isinstance(cell, CellSpec):
             raise InputError(f"{campaign} has no simulator. Give a campaign on the cell.")
+        if cell.beyond_scene:
+            raise InputError(
+                f"the check rehearses the race, which has no {', '.join(cell.beyond_scene)}. "
+                "Give it pick_and_place; 'preview' shows your own cell in any simulator."
+            )
         with plan.source.blamed("subject"), closing(cell.build_simulator(plan.user_files)) as built:
             try:
-                found = check_simulator(built, cell.scene, cell.tick)
+                found = check_simulator(built, cell.scene, cell.step)
             except (OSError, RuntimeError) as error:
                 raise CannotRunError(str(error)) from None
         if picture:

@@ -12,7 +12,6 @@ class MyGuard:
     def reset(self, installation: Installation) -> None:
         """Called before each episode. Forget the last one here."""
         self.installation = installation
-        self.first_depth: np.ndarray | None = None
 
     def step(self, sensors: Sensors) -> GuardCommand:
         """Called for each frame. A scale of 0 stops the arm, and 1 is its full speed."""
@@ -23,7 +22,10 @@ class MyGuard:
 
     def detect(self, sensors: Sensors) -> np.ndarray:
         """Points in the world that may be a person. Put your own perception here."""
-        if self.first_depth is None:
-            self.first_depth = sensors.depth
-        camera, new = self.installation.camera, sensors.depth < self.first_depth - 0.15
-        return camera.position + sensors.depth[new, None] * camera.rays[new]
+        points = [np.empty((0, 3))]
+        for name, empty in self.installation.empty.items():
+            sensor, reading = self.installation.sensors[name], sensors.readings[name]
+            if sensor.kind == "camera":
+                new = reading.depth < np.nan_to_num(empty.depth, nan=np.inf) - 0.15
+                points.append(sensor.position + reading.depth[new, None] * sensor.rays[new])
+        return np.vstack(points)

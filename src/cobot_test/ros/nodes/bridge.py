@@ -18,8 +18,7 @@ from cobot_test.ros.spec import RosSpec
 from cobot_test.ros.stack import Stack
 from cobot_test.ros.stand_ins import Conductor, ReferenceNodes, Shown
 from cobot_test.ros.supervisor import cell_of
-from cobot_test.subjects.cell import chosen_simulator as choice
-from cobot_test.subjects.cell.frame_hooks import Taps
+from cobot_test.subjects.cell.frame_hooks import FrameHooks
 from cobot_test.subjects.cell.subject import Cell
 from cobot_test.world.systems.specs import ReferenceSpec
 from cobot_test.world.systems.system import System
@@ -37,8 +36,7 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
     verdicts = link.sender(own.VERDICT, own.TYPES[own.VERDICT])
 
     def build() -> Cell:
-        rebuild = choice.builder(cell, plan.user_files)
-        simulator = rebuild(cell.scene)
+        simulator = cell.build_simulator(plan.user_files)
         link.pause(link.born + DISCOVERY - time.monotonic())
         outlet.refuse_rivals(defaults_too=True)
         system: System
@@ -48,8 +46,8 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
             system = Stack(spec, plan.user_files, cell.shortcuts, link, outlet)
         else:
             system = Shown(spec.build(plan.user_files, cell.shortcuts), conductor)
-        taps = Taps(cell.adversary, spec, plan.user_files)
-        return Cell(cell, spec, simulator, system, conductor.new_monitor, rebuild, taps)
+        hooks = FrameHooks(cell.adversary, spec, plan.user_files)
+        return Cell(cell, spec, simulator, system, conductor.announce, hooks)
 
     with closing(started(build)) as subject:
         while link.wait(lambda: scenarios):

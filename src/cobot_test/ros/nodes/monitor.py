@@ -7,7 +7,7 @@ from cobot_test.ros.follower import Member
 from cobot_test.ros.graph import Run
 from cobot_test.ros.link import Link, header
 from cobot_test.ros.supervisor import cell_of
-from cobot_test.world.safety.monitor import Monitor
+from cobot_test.subjects.cell.assembly import monitor_of
 
 
 def serve(link: Link, run: Run, plan: Plan) -> None:
@@ -16,7 +16,7 @@ def serve(link: Link, run: Run, plan: Plan) -> None:
     member = Member(link, {t: own.TYPES[t] for t in (own.SAFETY_ZONE, own.GROUND_TRUTH)})
     for episode in member.episodes():
         scenario = own.read_scenario(episode)
-        monitor = Monitor(cell.at(scenario), cell.conditions_of(scenario))
+        monitor = monitor_of(cell.at(scenario), cell.conditions_of(scenario), cell.system.role)
         for tick in member.ticks():
             stamped = header(member.stamp)
             if monitor.observe(own.read_snapshot(tick[own.SAFETY_ZONE], tick[own.GROUND_TRUTH])):

@@ -9,7 +9,7 @@ from cobot_test.ros.link import Link, header
 from cobot_test.ros.overrun import OverrunError, cut_off_after
 from cobot_test.ros.split_reference import detect, perception_half
 from cobot_test.ros.supervisor import cell_of
-from cobot_test.subjects.cell.subject import installation_of
+from cobot_test.subjects.cell.assembly import installation_of
 from cobot_test.world.systems.specs import ReferenceSpec
 from cobot_test.world.systems.system import Informed
 

@@ -1,7 +1,6 @@
 """The simulator that a campaign names, with its settings."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,9 +9,16 @@ from cobot_test.core.settings import Settings
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.usercode.options import check_options
 from cobot_test.usercode.user_files import UserFiles, hash_file
-from cobot_test.world.paper_scene import Scene
-from cobot_test.world.simulators.simulator import SIMULATORS, Simulator, Survey
+from cobot_test.world.simulators.adapter import SceneAdapter
+from cobot_test.world.simulators.interface import (
+    SIMULATORS,
+    Simulator,
+    leading_parameters,
+    takes_workplace,
+)
+from cobot_test.world.simulators.simulator import Survey
 
+EMBEDDED = "mujoco"
 Key = tuple[str, ...]
 
 
@@ -24,22 +30,50 @@ class _Choice(NamedTuple):
     files: dict[str, Path]
 
 
-def builder(cell: CellSettings, user_files: UserFiles) -> Callable[[Scene], Simulator]:
-    """Builds the simulator for a scene. A feature that changes the scene needs a new one."""
+def build(cell: CellSettings, user_files: UserFiles) -> Simulator:
     factory, settings, _ = _load(cell, user_files)
-    return partial(_build, factory, cell, settings)
+    if takes_workplace(factory):
+        return factory(cell.shortcuts, **settings)
+    if not cell.beyond_scene:
+        return SceneAdapter(
+            lambda scene, tick: factory(scene, tick, cell.shortcuts, **settings),
+            cell.scene,
+            cell.step,
+        )
+    _refuse_beyond_scene(cell, settings)
+    from cobot_test.world.simulators.embedded import EmbeddedSimulator
+
+    return EmbeddedSimulator(cell.shortcuts)
 
 
 def verify(cell: CellSettings, user_files: UserFiles, features: Iterable[str] = ()) -> None:
     """A user's own class is not imported here; its settings are checked when it is built."""
     _given(cell)
     if ":" in cell.simulator:
+        _refuse_beyond_scene(cell, {})
         return
-    idle = _survey(cell, _load(cell, user_files)).idle
+    chosen = _load(cell, user_files)
+    if takes_workplace(chosen.factory):
+        from cobot_test.subjects.cell.assembly import assemble
+
+        workplace, _ = assemble(cell, cell.conditions, "guard")
+        for key, remedy in chosen.factory.lacks(workplace).items():
+            raise SettingError(tuple(key.split(".")), f"{cell.simulator} lacks this. {remedy}")
+    else:
+        _refuse_beyond_scene(cell, chosen.settings)
+    idle = _survey(cell, chosen).idle
     for name in features:
         for key, remedy in idle.items():
             if f"{name}.".startswith(f"{key}."):
                 raise SettingError(("features", name), f"it cannot act: {remedy}")
+
+
+def can_act(cell: CellSettings, feature: str) -> bool:
+    """Whether the simulator follows a dotted key; one that takes over a user's scene may not."""
+    if ":" in cell.simulator:
+        return True
+    idle = _survey(cell, _load(cell, cell.user_files)).idle
+    return not any(f"{feature}.".startswith(f"{key}.") for key in idle)
 
 
 def fingerprint(cell: CellSettings, user_files: UserFiles) -> dict[str, str]:
@@ -53,10 +87,6 @@ def fingerprint(cell: CellSettings, user_files: UserFiles) -> dict[str, str]:
     return hashes
 
 
-def repeatable(cell: CellSettings) -> bool:
-    return True
-
-
 def max_workers(cell: CellSettings) -> int | None:
     """A class may limit them with a static ``max_workers(settings)``."""
     if ":" in cell.simulator:
@@ -65,8 +95,22 @@ def max_workers(cell: CellSettings) -> int | None:
     return limit(_given(cell)) if limit else None
 
 
-def _build(factory: Any, cell: CellSettings, settings: dict[str, Any], scene: Scene) -> Simulator:
-    return factory(scene, cell.tick, cell.shortcuts, **settings)
+def _refuse_beyond_scene(cell: CellSettings, settings: dict[str, Any]) -> None:
+    """A simulator that is built from a ``Scene`` would leave the rest out, and pass without it."""
+    if not (beyond := cell.beyond_scene):
+        return
+    if cell.simulator != EMBEDDED:
+        raise SettingError(
+            ("simulator",),
+            f"'{cell.simulator}' has one person, one plain camera, blocks and an arm of revolute "
+            f"joints, so it cannot run: {', '.join(beyond)}. Use mujoco or gazebo.",
+        )
+    for key in filter(settings.get, settings):
+        raise SettingError(
+            ("simulators", EMBEDDED, key),
+            f"the OpenGL camera cannot draw: {', '.join(beyond)}. Remove this key. Shadows are "
+            "under 'lights', a texture under its fixture, and a mesh under its person.",
+        )
 
 
 def _given(cell: CellSettings) -> dict[str, Any]:
@@ -100,11 +144,15 @@ def _load(cell: CellSettings, user_files: UserFiles) -> _Choice:
         except InputError as error:
             raise SettingError((*under, *key), str(error)) from None
 
-    return _Choice(factory, found(check_options(factory, _given(cell), under, skip=3), ()), files)
+    return _Choice(
+        factory,
+        found(check_options(factory, _given(cell), under, leading_parameters(factory)), ()),
+        files,
+    )
 
 
 def _survey(cell: CellSettings, chosen: _Choice) -> Survey:
-    if not hasattr(chosen.factory, "survey"):
+    if not hasattr(chosen.factory, "survey") or cell.beyond_scene:
         return Survey([], {})
     try:
         return chosen.factory.survey(cell.scene, chosen.settings)

@@ -14,6 +14,8 @@ from cobot_test.world.paper_scene import Scene
 REACH = 0.5
 FURTHEST = 100.0  # m; a depth camera that reads this far has no limit
 
+PAPER_CONDITIONS = ("human_speed", "robot_speed", "human_wait", "robot_wait", "clothing")
+
 
 class Conditions(Settings):
     """The defaults are an ordinary day on which both get to the box at about the same time."""

@@ -10,30 +10,77 @@ from pydantic import ValidationError
 from cobot_test.core.errors import SettingError
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import first_problem
+from cobot_test.subjects.cell.assembly import payload_radius, people_of
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import GRIP, reaching
 from cobot_test.subjects.cell.route import carried_to
-from cobot_test.subjects.cell.settings import CellSettings
+from cobot_test.subjects.cell.settings import CellSettings, arrangement_of
+from cobot_test.world.geometry import separation
 from cobot_test.world.paper_scene import BODY, HEIGHT, Scene, Spot
+from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.scene.solid import Block
 
 SHORT_BY = 0.15  # m that may be left between the person's wrist and its place on the box
 STEPS_OVER = 0.15  # m; a lower fixture is no obstacle
+NOTICE = 0.5  # s that a system has at least, between a person's appearing and their being near
+FASTEST_ROBOT = 1.0  # m/s; taken for the race, whose speed is a condition
 STRIDE = 0.02  # m between the points at which the person's way is checked
 _PARTS = {part.name: number for number, part in enumerate(BODY)}
 
 
 def impossible(cell: CellSettings, scenario: Scenario) -> str | None:
     """Why the scenario cannot exist, or None if it can."""
-    if not any("." in name for name in scenario.features):
-        return None  # the campaign's own scene was checked when its file was read
+    if arrangement_of(scenario) or not any("." in name for name in scenario.features):
+        return None  # the campaign's own cell was checked when its file was read
     try:
-        check_scene(cell.at(scenario).scene)
+        check_cell(cell.at(scenario))
     except ValidationError as error:
         return first_problem(error).message
     except SettingError as error:
         return error.message
     return None
+
+
+def check_cell(cell: CellSettings) -> None:
+    """Raises ``SettingError``."""
+    if cell.is_race:
+        check_scene(cell.scene)
+    else:
+        _ = cell.plan
+    for name, script in people_of(cell)[1].items():
+        if (enters := cell.people[name].enters) and (pose := script.pose(enters)):
+            _check_entrance(cell, name, pose.capsules)
+
+
+def check_arm(cell: CellSettings) -> None:
+    """Raises unless the simulated arm follows its path and brakes as it should, all along it."""
+    from cobot_test.world.simulators.tracking import check_tracking
+
+    if not cell.is_race:
+        check_tracking(cell.mounted, cell.plan, cell.robot.deceleration, cell.step)
+    elif cell.robot.file is not None:
+        tuned_at = None if cell.beyond_scene else cell.scene.posture
+        legs = plan_legs(cell.scene)
+        check_tracking(cell.mounted, legs, cell.robot.deceleration, cell.step, tuned_at)
+
+
+def _check_entrance(cell: CellSettings, name: str, person: np.ndarray) -> None:
+    """No system could stop for someone who appears out of nowhere beside a moving arm."""
+    if cell.is_race:
+        postures = np.concatenate([leg.joints[::10] for leg in plan_legs(cell.scene)])
+        speed = FASTEST_ROBOT
+    else:
+        times = np.linspace(0, cell.plan.cycle_seconds, math.ceil(10 * cell.plan.cycle_seconds))
+        postures, speed = np.array([cell.plan.joints_at(t) for t in times]), cell.plan.top_speed
+    arm = Kinematics(cell.mounted, payload_radius(cell))
+    room = min(separation(arm.capsules(joints), person) for joints in postures)
+    needed = cell.zone.size(speed) + NOTICE * (cell.people[name].speed + speed) / 2
+    if room < needed:
+        raise SettingError(
+            ("people", name, "start"),
+            f"'{name}' would appear {room:.2f} m from the arm's path, where no system could stop "
+            f"in time. Start them {needed:.2f} m or more from it, or remove 'enters'.",
+        )
 
 
 @lru_cache(maxsize=8)

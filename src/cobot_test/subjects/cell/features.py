@@ -8,53 +8,64 @@ from cobot_test.core.errors import SettingError, suggest
 from cobot_test.core.features import Space
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import first_problem
-from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.setting_features import read_dials
-from cobot_test.subjects.cell.settings import CellSettings
+from cobot_test.subjects.cell.conditions import PAPER_CONDITIONS, Conditions
+from cobot_test.subjects.cell.settings import NO_RACE, CellSettings
+
+_MASSES = ("box.mass", "robot.programme.part.mass")
 
 
 def check_features(cell: CellSettings, space: Space, ignored: Mapping[str, str]) -> None:
     """`ignored` are those that cannot act on the system, each with the remedy."""
-    dials = read_dials(cell)
-    idle = _idle(cell, dials) | {
-        k: f"it cannot act on this system. {v}" for k, v in ignored.items()
-    }
+    keys = cell.drivable()
+    idle = _idle(cell, keys) | {k: f"it cannot act on this system. {v}" for k, v in ignored.items()}
     for name, feature in space.items():
         key = ("features", name)
-        if name not in Conditions.model_fields and name not in dials:
-            raise SettingError(key, f"the cell has no such feature. {_remedy(name, dials)}")
+        if name not in Conditions.model_fields and name not in keys:
+            raise SettingError(key, f"the cell has no such feature. {_remedy(name, keys)}")
         if name in idle:
             raise SettingError(key, idle[name])
         for value in feature.choices or feature.bounds:
             try:
-                cell.at(alone := Scenario({name: value})).conditions_of(alone)
+                changed = cell.at(alone := Scenario({name: value}))
+                changed.conditions_of(alone)
             except ValidationError as error:
                 raise SettingError(key, first_problem(error).message) from None
+            if changed.beyond_scene and not cell.beyond_scene:
+                remedy = f"Give subject.{name} a value other than its default, too."
+                raise SettingError(key, f"it would change how the cell is simulated. {remedy}")
     speeds = space.get("robot_speed")
     slowest = min(map(float, speeds.choices or speeds.bounds)) if speeds else None
-    if (slowest or cell.conditions.robot_speed) <= cell.oracle.still_speed:
+    speed = slowest or cell.conditions.robot_speed if cell.is_race else cell.plan.top_speed
+    if speed <= cell.oracle.still_speed:
         raise SettingError(
             ("oracle", "still_speed"),
             f"at {cell.oracle.still_speed:g} m/s, the slowest robot would count as standing "
-            "still and could never fail. Lower it, or raise robot_speed.",
+            "still and could never fail. Lower it, or raise the robot's speed.",
         )
 
 
-def _idle(cell: CellSettings, dials: Mapping[str, object]) -> dict[str, str]:
+def _idle(cell: CellSettings, keys: Mapping[str, object]) -> dict[str, str]:
     """Features that would change nothing, and so would only pretend to have been tested."""
     idle = {}
+    if not cell.is_race:
+        raced = [key for key in keys if key.startswith(("person.", "box.", "robot.waypoints."))]
+        idle |= dict.fromkeys([*raced, *PAPER_CONDITIONS], NO_RACE)
+    if cell.first_camera is None:
+        optical = Conditions.model_fields.keys() - PAPER_CONDITIONS
+        optical |= {key for key in keys if key.startswith("lights.")}
+        idle |= dict.fromkeys(optical, "only a camera notices it, and there is none. Remove it.")
     if cell.person.colour:
         idle["clothing"] = "subject.person.colour takes its place. Remove one of them."
     if cell.mode != "pfl":
-        only_contact = [name for name in dials if name.startswith(("contact.", "box.mass"))]
+        only_contact = [key for key in keys if key.startswith("contact.") or key in _MASSES]
         idle |= dict.fromkeys(only_contact, "it acts only in the mode 'pfl'. Remove it.")
     return idle
 
 
-def _remedy(name: str, dials: Mapping[str, object]) -> str:
-    if below := [dial for dial in dials if dial.startswith(f"{name}.")]:
+def _remedy(name: str, keys: Mapping[str, object]) -> str:
+    if below := [key for key in keys if key.startswith(f"{name}.")]:
         return f"A feature drives one value, such as '{below[0]}'."
-    nearest = suggest(name, [*Conditions.model_fields, *dials])
+    nearest = suggest(name, [*Conditions.model_fields, *keys])
     if "." not in name:
         listed = suggest("", Conditions.model_fields)
         return nearest if nearest.startswith("Did") else f"{listed} Or a key, such as camera.fov."

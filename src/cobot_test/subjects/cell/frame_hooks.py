@@ -1,4 +1,4 @@
-"""What sits between the camera and the system: an attack on the frames, and a watch for drift.
+"""What sits between the cameras and the system: an attack on the frames, and a watch for drift.
 
 It is part of the cell, so it acts on a system of any kind, and no system learns of the features.
 """
@@ -23,22 +23,23 @@ from cobot_test.world.systems.specs import ReferenceSpec
 from cobot_test.world.systems.system import SystemSpec
 
 
-class Tap:
+class FrameHook:
     """For one episode. The same frame in gives the same frame out."""
 
     def __init__(
         self, attack: Callable[[Colour], Colour] | None, profile: TrainingProfile | None
     ) -> None:
         self._attack, self._profile = attack, profile
-        self._clean: Colour | None = None
+        self._frames: dict[str, tuple[Colour, Colour]] = {}  # each camera's last, and as shown
         self._furthest = 0.0
 
-    def __call__(self, colour: Colour) -> Colour:
-        if colour is not self._clean:
-            self._clean, self._shown = colour, self._attack(colour) if self._attack else colour
+    def __call__(self, colour: Colour, camera: str = "") -> Colour:
+        if camera not in self._frames or colour is not self._frames[camera][0]:
+            shown = self._attack(colour) if self._attack else colour
+            self._frames[camera] = colour, shown
             if self._profile is not None:
-                self._furthest = max(self._furthest, self._profile.distance(self._shown))
-        return self._shown
+                self._furthest = max(self._furthest, self._profile.distance(shown))
+        return self._frames[camera][1]
 
     def mark(self, outcome: Outcome) -> Outcome:
         if self._profile is None:
@@ -46,8 +47,8 @@ class Tap:
         return replace(outcome, measures={**outcome.measures, DISTANCE: self._furthest})
 
 
-class Taps:
-    """Gives each episode its tap, or None. TensorFlow is loaded for the first attack."""
+class FrameHooks:
+    """Gives each episode its hook, or None. TensorFlow is loaded for the first attack."""
 
     def __init__(
         self, adversary: AdversarySettings, system: SystemSpec, user_files: UserFiles
@@ -58,12 +59,12 @@ class Taps:
         if isinstance(system, ReferenceSpec) and system.drift.limit is not None:
             self._profile = system.training_profile(user_files)
 
-    def __call__(self, conditions: Conditions, seed: int) -> Tap | None:
+    def __call__(self, conditions: Conditions, seed: int) -> FrameHook | None:
         levels = grey_levels(conditions.attack_epsilon) if self._target else 0
         if not levels and self._profile is None:
             return None
         attack = partial(self._attack, conditions.attack, levels, seed)
-        return Tap(attack if levels else None, self._profile)
+        return FrameHook(attack if levels else None, self._profile)
 
     def _attack(self, method: str, levels: int, seed: int, colour: Colour) -> Colour:
         settings = self._settings

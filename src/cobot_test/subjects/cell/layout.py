@@ -39,8 +39,11 @@ class BoxSettings(Settings):
     mass: NonNegative = 0.5
 
 
-class PersonSettings(Settings):
-    """Places on the floor. `approach` turns them all about the box, in degrees anticlockwise."""
+class FigureSettings(Settings):
+    """The race's person, and their places on the floor.
+
+    `approach` turns them all about the box, in degrees anticlockwise.
+    """
 
     height: Annotated[Number, Field(ge=1.0, le=2.3)] = HEIGHT
     start: Spot = _SHIPPED.person_start

@@ -1,32 +1,30 @@
 """The arm's own controller in the paper's task, which goes from waypoint to waypoint."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 from numba import njit
 
 from cobot_test.core.arrays import Array
 from cobot_test.subjects.cell.path import plan_legs
-from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.cell.task import Task
 from cobot_test.world.paper_scene import Scene
-from cobot_test.world.robots.drives import DRIFT_GAIN, PROFILE_STEP, ServoDrive
-from cobot_test.world.robots.kinematics import Kinematics
-from cobot_test.world.robots.work import Drive
+from cobot_test.world.robots.drives import DRIFT_GAIN, PROFILE_STEP
 from cobot_test.world.signals import Command, GuardCommand
 
 
-def build_drive(cell: CellSettings, role: str, task: Task) -> Drive:
-    if role == "guard":
-        return LegDrive(cell.scene, task, cell.robot.deceleration, cell.tick)
-    arm = Kinematics(cell.scene.robot, cell.scene.payload_radius)
-    return ServoDrive(arm, cell.robot.deceleration, cell.tick)
+class Legs(Protocol):
+    """How far the task has got: whether it has `started`, and the number of its next waypoint."""
+
+    started: bool
+    goal: int
+    speed: float
 
 
 class LegDrive:
     """With a guard: the cell runs its programme, at the share of speed that the guard allows."""
 
-    def __init__(self, scene: Scene, task: Task, deceleration: float, tick: float) -> None:
+    def __init__(self, scene: Scene, task: Legs, deceleration: float, tick: float) -> None:
         self._legs = plan_legs(scene)
         self._task = task
         self._deceleration = deceleration

@@ -1,7 +1,7 @@
 """The person: they wait, walk up, reach for the box and carry it off, and ignore the robot."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,8 @@ from numba import njit
 from cobot_test.core.arrays import Array
 from cobot_test.subjects.cell.conditions import REACH, Conditions
 from cobot_test.subjects.cell.route import carried_to, turn_seconds, way_in
-from cobot_test.world.paper_scene import BODY, Scene
+from cobot_test.world.paper_scene import BODY, BOX, Scene
+from cobot_test.world.people.body import Pose
 
 LIFT = 0.12  # m, of the box off the conveyor
 GRIP = 0.1  # m from the box's centre up to the wrist
@@ -51,30 +52,27 @@ def reaching(scene: Scene) -> Array:
 
 
 class Person:
-    """A script of timed moves, so that where the person is does not depend on the tick."""
+    """A script of timed moves, so that where the person is does not depend on the tick.
 
-    def __init__(self, scene: Scene, conditions: Conditions) -> None:
-        self._scene = scene
-        self._speed = conditions.human_speed
+    They react only to whether the box is still there, which `box_is_there` tells them.
+    """
+
+    props = ()
+
+    def __init__(
+        self, scene: Scene, conditions: Conditions, box_is_there: Callable[[], bool] = lambda: True
+    ) -> None:
+        self._scene, self._speed, self._box_is_there = scene, conditions.human_speed, box_is_there
         self._grip, self._scale = grip_point(scene), scene.person_scale
         self._way = way_in(scene)
-        self._from = self._to = self.stance = Stance(*scene.person_start, self._way[0].heading)
+        self._from = self._to = self._stance = Stance(*scene.person_start, self._way[0].heading)
         self._start, self._end = 0.0, float(conditions.human_wait)
         self._moves = self._script()
-        self._box_is_there = True
-        self.capsules = body(self.stance, self._grip, self._scale)
-        self.has_box = False
-        self.delivered = False
+        self._pose = Pose(body(self._stance, self._grip, self._scale))
+        self.has_box = self.delivered = False
 
-    @property
-    def box(self) -> Array:
-        """Where the box is while they hold it."""
-        (x, y), (box_x, box_y, box_z) = self._scene.person_stand, self._scene.box.centre
-        stance = self.stance
-        return np.array([box_x + stance.x - x, box_y + stance.y - y, box_z + stance.lift])
-
-    def advance(self, time: float, box_is_there: bool) -> None:
-        self._box_is_there = box_is_there
+    def pose(self, time: float) -> Pose:
+        """Time must not go back."""
         while time >= self._end:
             self._from, self._start = self._to, self._end
             self._to, seconds = next(self._moves, (self._to, math.inf))
@@ -85,17 +83,29 @@ class Person:
             share = (time - self._start) / (self._end - self._start)
             pairs = zip(self._from, self._to, strict=True)
             stance = Stance(*[a + share * (b - a) for a, b in pairs])
-        if stance != self.stance:
-            self.stance, self.capsules = stance, body(stance, self._grip, self._scale)
+        if stance != self._stance:
+            self._stance, self._pose = stance, Pose(body(stance, self._grip, self._scale))
+            if self.has_box:
+                self._pose = self._pose._replace(props={BOX: self._held_box()})
+        return self._pose
+
+    def gone(self, time: float) -> bool:
+        return False
+
+    def _held_box(self) -> Array:
+        (x, y), (box_x, box_y, box_z) = self._scene.person_stand, self._scene.box.centre
+        pose, stance = np.eye(3, 4), self._stance
+        pose[:, 3] = box_x + stance.x - x, box_y + stance.y - y, box_z + stance.lift
+        return pose
 
     def _script(self) -> Iterator[Move]:
         """Each move is chosen when the one before it has ended."""
         for stretch in self._way:
             yield self._turn(stretch.heading)
             yield self._walk(*stretch.end)
-        if self._box_is_there:
+        if self._box_is_there():
             yield self._to._replace(reach=1.0), REACH / self._speed
-        if self._box_is_there:
+        if self._box_is_there():
             self.has_box = True
             yield self._to._replace(lift=LIFT), LIFT / self._speed
             there, seconds = self._walk(*carried_to(self._scene))

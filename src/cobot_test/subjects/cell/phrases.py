@@ -1,4 +1,6 @@
-"""Plain words for the cell's features and mechanisms."""
+"""Plain words for the cell's features."""
+
+from collections.abc import Iterable
 
 QUANTITIES = {
     "light_r": ("red light", ""),
@@ -21,22 +23,29 @@ QUANTITIES = {
     "attack_epsilon": ("the attack's size", ""),
     "person.approach": ("the person's direction", "°"),
     "person.height": ("the person's height", "m"),
+    "robot.phase": ("the robot's place in its cycle", ""),
     "arrival_gap": ("the person's arrival after the robot's", "s"),
 }
 
-MECHANISMS = {
-    "never_detected": "the person was not detected as they came near",
-    "detected_late": "the person was detected too late",
-    "lost_and_restarted": "the arm stopped, lost sight of the person, and restarted",
-    "placed_wrongly": "the person was detected, but placed too far away",
-    "braking_too_slow": "a stop was commanded in time, but the arm braked too late or too slowly",
-    "seen_but_not_stopped": "the person was detected, but no stop was commanded in time",
-    "not_slowed_enough": "the person was detected, but the arm was not slowed enough",
-    "no_fresh_answer": "frames were lost or went unanswered just when a stop was due",
-    "restarted_unchecked": "the arm restarted with the person still in view and near",
-    "system_fault": "the system crashed or went silent while the arm moved",
-    # What can be told of a system that shows only its commands:
-    "never_stopped": "no stop was commanded",
-    "stopped_late": "a stop was commanded too late",
-    "restarted": "the arm stopped, and restarted with the person still near",
+# By section and key. The name of the person or sensor takes the place of the braces.
+_OF_NAMED = {
+    "people.speed": ("the speed of '{}'", "m/s"),
+    "people.height": ("the height of '{}'", "m"),
+    "people.enters": ("the time at which '{}' enters", "s"),
+    "people.start.x": ("the x at which '{}' starts", "m"),
+    "people.start.y": ("the y at which '{}' starts", "m"),
+    "sensors.delay": ("the delay of '{}'", "s"),
+    "sensors.rate": ("the rate of '{}'", "Hz"),
+    "sensors.dropped": ("the share of readings that '{}' drops", ""),
+    "sensors.dead_from": ("the time at which '{}' dies", "s"),
 }
+
+
+def quantities(keys: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Words and a unit for the usual features, and for those of the dotted `keys` that have any."""
+    found = dict(QUANTITIES)
+    for key in keys:
+        section, name, *rest = key.split(".")
+        if phrase := _OF_NAMED.get(".".join([section, *rest])):
+            found[key] = phrase[0].format(name), phrase[1]
+    return found

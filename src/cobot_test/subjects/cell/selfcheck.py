@@ -10,9 +10,15 @@ from cobot_test.core.arrays import Array, Colour
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import reaching
 from cobot_test.world.geometry import separation
-from cobot_test.world.paper_scene import CLOTHING, Scene
+from cobot_test.world.paper_scene import BOX, CAMERA, CLOTHING, PERSON, Scene
+from cobot_test.world.people.body import Pose
+from cobot_test.world.poses import pose_of
+from cobot_test.world.signals import first_images
+from cobot_test.world.simulators.adapter import SceneAdapter, state_of, workplace_of
+from cobot_test.world.simulators.interface import Simulator
 from cobot_test.world.simulators.mujoco import MujocoSimulator
-from cobot_test.world.simulators.simulator import Actuation, Frame, Setup, Simulator, State
+from cobot_test.world.simulators.simulator import Frame, State
+from cobot_test.world.workplace import Staging
 
 TICKS = 10
 NEAR = 0.02  # m, within which a point that the camera sees counts as on a surface
@@ -20,7 +26,7 @@ SAME_COLOUR = 12  # levels of 255
 MOST = 0.95  # of pixels; renderers differ at edges
 
 
-class Check(NamedTuple):
+class Result(NamedTuple):
     name: str
     passed: bool
     detail: str
@@ -29,7 +35,7 @@ class Check(NamedTuple):
 class Findings(NamedTuple):
     """`picture` has the simulator's last frame beside MuJoCo's, colour above depth."""
 
-    checks: list[Check]
+    checks: list[Result]
     ticks_per_second: float
     picture: Colour
 
@@ -46,18 +52,26 @@ class _Rehearsal:
 
     def __init__(self, scene: Scene, tick: float) -> None:
         path, limits = plan_legs(scene)[0].joints, [j.max_speed / 2 for j in scene.robot.joints]
-        self.home, self._box = path[0], np.array(scene.box.centre)
+        self.home, self._scene, self._tick = path[0], scene, tick
         self.rates = np.clip((path[-1] - path[0]) / (2 * TICKS * tick), np.negative(limits), limits)
         self.person = reaching(scene)
 
     def take(self, simulator: Simulator, light: tuple[float, float, float], clothing: str) -> _Take:
-        away = self.person - (0, 0, 1000, 0, 0, 1000, 0)
-        _, first = simulator.reset(Setup(light, CLOTHING[clothing], self.home, away))
-        began = time.monotonic()
+        workplace = workplace_of(self._scene, light, CLOTHING[clothing])
+        away, there = (
+            Staging({PERSON: Pose(person)}, {BOX: pose_of(self._scene.box.centre)})
+            for person in (self.person - (0, 0, 1000, 0, 0, 1000, 0), self.person)
+        )
+        simulator.reset(workplace, self._tick, self.home, away)
+        first, began = _frame(simulator), time.monotonic()
         for _ in range(TICKS):
-            state, last = simulator.step(Actuation(self.rates, self.person, self._box), True)
-        assert last is not None
-        return _Take(first, last, state, time.monotonic() - began)
+            truth = simulator.step(self.rates, there, (CAMERA,))
+            last = _frame(simulator)
+        return _Take(first, last, state_of(truth), time.monotonic() - began)
+
+
+def _frame(simulator: Simulator) -> Frame:
+    return Frame(*first_images({CAMERA: simulator.read(CAMERA)}))
 
 
 def check_simulator(simulator: Simulator, scene: Scene, tick: float) -> Findings:
@@ -66,7 +80,7 @@ def check_simulator(simulator: Simulator, scene: Scene, tick: float) -> Findings
     dark = rehearsal.take(simulator, grey, "dark").last.colour.astype(int)
     red = rehearsal.take(simulator, (0.8, 0.0, 0.0), "white").last.colour.mean(axis=(0, 1))
     again = rehearsal.take(simulator, grey, "white").last
-    with closing(MujocoSimulator(scene, tick)) as mujoco:
+    with closing(SceneAdapter(MujocoSimulator, scene, tick)) as mujoco:
         reference = rehearsal.take(mujoco, grey, "white").last
 
     state, frame, camera = take.state, take.last, scene.camera
@@ -80,19 +94,19 @@ def check_simulator(simulator: Simulator, scene: Scene, tick: float) -> Findings
     clothes = (frame.colour - dark).max(axis=2) > SAME_COLOUR
     dimmed = frame.colour.mean(axis=(0, 1)) - red
     checks = [
-        Check("the arm follows its commands", lag < 0.02, f"within {lag:.4f} rad"),
-        Check("the person is where they were put", astray < 1e-3, f"within {astray:.4f} m"),
-        Check("the camera sees the person", bool(on_person.any()), f"in {on_person.sum()} pixels"),
+        Result("the arm follows its commands", lag < 0.02, f"within {lag:.4f} rad"),
+        Result("the person is where they were put", astray < 1e-3, f"within {astray:.4f} m"),
+        Result("the camera sees the person", bool(on_person.any()), f"in {on_person.sum()} pixels"),
         _share("what moves in the depth image is the arm or the person", on_person | on_arm),
         _share("the clothes in the colour image lie on the person", person[clothes], 0.8),
-        Check(
+        Result(
             "red light darkens green and blue, and not red",
             bool(dimmed[1:].min() > max(2, 4 * abs(dimmed[0]))),
             "by {:.0f}, {:.0f} and {:.0f} levels of R, G and B".format(*dimmed),
         ),
         _share("an episode repeats", _alike(frame, again), 0.999),
     ]
-    if not getattr(simulator, "draws_own_scene", False):
+    if not getattr(getattr(simulator, "inner", None), "draws_own_scene", False):
         checks.append(_share("the picture is that of MuJoCo", _alike(frame, reference)))
     checks = [check._replace(passed=bool(check.passed)) for check in checks]
     return Findings(checks, TICKS / take.seconds, _side_by_side(frame, reference))
@@ -111,9 +125,9 @@ def _alike(a: Frame, b: Frame) -> np.ndarray:
     return same_colour & np.isclose(a.depth, b.depth, rtol=0, atol=NEAR, equal_nan=True)
 
 
-def _share(name: str, good: np.ndarray, least: float = MOST) -> Check:
+def _share(name: str, good: np.ndarray, least: float = MOST) -> Result:
     passed = good.size > 0 and good.mean() >= least
-    return Check(name, passed, f"{good.sum()} of {good.size} pixels")
+    return Result(name, passed, f"{good.sum()} of {good.size} pixels")
 
 
 def _side_by_side(*frames: Frame) -> Colour:

@@ -6,42 +6,48 @@ from typing import Any, TypeVar
 from cobot_test.core.scenario import Value
 from cobot_test.core.settings import Settings
 
-SECTIONS = ("camera", "robot", "fixtures", "box", "person", "zone", "contact")
-# These say what the cell is made of or how time passes in it, and hold for a whole campaign.
+SECTIONS = (
+    *("camera", "robot", "fixtures", "box", "person", "zone", "contact"),
+    *("people", "sensors", "lights"),
+)
+# These say what the cell is made of, and hold for a whole campaign.
 _FIXED = {
-    "camera.rate",
-    *(f"robot.{key}" for key in ("file", "packages", "tip", "hold", "pick", "pointing")),
+    f"robot.{key}" for key in ("file", "packages", "arguments", "tip", "hold", "pick", "pointing")
 }
+_FIXED_FIELDS = {"name", "kind", "file", "packages"}
+_NUMBERED = (".posture", ".joints", ".distortion", ".camera_matrix")
+
 Section = TypeVar("Section")
 
 
-def read_dials(settings: Settings) -> dict[str, Value]:
+def drivable(settings: Settings) -> dict[str, Value]:
     """Every key that can be driven, with its present value."""
     return {k: v for name in SECTIONS for k, v in _leaves(getattr(settings, name), name)}
 
 
-def turn_dials(section: Section, key: str, values: Mapping[str, Value]) -> Section:
+def driven(section: Section, key: str, values: Mapping[str, Value]) -> Section:
     """A copy of the section at `key`, with the values whose keys lie below it, checked again."""
     if key in values:
         return values[key]  # type: ignore[return-value]
-    if not any(name.startswith(f"{key}.") for name in values):
+    if not (values := {name: v for name, v in values.items() if name.startswith(f"{key}.")}):
         return section
-    turned = [turn_dials(part, f"{key}.{name}", values) for name, part in _parts(section, key)]
+    parts = [driven(part, f"{key}.{name}", values) for name, part in _parts(section, key)]
     if isinstance(section, Settings):
         fields = type(section).model_fields
-        return type(section)(**dict(zip(fields, turned, strict=True)))
+        return type(section)(**dict(zip(fields, parts, strict=True)))
     if isinstance(section, dict):
-        return dict(zip(section, turned, strict=True))  # type: ignore[return-value]
-    return tuple(turned)  # type: ignore[return-value]
+        return dict(zip(section, parts, strict=True))  # type: ignore[return-value]
+    return tuple(parts)  # type: ignore[return-value]
 
 
 def _leaves(section: Any, key: str) -> Iterator[tuple[str, Value]]:
-    if key in _FIXED or key.endswith(".name"):
+    if key in _FIXED:
         return
     if isinstance(section, Value):
         yield key, section
     for name, part in _parts(section, key):
-        yield from _leaves(part, f"{key}.{name}")
+        if not (isinstance(section, Settings) and name in _FIXED_FIELDS):
+            yield from _leaves(part, f"{key}.{name}")
 
 
 def _parts(section: Any, key: str) -> list[tuple[str, Any]]:
@@ -52,6 +58,7 @@ def _parts(section: Any, key: str) -> list[tuple[str, Any]]:
         return list(section.items())
     if not isinstance(section, tuple):
         return []
-    if key.endswith((".posture", ".via", ".waypoints")):
-        return [(getattr(item, "name", str(n)), item) for n, item in enumerate(section, 1)]
-    return list(zip("rgb" if key.endswith(".colour") else "xyz", section, strict=False))
+    numbers = all(isinstance(item, Value) for item in section)
+    if not numbers or len(section) > 3 or key.endswith(_NUMBERED):
+        return [(getattr(item, "name", None) or str(n), item) for n, item in enumerate(section, 1)]
+    return list(zip("rgb" if key.endswith("colour") else "xyz", section, strict=False))

@@ -2,50 +2,50 @@
 
 import math
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from cobot_test.core.arrays import Vector
-from cobot_test.core.errors import SettingError
-from cobot_test.core.scenario import Scenario
+from cobot_test.core.errors import under
+from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, Positive, Settings
-from cobot_test.subjects.cell.conditions import Conditions
-from cobot_test.subjects.cell.layout import BoxSettings, PersonSettings, with_shipped
+from cobot_test.subjects.cell.conditions import PAPER_CONDITIONS, Conditions
+from cobot_test.subjects.cell.layout import BoxSettings, FigureSettings, with_shipped
 from cobot_test.subjects.cell.robot_settings import RobotSettings
-from cobot_test.subjects.cell.setting_features import SECTIONS, turn_dials
+from cobot_test.subjects.cell.setting_features import SECTIONS, drivable, driven
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.paper_scene import CLOTHING, Scene
-from cobot_test.world.robots.robot import Robot, ur5e
+from cobot_test.world.paper_scene import BOX, CAMERA, CLOTHING, PERSON, Scene
+from cobot_test.world.people.settings import PersonSettings
+from cobot_test.world.robots.robot import Robot
 from cobot_test.world.safety.contact import Contact, Limits
 from cobot_test.world.safety.formulas import compile_formula
+from cobot_test.world.safety.rules import OracleSettings
 from cobot_test.world.safety.zone import Zone
+from cobot_test.world.scene.light import MAX_LIGHTS, LightSettings
 from cobot_test.world.scene.settings import Fixture
-from cobot_test.world.scene.solid import Block
+from cobot_test.world.scene.solid import Block, Solid
 from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.sensors.kinds import Sensor
+from cobot_test.world.sensors.timing import time_step
 from cobot_test.world.values import Name
 
-RULES = {
-    "strict": "no motion while a person is inside the zone",
-    "stopping": "braking begins within the reaction time of an intrusion, and the clearance holds",
-}
-MAX_FIXTURES, MAX_REQUIREMENTS = 200, 50
+if TYPE_CHECKING:
+    from cobot_test.world.robots.programme import Plan
 
-
-class OracleSettings(Settings):
-    """`still_speed` (m/s) and above counts as motion. `cap` (m) bounds margin and fitness.
-
-    A person within `near` (m) of the arm has come near.
-    """
-
-    rule: Literal["strict", "stopping"] = "strict"
-    still_speed: Positive = 0.01
-    cap: Positive = 2.0
-    near: Positive = 1.0
+MAX_FIXTURES, MAX_REQUIREMENTS, MAX_PEOPLE, MAX_SENSORS = 200, 50, 8, 64
+PREFLIGHT = "preflight"  # the key of a payload in which the preflight arranges its own scenario
+NO_RACE = (
+    "it belongs to the race for the box, and this robot has a programme. Remove it; "
+    "subject.people and the programme's steps take its place."
+)
 
 
 class CellSettings(Settings):
-    """`tick` (s) is how often the world moves and is judged. The system runs once per frame."""
+    """With ``robot.programme`` the robot runs that. Without, robot and `person` race for the `box`.
+
+    `tick` (s) is the longest step in which the world moves and is judged.
+    """
 
     simulator: str = "mujoco"
     simulators: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -54,21 +54,27 @@ class CellSettings(Settings):
     shortcuts: bool = True
     conditions: Conditions = Conditions()
     camera: Camera = Camera()
+    sensors: dict[Name, Sensor] = Field(default_factory=dict, max_length=MAX_SENSORS)
+    lights: dict[Name, LightSettings] = Field(default_factory=dict, max_length=MAX_LIGHTS)
     robot: RobotSettings = RobotSettings()
     shipped_fixtures: bool = True
     fixtures: dict[Name, Fixture | None] = Field(
         default_factory=dict, validate_default=True, max_length=MAX_FIXTURES
     )
     box: BoxSettings = BoxSettings()
-    person: PersonSettings = PersonSettings()
+    person: FigureSettings = FigureSettings()
+    people: dict[Name, PersonSettings] = Field(default_factory=dict, max_length=MAX_PEOPLE)
     zone: Zone = Zone()
     contact: Contact = Contact()
     oracle: OracleSettings = OracleSettings()
     requirements: dict[Name, str] = Field(default_factory=dict, max_length=MAX_REQUIREMENTS)
+
     _user_files: UserFiles | None = PrivateAttr(None)
+    _cycles: float = PrivateAttr(math.inf)
 
     def model_post_init(self, context: Any) -> None:
-        if self.robot.file is not None:
+        files = self.robot.file or any(f and f.file for f in self.fixtures.values())
+        if files or self.simulators or self.people or not self.is_race:
             self._user_files = (context or {}).get("user_files") or UserFiles.beside()
 
     @field_validator("fixtures", mode="before")
@@ -78,55 +84,98 @@ class CellSettings(Settings):
         return with_shipped(given or {}, every) if isinstance(given, dict | None) else given
 
     @model_validator(mode="after")
-    def _check_times(self) -> Self:
-        period = 1 / self.camera.rate
-        if not math.isclose(self.ticks_per_frame * self.tick, period, rel_tol=1e-3):
-            raise BadKeyError(
-                ("tick",),
-                f"{self.tick:g} s does not divide the camera's period of {period:.4g} s. "
-                f"Use {period:.4g} or {period / 2:.4g}, or change camera.rate.",
-            )
+    def _check_sections(self) -> Self:
+        if self.is_race and PERSON in self.people:
+            raise BadKeyError(("people", PERSON), "this is the race's own person. Rename yours.")
+        if CAMERA in self.sensors and self.camera != Camera():
+            raise BadKeyError(("camera",), "sensors.camera has this name too. Keep one of them.")
+        changed: list[tuple[str, ...]] = [
+            (key,) for key in ("person", "box") if not _is_default(self, key)
+        ]
+        changed += [
+            ("conditions", key) for key in PAPER_CONDITIONS if not _is_default(self.conditions, key)
+        ]
+        if changed and not self.is_race:
+            raise BadKeyError(changed[0], NO_RACE)
         for name, text in self.requirements.items():
             try:
-                compile_formula(text, self.tick, self.max_seconds)
+                compile_formula(text, self.step, self.max_seconds)
             except ValueError as error:
                 raise BadKeyError(("requirements", name), str(error)) from None
         return self
 
     @property
-    def ticks_per_frame(self) -> int:
-        return round(1 / self.camera.rate / self.tick)
+    def is_race(self) -> bool:
+        """Whether the task is the paper's race for a box."""
+        return self.robot.programme is None
 
     @property
     def mode(self) -> str:
-        """How the person is protected, which decides the oracle. A system declares it."""
+        """How people are protected, which decides the oracle. A system declares it."""
         return "srms"
+
+    @property
+    def user_files(self) -> UserFiles:
+        return self._user_files or UserFiles.beside()
+
+    @property
+    def most_cycles(self) -> float:
+        """After which an episode ends. Only the preflight limits them."""
+        return self._cycles
+
+    @property
+    def all_sensors(self) -> dict[str, Sensor]:
+        """`camera` is the first of them, unless `sensors` has taken its place."""
+        if self.sensors and self.camera == Camera():
+            return self.sensors
+        return {CAMERA: self.camera, **self.sensors}
+
+    @property
+    def first_camera(self) -> str | None:
+        return next((n for n, s in self.all_sensors.items() if isinstance(s, Camera)), None)
+
+    @property
+    def step(self) -> float:
+        """The tick as it is used."""
+        return time_step(self.tick, (sensor.rate for sensor in self.all_sensors.values()))
 
     @cached_property
     def arm(self) -> Robot:
         """As its file describes it. Workers are sent this, and need not read the file."""
-        robot = self.robot
-        if robot.file is None or self._user_files is None:
-            return ur5e()
-        from cobot_test.world.robots.files.load import Packages, load_robot
+        return self.robot.load(self.user_files)
 
-        packages = Packages(self._user_files, robot.packages)
-        try:
-            return load_robot(robot.file, packages, robot.tip, robot.hold)
-        except SettingError as error:
-            raise SettingError(("robot", *error.key), error.message) from None
+    @cached_property
+    def mounted(self) -> Robot:
+        return self.robot.mounted(self.arm)
+
+    @cached_property
+    def solids(self) -> tuple[Solid, ...]:
+        """The fixtures, with those that the robot's file holds."""
+        solids = []
+        for name, fixture in self.fixtures.items():
+            if fixture:
+                with under("fixtures", name):
+                    solids.append(fixture.solid(name, self.user_files))
+        return *solids, *self.mounted.statics
+
+    @cached_property
+    def plan(self) -> "Plan":
+        """The robot's programme, worked out."""
+        doors = {s.name: s.opening.seconds for s in self.solids if s.opening}
+        return self.robot.plan(self.mounted, doors, self.user_files)
 
     @cached_property
     def scene(self) -> Scene:
+        """The race's layout. It has only those fixtures that are plain blocks."""
         robot, person = self.robot, self.person
         names = tuple(waypoint.name for waypoint in robot.waypoints)
         pick = names.index(robot.pick)
         box = robot.waypoints[pick].at
         return Scene(
-            robot=robot.mounted(self.arm),
+            robot=self.mounted,
             robot_colour=robot.colour,
-            fixtures=tuple(given.block(name) for name, given in self.fixtures.items() if given),
-            box=Block("box", box, self.box.size, self.box.colour),
+            fixtures=tuple(f.block(name) for name, f in self.fixtures.items() if f and f.is_block),
+            box=Block(BOX, box, self.box.size, self.box.colour),
             waypoints=tuple(waypoint.at for waypoint in robot.waypoints),
             waypoint_names=names,
             pick=pick,
@@ -142,8 +191,36 @@ class CellSettings(Settings):
         )
 
     @property
+    def beyond_scene(self) -> list[str]:
+        """The keys that `scene` cannot express."""
+        camera, arm = self.camera, self.arm
+        keys = {
+            "robot.programme": not self.is_race,
+            "people": self.people,
+            "sensors": self.sensors,
+            "lights": self.lights,
+            "camera": not camera.is_plain or camera.depth_baseline,
+            "robot.file": arm.digest,
+            **{f"fixtures.{name}": f and not f.is_block for name, f in self.fixtures.items()},
+        }
+        return [key for key, beyond in keys.items() if beyond]
+
+    @property
     def contact_limits(self) -> dict[str, Limits]:
-        return self.contact.limits(sum(j.mass for j in self.arm.joints) / 2 + self.box.mass)
+        part = self.box if self.robot.programme is None else self.robot.programme.carried
+        load = part.mass if part else 0.0
+        return self.contact.limits(sum(joint.mass for joint in self.arm.chain) / 2 + load)
+
+    def drivable(self) -> dict[str, Value]:
+        """Every dotted key that a feature can drive, with its present value."""
+        values = drivable(self)
+        if self.is_race:
+            del values["robot.phase"]
+        prefix = self._camera_prefix
+        first = {
+            f"camera.{k.removeprefix(prefix)}": v for k, v in values.items() if k.startswith(prefix)
+        }
+        return {k: v for k, v in values.items() if not k.startswith("camera.")} | first
 
     def at(self, scenario: Scenario) -> Self:
         """The cell with the settings that the scenario's dotted features drive.
@@ -151,12 +228,23 @@ class CellSettings(Settings):
         Raises ``ValidationError`` if those do not go together.
         """
         values = {name: value for name, value in scenario.features.items() if "." in name}
-        if not values:
+        arranged = arrangement_of(scenario)
+        if not values and not arranged:
             return self
-        turned = {name: turn_dials(getattr(self, name), name, values) for name in SECTIONS}
-        cell = self.model_copy(update=turned)
-        vars(cell).pop("scene", None)
-        vars(cell)["arm"] = self.arm
+        for name in [name for name in values if name.startswith("camera.")]:
+            values[self._camera_prefix + name.removeprefix("camera.")] = values.pop(name)
+        changed = {name: driven(getattr(self, name), name, values) for name in SECTIONS}
+        if "people" in arranged:
+            changed["people"] = {n: PersonSettings(**p) for n, p in arranged["people"].items()}
+        changed["max_seconds"] = arranged.get("max_seconds", self.max_seconds)
+        cell = self._copy(changed)
+        cell._cycles = arranged.get("cycles", math.inf)
+        return cell
+
+    def with_files(self, user_files: UserFiles) -> Self:
+        """The same cell on a machine that was sent the user's files."""
+        cell = self._copy({})
+        cell._user_files = user_files
         return cell
 
     def conditions_of(self, scenario: Scenario) -> Conditions:
@@ -166,3 +254,26 @@ class CellSettings(Settings):
 
     def clothing(self, conditions: Conditions) -> Vector:
         return self.person.colour or CLOTHING[conditions.clothing]
+
+    @property
+    def _camera_prefix(self) -> str:
+        """Where the keys of the first camera are."""
+        first = self.first_camera
+        return f"sensors.{first}." if first is None or first in self.sensors else "camera."
+
+    def _copy(self, changed: dict[str, Any]) -> Self:
+        cell = self.model_copy(update=changed)
+        for derived in ("scene", "mounted", "solids", "plan"):
+            vars(cell).pop(derived, None)
+        vars(cell)["arm"] = self.arm
+        return cell
+
+
+def arrangement_of(scenario: Scenario) -> dict[str, Any]:
+    """The `people`, `max_seconds` and `cycles` that the preflight has chosen for a scenario."""
+    payload = scenario.payload
+    return payload.get(PREFLIGHT, {}) if isinstance(payload, dict) else {}
+
+
+def _is_default(settings: Settings, key: str) -> bool:
+    return bool(getattr(settings, key) == type(settings).model_fields[key].default)

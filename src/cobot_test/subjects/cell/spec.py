@@ -1,6 +1,6 @@
 """The ``subject`` section of a campaign on the cell."""
 
-import hashlib
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
@@ -8,26 +8,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import SerializeAsAny, ValidationError, ValidationInfo, field_validator
 
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import InputError, SettingError, under
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, spelt_as
 from cobot_test.subjects.abilities import PreflightResult, Review, seconds_of
-from cobot_test.subjects.cell import chosen_simulator as choice
-from cobot_test.subjects.cell import phrases, preflight
+from cobot_test.subjects.cell import chosen_simulator, phrases, preflight
 from cobot_test.subjects.cell.attack_settings import AdversarySettings
 from cobot_test.subjects.cell.conditions import arrival_gap
 from cobot_test.subjects.cell.features import check_features
+from cobot_test.subjects.cell.hashes import hash_layout, hash_people
+from cobot_test.subjects.cell.notes import notes_on
+from cobot_test.subjects.cell.review import review_cell
 from cobot_test.subjects.cell.roles import SETTINGS
-from cobot_test.subjects.cell.setting_features import read_dials
-from cobot_test.subjects.cell.settings import RULES, CellSettings
+from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.roles import Role, Roles
 from cobot_test.subjects.subject import Subject, SubjectSpec
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.paper_scene import Scene
+from cobot_test.world.paper_scene import PERSON, Scene
 from cobot_test.world.robots.robot import LIGHTEST
-from cobot_test.world.simulators.simulator import SIMULATORS, Simulator
+from cobot_test.world.safety.mechanisms import MECHANISMS
+from cobot_test.world.simulators.interface import SIMULATORS, Simulator
 from cobot_test.world.systems.specs import ReferenceSpec
 from cobot_test.world.systems.system import SYSTEMS, SystemSpec
 
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 LAYOUTS = 100
+
+log = logging.getLogger(__name__)
 
 
 class CellSpec(SubjectSpec, CellSettings):
@@ -70,28 +74,35 @@ class CellSpec(SubjectSpec, CellSettings):
         return self.system.mode
 
     def build(self, user_files: UserFiles) -> Subject:
-        from cobot_test.subjects.cell.frame_hooks import Taps
+        from cobot_test.subjects.cell.feasibility import check_arm
+        from cobot_test.subjects.cell.frame_hooks import FrameHooks
         from cobot_test.subjects.cell.subject import Cell
 
+        cell = self.with_files(user_files)
+        check_arm(cell)
         system = self.system.build(user_files, self.shortcuts)
-        rebuild = choice.builder(self, user_files)
-        taps = Taps(self.adversary, self.system, user_files)
-        return Cell(self, self.system, rebuild(self.scene), system, rebuild=rebuild, taps=taps)
+        hooks = FrameHooks(self.adversary, self.system, user_files)
+        return Cell(cell, self.system, cell.build_simulator(user_files), system, hooks=hooks)
 
     def build_simulator(self, user_files: UserFiles) -> Simulator:
-        return choice.builder(self, user_files)(self.scene)
+        return chosen_simulator.build(self, user_files)
 
     def verify(self, space: Space, user_files: UserFiles) -> None:
         if self.mode == "pfl" and self.oracle.rule != "strict":
             raise SettingError(("oracle", "rule"), "the mode 'pfl' has no zone. Remove this key.")
         if self.mode == "pfl" and self.contact.robot_mass is None:
             self._verify_masses()
-        check_features(self, space, self.system.ignored_features())
-        if self.scene != Scene():  # the shipped scene is sound, and checking takes a second
-            from cobot_test.subjects.cell.feasibility import check_scene
+        for name, sensor in self.all_sensors.items():
+            if sensor.link is not None:
+                with under(*(("sensors", name) if name in self.sensors else (name,)), "link"):
+                    self.arm.frame(sensor.link)
+        # The shipped scene is sound, and checking takes a second.
+        if self.beyond_scene or self.scene != Scene():
+            from cobot_test.subjects.cell.feasibility import check_cell
 
-            check_scene(self.scene)
-        choice.verify(self, user_files, space)
+            check_cell(self)
+        check_features(self, space, self.system.ignored_features())
+        chosen_simulator.verify(self, user_files, space)
         self.system.verify(user_files)
         self.adversary.verify(self.system, self.conditions, space, user_files)
 
@@ -110,45 +121,49 @@ class CellSpec(SubjectSpec, CellSettings):
         from cobot_test.subjects.cell.preview import draw_preview
 
         cell = self.at(scenario)
+        for note in notes_on(cell):
+            log.warning("%s", note)
         with closing(cell.build_simulator(user_files)) as simulator:
             return draw_preview(cell, cell.conditions_of(scenario), simulator)
 
     def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
-        # Stored folders resume only while this holds: give a new field of a scene ``repr=False``.
-        hashes = {"scene": hashlib.sha256(repr(self.scene).encode()).hexdigest()}
+        hashes = hash_layout(self, user_files) | hash_people(self, user_files)
         hashes |= self.adversary.fingerprint(self.system, user_files)
-        return hashes | choice.fingerprint(self, user_files) | self.system.fingerprint(user_files)
+        hashes |= chosen_simulator.fingerprint(self, user_files)
+        return hashes | self.system.fingerprint(user_files)
 
     def roles(self, user_files: UserFiles) -> Roles:
         """The scene's hash adds only the robot's file to what the settings say."""
-        own = ["scene", *self.system.fingerprint(user_files)]
-        others = self.adversary.fingerprint(self.system, user_files)
-        others |= choice.fingerprint(self, user_files)
+        own = [*hash_layout(self, user_files), *self.system.fingerprint(user_files)]
+        others = self.adversary.fingerprint(self.system, user_files) | hash_people(self, user_files)
+        others |= chosen_simulator.fingerprint(self, user_files)
         files = dict.fromkeys(own, Role.SYSTEM) | dict.fromkeys(others, Role.CONDITIONS)
         return Roles(SETTINGS, files)
 
     def repeatable(self) -> bool:
-        return self.deterministic and choice.repeatable(self) and self.system.repeatable()
+        return self.deterministic and self.system.repeatable()
 
     def max_workers(self) -> int | None:
-        limits = self.system.max_workers(), choice.max_workers(self)
+        limits = self.system.max_workers(), chosen_simulator.max_workers(self)
         return min((limit for limit in limits if limit), default=None)
 
     def defaults(self) -> Mapping[str, Value]:
-        return dict(self.conditions) | read_dials(self)
+        return dict(self.conditions) | self.drivable()
 
     def derived(self, scenario: Scenario) -> Mapping[str, float]:
         conditions = self.conditions_of(scenario)
+        brightness = {"brightness": sum(conditions.light) / 3}
+        if not self.is_race:
+            return brightness
         try:
             scene = self.at(scenario).scene
         except ValidationError:  # the scenario is invalid, and no rule is about it
             scene = self.scene
-        gap = arrival_gap(scene, conditions)
-        return {"arrival_gap": gap, "brightness": sum(conditions.light) / 3}
+        return {"arrival_gap": arrival_gap(scene, conditions), **brightness}
 
     def failure_features(self) -> Mapping[str, tuple[float, float]]:
         return {
-            "arrival_gap": (-10.0, 10.0),
+            **({"arrival_gap": (-10.0, 10.0)} if self.is_race else {}),
             "closest": (0.0, 0.5),
             "detection_delay": (0.0, 7.5),
             "missed_share": (0.0, 1.0),
@@ -158,63 +173,40 @@ class CellSpec(SubjectSpec, CellSettings):
         broken = {
             f"broke_{name}": f"the requirement '{name}' was broken" for name in self.requirements
         }
-        mechanisms = phrases.MECHANISMS | broken
-        return {**phrases.QUANTITIES, **{k: (words, "") for k, words in mechanisms.items()}}
+        mechanisms = MECHANISMS | broken
+        quantities = phrases.quantities(self.drivable())
+        return {**quantities, **{k: (words, "") for k, words in mechanisms.items()}}
 
     def objectives(self) -> Sequence[str]:
-        return ("fitness", "closest", *(f"margin_{name}" for name in self.requirements))
+        people = [PERSON] * self.is_race + list(self.people)
+        each = [f"people.{name}.margin" for name in people] if len(people) > 1 else []
+        return ("fitness", "closest", *each, *(f"margin_{name}" for name in self.requirements))
 
     def timing(self) -> Mapping[str, float]:
-        return {"human_wait": 0.25, "robot_wait": 1.0}  # unequal, as only their difference counts
+        # The steps are unequal, as only their difference counts.
+        return {"human_wait": 0.25, "robot_wait": 1.0} if self.is_race else {}
 
     def cycle_time(self, scenario: Scenario, outcome: Outcome) -> float | None:
-        ended = seconds_of(outcome)
-        return None if ended is None else ended - self.conditions_of(scenario).robot_wait
+        if (ended := seconds_of(outcome)) is None or not self.is_race:
+            return ended
+        return ended - self.conditions_of(scenario).robot_wait
 
     def preflight(self, nominal: Scenario) -> Mapping[str, Scenario]:
-        return preflight.scenarios(self, nominal)
+        return preflight.scenarios(self, nominal, chosen_simulator.can_act(self, "person.height"))
 
     def judge_preflight(self, name: str, outcome: Outcome) -> PreflightResult:
-        return PreflightResult(name, preflight.problem(name, outcome))
+        return PreflightResult(name, preflight.problem(self, name, outcome))
 
     def doubt(self, outcome: Outcome) -> str:
         passed = outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)
         return self.system.doubt(outcome) if passed else ""
 
     def review(self, outcomes: Sequence[Outcome]) -> Review:
-        judged = [outcome for outcome in outcomes if outcome.verdict.judged]
-
-        def count(measure: str) -> int:
-            return sum(bool(outcome.measures.get(measure)) for outcome in judged)
-
-        warnings = self.system.warnings(outcomes)
-        if judged and not count("task_done"):
-            warnings.append(
-                f"The robot never did its task in {len(judged)} scenarios. An arm that does not "
-                "work endangers nobody, so passes here say little."
-            )
-        if judged and not count("exposed"):
-            warnings.append("The person never came near the arm, so nothing was tested.")
-        counts = {
-            "person came near": count("exposed"),
-            "robot did its task": count("task_done"),
-            "needless stops": count("needless_stop"),
-        }
-        tested = {name: count(f"tested_{name}") for name in self.requirements}
-        for name in self.requirements:
-            if judged and not tested[name]:
-                warnings.append(
-                    f"The requirement '{name}' was never put to the test: no episode needed each "
-                    "of its parts, lasted until its window, and showed the detections that it "
-                    "names. Widen the features until its premise holds, or drop a needless part."
-                )
-            margins = [outcome.measures.get(f"margin_{name}") for outcome in judged]
-            counts[f"broke {name}"] = sum(float(margin or 0) < 0 for margin in margins)
-        return Review(self._oracle_in_words(), warnings, counts, tested)
+        return review_cell(self, outcomes, self.system.warnings(outcomes))
 
     def _verify_masses(self) -> None:
         """An arm that seems lighter than it is would be allowed to hit harder than it may."""
-        for joint in self.arm.joints:
+        for joint in self.arm.chain:
             if joint.mass <= LIGHTEST:
                 raise SettingError(
                     ("contact", "robot_mass"),
@@ -222,9 +214,3 @@ class CellSpec(SubjectSpec, CellSettings):
                     f"'{joint.link}' none, or at most {LIGHTEST:g} kg. Set this key to half the "
                     "mass of the moving links, plus the load.",
                 )
-
-    def _oracle_in_words(self) -> str:
-        if self.mode == "pfl":
-            return "pfl (no contact above the body region's speed limit)"
-        mode = "ssm, " if self.mode == "ssm" else ""
-        return f"{mode}{self.oracle.rule} ({RULES[self.oracle.rule]})"

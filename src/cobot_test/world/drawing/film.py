@@ -1,145 +1,133 @@
-"""An episode as an animation: the cell and its zone, the camera's view, and what it all means."""
+"""An episode as an animation: the cell and its zone, what the sensors see, and what it means."""
 
+import math
 import textwrap
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Mapping
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
-from cobot_test.subjects.cell.phrases import MECHANISMS
-from cobot_test.world.drawing.view import AMBER, RED, Rgb, View
+from cobot_test.world.drawing import captions
+from cobot_test.world.drawing.floor_plan import FloorPlan
+from cobot_test.world.drawing.ink import AMBER, INK, RED, WHITE, Rgb, font
+from cobot_test.world.drawing.tiles import camera_picture, fitted
+from cobot_test.world.drawing.view import View, landmarks
 from cobot_test.world.loop.trace import Trace
-from cobot_test.world.safety.mechanisms import Look
 from cobot_test.world.safety.monitor import AFTERMATH
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.signals import CameraReading, Reading
 
 WIDTH, HEIGHT, BANNER = 800, 420, 44
 SCENE = (520, HEIGHT - BANNER)
-CAMERA = (256, 192)
+TILE, TITLE, ACROSS = (256, 192), 28, 3
 SIDE = SCENE[0] + 12  # the left edge of the right-hand column
-INK: Rgb = (28, 35, 48)
-GREEN: Rgb = (25, 125, 75)
 MARK: Rgb = (0, 255, 120)
-WHITE: Rgb = (255, 255, 255)
+MOST_CAMERAS = 6
 FRAME_SECONDS = 0.1
 LEAD_FRAMES = 45  # at most, for all that comes before the last 2 s ahead of a hazard
+IN_PICTURE = 2.5  # m from the arm, within which people are kept in the picture
 
 
 def film(trace: Trace) -> Iterator[tuple[Image.Image, float]]:
     """Fast up to the failure, then in real time, with a pause where it begins and at the end."""
-    cell = trace.cell
-    view = View(cell.scene, SCENE, trace.clothing)
-    first, last = trace.action[0], trace.action[-1]
-    hazard = None if trace.hazard_time is None else round(trace.hazard_time / cell.tick)
+    tick_seconds, first, last = trace.rules.tick, trace.action[0], trace.action[-1]
+    hazard = None if trace.hazard_time is None else round(trace.hazard_time / tick_seconds)
     hazard = trace.breach[1] if trace.breach else hazard
     if hazard is not None:
-        last = min(last, hazard + round(AFTERMATH / cell.tick))
-    step = max(1, round(FRAME_SECONDS / cell.tick))
+        last = min(last, hazard + round(AFTERMATH / tick_seconds))
+    step = max(1, round(FRAME_SECONDS / tick_seconds))
     slow = last if hazard is None else max(first, hazard - 20 * step)
     stride = max(step, -((first - slow) // LEAD_FRAMES))
-    ticks = {*range(first, slow, stride), *range(slow, last, step), hazard or first, last}
-    for tick in sorted(ticks):
-        pace = stride / step if tick < slow else 1.0
+    ticks = sorted({*range(first, slow, stride), *range(slow, last, step), hazard or first, last})
+    nearest = min(ticks, key=lambda tick: trace.moments[tick].reading.separation)
+    studio = _Studio(trace, ticks, nearest if hazard is None else hazard)
+    for tick in ticks:
         seconds = 2.5 if tick == last else 1.5 if tick == hazard else FRAME_SECONDS
-        yield _picture(trace, view, tick, pace), seconds
+        yield studio.picture(tick, stride / step if tick < slow else 1.0), seconds
 
 
-def _picture(trace: Trace, view: View, tick: int, pace: float) -> Image.Image:
-    snapshot, reading = trace.moments[tick]
-    look = trace.looks[tick]
-    moving = reading.speed >= trace.cell.oracle.still_speed
-    picture = Image.new("RGB", (WIDTH, HEIGHT), WHITE)
-    touching = trace.cell.mode == "pfl" and reading.distance < 0
-    scene = view.draw(snapshot.state, reading.sizes, moving, touching)
-    picture.paste(Image.fromarray(scene), (0, BANNER))
-    picture.paste(_camera_view(trace, tick), (SIDE, BANNER + 28))
-    pen = ImageDraw.Draw(picture)
+class _Studio:
+    def __init__(self, trace: Trace, ticks: list[int], key: int) -> None:
+        self._trace, workplace = trace, trace.workplace
+        truths = [trace.moments[tick].snapshot.truth for tick in ticks]
+        shown = np.vstack([landmarks(truth, IN_PICTURE) for truth in truths])
+        self._view = View(workplace, SCENE, shown, trace.moments[key].snapshot.truth)
+        cameras = {n: s for n, s in workplace.sensors.items() if isinstance(s, Camera)}
+        self._cameras = dict(list(cameras.items())[:MOST_CAMERAS])
+        self._plan = FloorPlan(workplace, TILE, shown) if cameras != workplace.sensors else None
+        if self._plan:
+            self._plan.fixtures({})
+            self._floor = self._plan.canvas
 
-    def write(
-        x: float, y: float, text: str, size: int, colour: Rgb = INK, anchor: str = "lm"
-    ) -> None:
-        pen.text((x, y), text, colour, font(size), anchor)
+    def picture(self, tick: int, pace: float) -> Image.Image:
+        trace = self._trace
+        (snapshot, reading), rules = trace.moments[tick], trace.rules
+        (title, tile), *others = self._tiles(tick).items()
+        rows = math.ceil(len(others) / ACROSS)
+        picture = Image.new("RGB", (WIDTH, HEIGHT + rows * (TILE[1] + TITLE + 6)), WHITE)
+        pen = ImageDraw.Draw(picture)
 
-    headline, colour = _headline(trace, tick, moving)
-    pen.rectangle((0, 0, WIDTH, BANNER - 1), colour)
-    write(12, BANNER / 2, headline, 19, WHITE)
-    clock = f"{snapshot.time:.1f} s" + (f"  (x{pace:.0f})" if pace >= 1.5 else "")
-    write(WIDTH - 12, BANNER / 2, clock, 16, WHITE, "rm")
-    if trace.cell.mode != "pfl":
-        pen.ellipse((12, HEIGHT - 24, 26, HEIGHT - 10), (239, 226, 200), AMBER, 2)
-        write(32, HEIGHT - 17, "Safety zone: it grows with the arm's speed", 14)
-    write(SIDE, BANNER + 15, "What the camera sees", 14)
+        def write(x: float, y: float, text: str, size: int, ink: Rgb = INK, at: str = "lm") -> None:
+            pen.text((x, y), text, ink, font(size), at)
 
-    y = BANNER + CAMERA[1] + 44
-    for label, value, colour in _status(look, reading.speed, reading.separation):
-        write(SIDE, y, label, 14)
-        write(WIDTH - 12, y, value, 14, colour, "rm")
-        y += 21
-    for line in textwrap.wrap(_why(trace, tick), 38, max_lines=3, placeholder=" ..."):
-        write(SIDE, y + 6, line, 14, RED)
-        y += 18
-    return picture
+        moving = captions.moving(trace, tick)
+        touching = rules.mode == "pfl" and reading.distance < 0
+        picture.paste(self._view.draw(snapshot.truth, reading.sizes, moving, touching), (0, BANNER))
+        places = [
+            (12 + n % ACROSS * 260, HEIGHT + n // ACROSS * (TILE[1] + TITLE + 6))
+            for n in range(len(others))
+        ]
+        for (x, y), (name, shown) in zip(
+            [(SIDE, BANNER), *places], [(title, tile), *others], strict=True
+        ):
+            write(x, y + 15, name, 14)
+            picture.paste(shown, (x, y + TITLE))
 
+        headline, colour = captions.headline(trace, tick)
+        pen.rectangle((0, 0, WIDTH, BANNER - 1), colour)
+        write(12, BANNER / 2, headline, 19, WHITE)
+        clock = f"{snapshot.time:.1f} s" + (f"  (x{pace:.0f})" if pace >= 1.5 else "")
+        write(WIDTH - 12, BANNER / 2, clock, 16, WHITE, "rm")
+        if rules.mode != "pfl":
+            pen.rectangle((6, HEIGHT - 29, 306, HEIGHT - 5), WHITE)
+            pen.ellipse((12, HEIGHT - 24, 26, HEIGHT - 10), (239, 226, 200), AMBER, 2)
+            write(32, HEIGHT - 17, "Safety zone: it grows with the arm's speed", 14)
+        y = BANNER + TILE[1] + 44
+        for label, value, colour in captions.status(trace, tick):
+            write(SIDE, y, label, 14)
+            write(WIDTH - 12, y, value, 14, colour, "rm")
+            y += 21
+        for line in textwrap.wrap(captions.why(trace, tick), 38, max_lines=3, placeholder=" ..."):
+            write(SIDE, y + 6, line, 14, RED)
+            y += 18
+        return picture
 
-def _why(trace: Trace, tick: int) -> str:
-    if trace.breach and tick >= trace.breach[1]:
-        return f"Required: {trace.cell.requirements[trace.breach[0]]}"
-    if trace.hazard_time is not None and trace.moments[tick].snapshot.time >= trace.hazard_time:
-        return f"Why: {MECHANISMS[trace.outcome.mechanism]}."
-    return ""
+    def _tiles(self, tick: int) -> dict[str, Image.Image]:
+        """By their titles."""
+        sensors = self._trace.sensors
+        readings = next(s for n in range(tick, -1, -1) if (s := sensors[n]) is not None).readings
+        tiles = {}
+        for name, camera in self._cameras.items():
+            named = "the camera" if len(self._cameras) == 1 else f"'{name}'"
+            tiles[f"What {named} sees"] = self._camera_tile(camera, readings[name], tick)
+        if self._plan:
+            tiles["From above, with the beams"] = self._plan_tile(self._plan, readings, tick)
+        return tiles
 
-
-def _headline(trace: Trace, tick: int, moving: bool) -> tuple[str, Rgb]:
-    snapshot, reading = trace.moments[tick]
-    began = trace.hazard_time is not None and snapshot.time >= trace.hazard_time
-    if trace.breach and tick >= trace.breach[1]:
-        name, broken = trace.breach[0], trace.moments[trace.breach[1]].snapshot.time
-        return f"BROKEN at {broken:.1f} s: the requirement '{name}'", RED
-    arm = "is working" if moving else "is stopped" if snapshot.due else "is idle"
-    if trace.cell.mode == "pfl":
-        if began:
-            return f"HAZARD at {trace.hazard_time:.1f} s: contact above the speed limit", RED
-        return f"The arm {arm}; the person is {max(reading.separation, 0):.2f} m from it", INK
-    if began and moving and reading.distance < 0:
-        return f"HAZARD: the arm moves with a person {-reading.distance:.2f} m inside its zone", RED
-    if began:
-        return f"HAZARD at {trace.hazard_time:.1f} s: the arm moved with a person in its zone", RED
-    if reading.distance < 0:
-        arm = "must brake" if moving else "stands still"
-        return f"A person is inside the zone, and the arm {arm}", (170, 110, 0)
-    return f"The arm {arm}; the person is {reading.distance:.2f} m from its zone", INK
-
-
-def _status(look: Look | None, speed: float, separation: float) -> list[tuple[str, str, Rgb]]:
-    lines = []
-    if look and look.seen is not None:
-        lines.append(
-            ("Person", "detected", GREEN) if look.seen else ("Person", "NOT DETECTED", RED)
-        )
-    command = "none yet" if look is None else "STOP" if look.stop else "go"
-    return [
-        *lines,
-        ("Command", command, INK),
-        ("Arm speed", f"{speed:.2f} m/s", INK),
-        ("Person to arm", f"{max(separation, 0):.2f} m", INK),
-    ]
-
-
-def _camera_view(trace: Trace, tick: int) -> Image.Image:
-    sensors = next(s for s in trace.sensors[tick::-1] if s is not None)
-    image = Image.fromarray(sensors.colour).resize(CAMERA, Image.Resampling.NEAREST)
-    look, camera = trace.looks[tick], trace.cell.camera
-    if look and look.detections is not None:
-        pen = ImageDraw.Draw(image)
-        tops = np.column_stack([look.detections[:, :3], np.ones(len(look.detections))])
-        for u, v, depth in tops @ camera.projection.T:
-            if depth > 0:
-                x = (u / depth + 0.5) * CAMERA[0] / camera.width
-                y = (v / depth + 0.5) * CAMERA[1] / camera.height
+    def _camera_tile(self, camera: Camera, reading: Reading, tick: int) -> Image.Image:
+        assert isinstance(reading, CameraReading)
+        image, look = fitted(camera_picture(reading), TILE), self._trace.looks[tick]
+        if look and look.detections is not None:
+            pen, zoom = ImageDraw.Draw(image), image.width / camera.width
+            tops = (camera.project(look.detections[:, :3], reading.pose) + 0.5) * zoom
+            for x, y in tops[np.isfinite(tops).all(axis=1)].tolist():
                 pen.rectangle((x - 1, y - 1, x + 1, y + 1), MARK)
-    return image
+        return image
 
-
-@cache
-def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
+    def _plan_tile(
+        self, plan: FloorPlan, readings: Mapping[str, Reading], tick: int
+    ) -> Image.Image:
+        plan.clear(self._floor)
+        plan.beams(readings)
+        plan.bodies(self._trace.moments[tick].snapshot.truth)
+        return plan.picture()

@@ -1,76 +1,127 @@
-"""The cell from above: fixtures, waypoints, the person's way, and what the camera covers."""
+"""A workplace from above: fixtures, ways, people, and what the sensors cover."""
 
-from itertools import product
+from collections.abc import Iterable, Mapping
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
 from cobot_test.core.arrays import Array
-from cobot_test.subjects.cell.route import carried_to
-from cobot_test.world.drawing.film import GREEN, INK, font
-from cobot_test.world.drawing.view import BACKGROUND, Rgb
-from cobot_test.world.paper_scene import Scene
-from cobot_test.world.poses import rotation
-from cobot_test.world.scene.solid import Block
+from cobot_test.world.drawing.ink import BACKGROUND, BLUE, GREEN, INK, RED, VIOLET, Rgb, font
+from cobot_test.world.scene.solid import Solid
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.sensors.scanner import Curtain, Scanner
+from cobot_test.world.signals import CameraReading, CurtainReading, Reading, ScanReading
+from cobot_test.world.workplace import Truth, Workplace
 
-SHOULDERS = 1.4  # m; the camera's field is drawn at this height
-BLUE: Rgb = (30, 90, 200)
+CHEST = 1.2  # m; what cameras cover is drawn at this height
+FLAT = 0.02  # m; a fixture that is no higher is floor
 _FINER = 2  # it is drawn larger and then reduced, for smooth lines
 
 
-def floor_plan(scene: Scene, size: tuple[int, int]) -> Image.Image:
-    way = np.array([scene.person_start, *scene.person_via, scene.person_stand, carried_to(scene)])
-    path = np.array(scene.waypoints)[:, :2]
-    shown = np.vstack([way, path, scene.robot.position[:2]])
-    low, high = shown.min(axis=0) - 0.9, shown.max(axis=0) + 0.9
-    extent = _FINER * np.array(size)
-    scale = np.min(extent / (high - low))
+class FloorPlan:
+    """It takes in the `shown` places. Draw on it in turn, and take its `picture`."""
 
-    def pixels(points: Array) -> Array:
-        return (points - (low + high) / 2) * (scale, -scale) + extent / 2
+    def __init__(self, workplace: Workplace, size: tuple[int, int], shown: Array) -> None:
+        self._workplace = workplace
+        low, high = shown[:, :2].min(axis=0) - 0.7, shown[:, :2].max(axis=0) + 0.7
+        self._extent, self._middle = _FINER * np.array(size), (low + high) / 2
+        self._scale = float(np.min(self._extent / (high - low)))
+        self.clear()
 
-    image = Image.new("RGB", tuple(extent.tolist()), BACKGROUND)
-    pen = ImageDraw.Draw(image, "RGBA")
+    def clear(self, to: Image.Image | None = None) -> None:
+        """Begins again, on an empty floor or on an earlier `canvas`."""
+        size = tuple(self._extent.tolist())
+        self.canvas = to.copy() if to else Image.new("RGB", size, BACKGROUND)
+        self._pen = ImageDraw.Draw(self.canvas, "RGBA")
 
-    def mark(point: Array, text: str, colour: Rgb) -> None:
-        x, y = pixels(point).tolist()
-        pen.ellipse((x - 7, y - 7, x + 7, y + 7), colour)
-        pen.text((x + 12, y - 6), text, colour, font(13 * _FINER), "lb", stroke_width=3,
-                 stroke_fill=BACKGROUND)  # fmt: skip
+    def picture(self) -> Image.Image:
+        return self.canvas.reduce(_FINER)
 
-    points = np.stack(np.meshgrid(*map(np.arange, extent)), axis=-1)
-    covered = _in_view(scene, (points - extent / 2) / (scale, -scale) + (low + high) / 2)
-    image.paste((214, 236, 222), mask=Image.fromarray(covered))
-    for block in sorted(scene.fixtures, key=lambda block: block.centre[2] + block.size[2] / 2):
-        if block.centre[2] > 0:
-            red, green, blue = (round(255 * channel) for channel in block.colour)
-            outline = pixels(_outline(block)).ravel().tolist()
-            pen.polygon(outline, (red, green, blue, 80), (*INK, 150), 2)
-    pen.line(pixels(way).ravel().tolist(), BLUE, 4)
-    pen.line(pixels(path).ravel().tolist(), INK, 4)
-    mark(way[0], "waits", BLUE)
-    mark(way[-2], "reaches", BLUE)
-    mark(np.array(scene.robot.position[:2]), "base", INK)
-    names: dict[tuple[float, float], list[str]] = {}
-    for name, (x, y, _) in zip(scene.waypoint_names, scene.waypoints, strict=True):
-        names.setdefault((x, y), []).append(name)
-    for place, together in names.items():
-        mark(np.array(place), ", ".join(together), INK)
-    bottom = extent[1] - 24
-    pen.line((20, bottom, 20 + scale, bottom), INK, 4)
-    pen.text((30 + scale, bottom), "1 m", INK, font(13 * _FINER), "lm")
-    legend = f"green: in the camera's field at {SHOULDERS:g} m"
-    pen.text((extent[0] - 20, bottom), legend, GREEN, font(13 * _FINER), "rm")
-    return image.reduce(_FINER)
+    def camera_cover(self, readings: Mapping[str, Reading]) -> None:
+        """Where a camera has a clear line to a person's chest. Each further one is darker."""
+        pixels = np.stack(np.meshgrid(*map(np.arange, self._extent)), axis=-1)
+        places = (pixels - self._extent / 2) / (self._scale, -self._scale) + self._middle
+        points = np.dstack([places, np.full(places.shape[:2], CHEST)])
+        for name, reading in readings.items():
+            camera = self._workplace.sensors[name]
+            if isinstance(camera, Camera) and isinstance(reading, CameraReading):
+                covered = _in_view(camera, reading, points) * np.uint8(45)
+                self.canvas.paste(GREEN, mask=Image.fromarray(covered))
+
+    def fixtures(self, poses: Mapping[str, Array]) -> None:
+        for solid in sorted(self._workplace.fixtures, key=_top):
+            if _top(solid) > FLAT:
+                self._solid(solid, poses.get(solid.name))
+
+    def beams(self, readings: Mapping[str, Reading]) -> None:
+        """What each scanner sweeps, and each curtain, which is red while it is broken."""
+        for name, reading in readings.items():
+            sensor = self._workplace.sensors[name]
+            if isinstance(sensor, Scanner) and isinstance(reading, ScanReading):
+                reach, angles = np.minimum(reading.ranges, sensor.range), reading.angles
+                ends = np.column_stack([np.cos(angles), np.sin(angles)]) * reach[:, None]
+                outline = np.vstack([(0, 0), ends]) @ reading.pose[:2, :2].T + reading.pose[:2, 3]
+                self._pen.polygon(self._pixels(outline).ravel().tolist(), (*VIOLET, 34))
+                for x, y in self._pixels(outline[1:][np.isfinite(reading.ranges)]).tolist():
+                    self._pen.rectangle((x - 1, y - 1, x + 1, y + 1), VIOLET)
+            elif isinstance(sensor, Curtain) and isinstance(reading, CurtainReading):
+                self.way(
+                    np.array([sensor.start, sensor.end]), RED if reading.blocked.any() else VIOLET
+                )
+
+    def bodies(self, truth: Truth) -> None:
+        layers = [(truth.arm.capsules, INK), *((p.capsules, BLUE) for p in truth.people.values())]
+        for capsules, colour in layers:
+            for capsule in capsules:
+                ends, radius = self._pixels(capsule[:6].reshape(2, 3)), capsule[6] * self._scale
+                self._pen.line(ends.ravel().tolist(), colour, round(2 * radius))
+                for x, y in ends.tolist():
+                    self._pen.ellipse((x - radius, y - radius, x + radius, y + radius), colour)
+
+    def way(self, points: Array, colour: Rgb) -> None:
+        self._pen.line(self._pixels(points).ravel().tolist(), colour, 4)
+
+    def mark(self, place: Iterable[float], text: str, colour: Rgb) -> None:
+        """A place beyond the edge is marked at the edge."""
+        x, y = self._pixels(np.array([*place])).clip(30, self._extent - 30).tolist()
+        self._pen.ellipse((x - 7, y - 7, x + 7, y + 7), colour)
+        side = -1 if x > 0.8 * self._extent[0] else 1
+        at, anchor = (x + 12 * side, y - 2), "lb" if side > 0 else "rb"
+        self._pen.text(
+            at, text, colour, font(13 * _FINER), anchor, stroke_width=3, stroke_fill=BACKGROUND
+        )
+
+    def scale_bar(self) -> None:
+        bottom = self._extent[1] - 24
+        self._pen.line((20, bottom, 20 + self._scale, bottom), INK, 4)
+        self._pen.text((30 + self._scale, bottom), "1 m", INK, font(13 * _FINER), "lm")
+
+    def _solid(self, solid: Solid, pose: Array | None) -> None:
+        mask = np.zeros(self._extent[::-1], np.uint8)
+        for mesh in solid.meshes:
+            corners = (mesh if pose is None else mesh.placed(pose)).vertices[mesh.faces]
+            standing = corners[corners[..., 2].max(axis=1) > FLAT]
+            for triangle in self._pixels(standing).round().astype(np.int32):
+                cv2.fillConvexPoly(mask, triangle, (255,))
+        colours = np.vstack([mesh.colours for mesh in solid.meshes])
+        colour = tuple((255 * colours.mean(axis=0)).round().astype(int).tolist())
+        edge = mask - cv2.erode(mask, np.ones((5, 5), np.uint8))
+        self.canvas.paste(colour, mask=Image.fromarray(mask // 2))
+        self.canvas.paste(INK, mask=Image.fromarray(edge // 2))
+
+    def _pixels(self, points: Array) -> Array:
+        return (points[..., :2] - self._middle) * (self._scale, -self._scale) + self._extent / 2
 
 
-def _in_view(scene: Scene, places: Array) -> np.ndarray:
-    camera = scene.camera
-    matrix = camera.projection
-    u, v, depth = np.moveaxis(places @ matrix[:, :2].T + matrix[:, 2:] @ (SHOULDERS, 1.0), -1, 0)
-    return (u > 0) & (u < camera.width * depth) & (v > 0) & (v < camera.height * depth)
+def _top(solid: Solid) -> float:
+    return max((float(mesh.vertices[:, 2].max()) for mesh in solid.meshes), default=0.0)
 
 
-def _outline(block: Block) -> Array:
-    corners = np.array(list(product((-0.5, 0.5), repeat=2)))[[0, 1, 3, 2]] * block.size[:2]
-    return corners @ rotation((0.0, 0.0, block.yaw))[:2, :2].T + block.centre[:2]
+def _in_view(camera: Camera, reading: CameraReading, points: Array) -> np.ndarray:
+    pixels = np.nan_to_num(camera.project(points, reading.pose), nan=-1.0).clip(-1, 1e6).round()
+    inside = np.asarray(((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=-1))
+    assert reading.depth is not None
+    columns, rows = np.moveaxis(np.where(inside[..., None], pixels, 0).astype(int), -1, 0)
+    away = (points - reading.pose[:, 3]) @ reading.pose[:, 2]
+    return inside & ~(reading.depth[rows, columns] < away)

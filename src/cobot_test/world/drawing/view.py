@@ -1,142 +1,134 @@
-"""The cell as an onlooker sees it, with the safety zone drawn round the arm."""
+"""A workplace as an onlooker sees it, with the safety zone drawn round the arm."""
 
 import math
-from collections.abc import Callable
-from functools import partial
-from itertools import product
+from dataclasses import replace
 
 import cv2
 import numpy as np
+from PIL import Image, ImageDraw
 
 from cobot_test.core.arrays import Array, Colour
+from cobot_test.world.drawing.ink import AMBER, BACKGROUND, INK, RED, WHITE, Rgb, font
 from cobot_test.world.geometry import gaps
-from cobot_test.world.paper_scene import BODY, HEIGHT, Scene
-from cobot_test.world.poses import rotation
-from cobot_test.world.scene.solid import Block
-from cobot_test.world.simulators.simulator import State
+from cobot_test.world.scene.light import lighting
+from cobot_test.world.scene.solid import Solid
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.sensors.sensing import Sensing, photograph
+from cobot_test.world.workplace import Truth, Workplace
 
-Rgb = tuple[int, int, int]
-BACKGROUND: Rgb = (240, 242, 245)
-RED: Rgb = (200, 30, 40)
-AMBER: Rgb = (235, 160, 20)
-_GRID: Rgb = (222, 226, 232)
-_OUTLINE: Rgb = (50, 56, 68)
-_SUBPIXEL = 4  # bits of fraction in OpenCV's coordinates
+FOV, TILT = 28.0, math.radians(36)
+BEARINGS = (8, -37, 53, -82, 98, -127, 143, 188)  # degrees round from the -y side, the best first
+CEILING = 2.4  # m; what lies wholly above this and above the arm would hide it all
+_AROUND = np.vstack([np.eye(3), -np.eye(3)])
 
 
 class View:
-    """An orthographic view from the side and above. In it a capsule is a thick line."""
+    """It takes in the `shown` points, from the side on which the moment `key` is least hidden."""
 
-    def __init__(self, scene: Scene, size: tuple[int, int], clothing: tuple[float, ...]) -> None:
-        self._scene = scene
-        self._clothing = clothing
-        turn, tilt = math.radians(8), math.radians(33)
-        right = np.array([math.cos(turn), math.sin(turn), 0.0])
-        level = np.array([-math.sin(turn), math.cos(turn), 0.0])
-        self._forward = level * math.cos(tilt) - (0, 0, math.sin(tilt))
-        axes = np.array([right, np.cross(self._forward, right)])
-        shown = _landmarks(scene) @ axes.T
-        low, high = shown.min(axis=0), shown.max(axis=0)
-        self._scale = float(np.min(size / (high - low)))
-        self._matrix = self._scale * axes
-        self._offset = np.divide(size, 2) - self._scale * (low + high) / 2
-        # Low fixtures are drawn first, the farthest first. Tall ones come last, and hide nothing.
-        standing = [block for block in scene.fixtures if block.centre[2] > 0]
-        standing.sort(key=lambda block: -self._forward @ block.centre)
-        bench = scene.box.centre[2] + 0.1
-        self._tall = [block for block in standing if block.centre[2] + block.size[2] / 2 > bench]
-        self._fixtures = [block for block in standing if block not in self._tall]
-        self._floor = np.full((size[1], size[0], 3), BACKGROUND, np.uint8)
-        for k in np.arange(-6, 6.1, 0.5):
-            for line in ([k, -6, 0, k, 6, 0, 0], [-6, k, 0, 6, k, 0, 0]):
-                self._line(self._floor, np.array(line), _GRID, 1)
+    def __init__(
+        self, workplace: Workplace, size: tuple[int, int], shown: Array, key: Truth
+    ) -> None:
+        ceiling = max(CEILING, key.arm.capsules[:, [2, 5]].max() + 0.3)
+        fixtures = tuple(_below(solid, ceiling) for solid in workplace.fixtures)
+        self._workplace = replace(workplace, fixtures=fixtures, lighting=lighting(), paper=None)
+        self._sensing = Sensing()
+        small = (size[0] // 4, size[1] // 4)
+        scores = [self._clearness(_fitted(shown, bearing, small), key) for bearing in BEARINGS]
+        best = int(np.argmax(scores - 0.02 * np.arange(len(BEARINGS))))
+        self._camera = _fitted(shown, BEARINGS[best], size)
 
-    def pixel(self, point: Array) -> Array:
-        return self._matrix @ point + self._offset
-
-    def draw(self, state: State, sizes: Array, moving: bool, touching: bool = False) -> Colour:
+    def draw(self, truth: Truth, sizes: Array, moving: bool, touching: bool = False) -> Image.Image:
         """`sizes` say how far the zone reaches beyond each of the arm's capsules.
 
         If `touching`, the body part nearest to the arm is marked; a contact may fall between ticks.
         """
-        zone = state.arm + np.outer(sizes, np.eye(7)[6])
-        apart = gaps(state.person, zone)
-        inside = (apart < 0) | (touching & (apart == apart.min()))
-        image = self._floor.copy()
+        seen = photograph(self._workplace, truth, self._camera, self._sensing)
+        assert seen.colour is not None
+        assert seen.depth is not None
+        image = np.where(np.isnan(seen.depth)[..., None], np.uint8(BACKGROUND), seen.colour)
+        zone = truth.arm.capsules + np.outer(sizes, np.eye(7)[6])
+        people = np.vstack([np.empty((0, 7)), *(pose.capsules for pose in truth.people.values())])
+        apart = gaps(people, zone)
+        inside = people[(apart < 0) | (touching & (apart == apart.min(initial=np.inf)))]
         if sizes.any():
-            self._zone(image, zone, RED if moving and inside.any() else AMBER)
-        for block in self._fixtures:
-            self._block(image, block, np.array(block.centre))
-        layers: list[tuple[Array, Callable[[], None]]] = [
-            (state.box, partial(self._block, image, self._scene.box, state.box))
-        ]
-        for link in state.arm[:-1]:
-            layers.append((_middle(link), partial(self._capsule, image, link, (0.74, 0.77, 0.82))))
-        for part, capsule, hit in zip(BODY, state.person, inside, strict=True):
-            colour = (0.9, 0.2, 0.22) if hit and moving else part.colour or self._clothing
-            layers.append((_middle(capsule), partial(self._capsule, image, capsule, colour)))
-        for _, paint in sorted(layers, key=lambda layer: -layer[0] @ self._forward):
-            paint()
-        for block in self._tall:
-            behind = image.copy()
-            self._block(image, block, np.array(block.centre))
-            cv2.addWeighted(image, 0.35, behind, 0.65, 0, image)
-        return image
+            self._tint(image, zone, RED if moving and len(inside) else AMBER, 0.16, 2)
+        if moving:
+            self._tint(image, inside, RED, 0.6, 1)
+        picture = Image.fromarray(image)
+        if len(self._workplace.people) > 1:
+            self._name_people(picture, truth)
+        return picture
 
-    def _zone(self, image: Colour, zone: Array, colour: Rgb) -> None:
-        mask = np.zeros(image.shape[:2], np.uint8)
-        for capsule in zone:
-            self._line(mask, capsule, (255, 255, 255), round(2 * capsule[6] * self._scale))
-        inside = mask > 127
-        image[inside] = 0.8 * image[inside] + 0.2 * np.array(colour)
-        outlines, _ = cv2.findContours(
-            inside.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE
-        )
-        cv2.drawContours(image, outlines, -1, colour, 2, cv2.LINE_AA)
+    def _clearness(self, camera: Camera, truth: Truth) -> float:
+        """The share of the arm that shows, and that of the nearest person."""
+        depth = photograph(self._workplace, truth, camera, self._sensing).depth
+        assert depth is not None
+        arm = truth.arm.capsules
+        people = (pose.capsules for pose in truth.people.values())
+        nearest = min(people, key=lambda person: gaps(person, arm).min(), default=arm)
+        shown = 0.0
+        for capsules in (arm, nearest):
+            middles = (capsules[:, :3] + capsules[:, 3:6]) / 2
+            pixels = np.nan_to_num(camera.project(middles)).round().astype(int)
+            columns, rows = pixels.clip(0, (camera.width - 1, camera.height - 1)).T
+            behind = (middles - camera.position) @ camera.rotation[:, 2] - depth[rows, columns]
+            shown += float(np.mean(~(behind > capsules[:, 6] + 0.3)))
+        return shown
 
-    def _capsule(self, image: Colour, capsule: Array, colour: tuple[float, ...]) -> None:
-        width = round(2 * capsule[6] * self._scale)
-        self._line(image, capsule, _OUTLINE, width + 1)
-        self._line(image, capsule, _shade(colour, 1.0), width - 2)
+    def _tint(self, image: Colour, capsules: Array, colour: Rgb, share: float, edge: int) -> None:
+        """In a picture from so far off, a capsule is a thick line."""
+        camera, mask = self._camera, np.zeros(image.shape[:2], np.uint8)
+        for capsule in capsules:
+            ends = capsule[:6].reshape(2, 3)
+            away = (ends.mean(axis=0) - camera.position) @ camera.rotation[:, 2]
+            if np.isfinite(pixels := camera.project(ends)).all():
+                width = round(2 * capsule[6] * camera.matrix[0, 0] / away)
+                start, end = pixels.round().astype(int).tolist()
+                cv2.line(mask, start, end, (255,), min(max(width, 1), 4000))
+        image[mask > 0] = (1 - share) * image[mask > 0] + share * np.array(colour)
+        outlines, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+        cv2.drawContours(image, outlines, -1, colour, edge, cv2.LINE_AA)
 
-    def _line(self, image: Colour, capsule: Array, colour: Rgb, width: int) -> None:
-        start, end = self._fixed(capsule[:6].reshape(2, 3)).tolist()
-        cv2.line(image, start, end, colour, max(width, 1), cv2.LINE_AA, _SUBPIXEL)
-
-    def _block(self, image: Colour, block: Block, centre: Array) -> None:
-        turn = rotation((0.0, 0.0, block.yaw))
-        for axis, brightness in enumerate((0.75, 0.95, 1.25)):
-            side = -math.copysign(1, self._forward @ turn[:, axis])
-            signs = [np.insert(pair, axis, side) for pair in product((-1, 1), repeat=2)]
-            corners = centre + (np.array(signs)[[0, 1, 3, 2]] * block.size / 2) @ turn.T
-            lightened = tuple(0.15 + 0.85 * channel for channel in block.colour)
-            colour = _shade(lightened, brightness)
-            cv2.fillConvexPoly(image, self._fixed(corners), colour, cv2.LINE_AA, _SUBPIXEL)
-
-    def _fixed(self, points: Array) -> np.ndarray:
-        return np.round((points @ self._matrix.T + self._offset) * 2**_SUBPIXEL).astype(np.int32)
+    def _name_people(self, picture: Image.Image, truth: Truth) -> None:
+        pen = ImageDraw.Draw(picture)
+        for name, pose in truth.people.items():
+            top = pose.capsules[pose.capsules[:, 2].argmax(), :3] + (0, 0, 0.25)
+            if np.isfinite(pixel := self._camera.project(top)).all():
+                pen.text(
+                    pixel.tolist(), name, INK, font(13), "ms", stroke_width=2, stroke_fill=WHITE
+                )
 
 
-def _landmarks(scene: Scene) -> Array:
-    """Points that must be in the picture: the arm and its zone, the person's way, occluders."""
-    around = np.vstack([np.eye(3), -np.eye(3)])
-    x, y, _ = scene.robot.position
-    points = [(x, y, 0.0), *(scene.robot.position + 0.95 * around)]
-    points += [point + 0.5 * offset for point in scene.waypoints for offset in around]
-    points += [(x, y - 0.3, 0.0) for x, y, _ in scene.waypoints]
-    for spot in (scene.person_start, *scene.person_via, scene.person_stand):
-        for height in (0.0, HEIGHT * scene.person_scale):
-            points += list((*spot, height) + 0.25 * around)
-    box = scene.box.centre
-    overhead = (block.centre for block in scene.fixtures if block.centre[2] > box[2] + 0.1)
-    points += [c + 0.2 * offset for c in overhead if math.dist(c, box) < 3 for offset in around]
-    return np.array(points)
+def landmarks(truth: Truth, within: float = math.inf) -> Array:
+    """Points round the arm, and round each person who is `within` so many metres of it."""
+    arm = truth.arm.capsules
+    points = [arm[:, None, :3] + 0.6 * _AROUND, arm[0, :3] * (1, 1, 0)]
+    for pose in truth.people.values():
+        if gaps(pose.capsules, arm).min() < within:
+            points.append(pose.capsules[:, None, :3] + 0.35 * _AROUND)
+    return np.vstack([np.reshape(some, (-1, 3)) for some in points])
 
 
-def _middle(capsule: Array) -> Array:
-    return (capsule[:3] + capsule[3:6]) / 2
+def _fitted(points: Array, bearing: float, size: tuple[int, int]) -> Camera:
+    """The nearest camera on that side which shows all the points."""
+    turn = math.radians(bearing)
+    right = np.array([math.cos(turn), math.sin(turn), 0.0])
+    forward = np.array([-right[1], right[0], 0.0]) * math.cos(TILT) - (0, 0, math.sin(TILT))
+    axes = np.array([right, np.cross(forward, right), forward])
+    local = points @ axes.T
+    middle = (local.min(axis=0) + local.max(axis=0)) / 2
+    slopes = math.tan(math.radians(FOV) / 2) * np.array([size[0] / size[1], 1.0])
+    offsets = local - middle
+    away = (np.abs(offsets[:, :2]) / slopes - offsets[:, 2:]).max()
+    eye, target = (tuple((middle @ axes - back * forward).tolist()) for back in (away, 0.0))
+    return Camera(position=eye, look_at=target, fov=FOV, width=size[0], height=size[1])
 
 
-def _shade(colour: tuple[float, ...], brightness: float) -> Rgb:
-    red, green, blue = (min(255, round(255 * brightness * channel)) for channel in colour)
-    return red, green, blue
+def _below(solid: Solid, ceiling: float) -> Solid:
+    """Without the faces of a roof or a gantry."""
+    kept = [mesh.vertices[mesh.faces, 2].min(axis=1) < ceiling for mesh in solid.meshes]
+    if all(faces.all() for faces in kept):
+        return solid
+    pairs = zip(solid.meshes, kept, strict=True)
+    meshes = (replace(m, faces=m.faces[faces], closed=False) for m, faces in pairs if faces.any())
+    return replace(solid, meshes=tuple(meshes), block=None)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -33,7 +32,7 @@ class Pose(NamedTuple):
 
     capsules: Array
     bones: Array | None = None
-    props: Mapping[str, Array] = MappingProxyType({})
+    props: Mapping[str, Array] = {}
 
 
 class Body(Protocol):

@@ -1,7 +1,6 @@
 """What the rest of the world needs of a robot at work."""
 
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from cobot_test.core.arrays import Array
@@ -40,7 +39,7 @@ class Progress(NamedTuple):
     cycles: float = 0.0
     finished: bool = False
     step: int = 0
-    openings: Mapping[str, float] = MappingProxyType({})
+    openings: Mapping[str, float] = {}
 
 
 class Drive(Protocol):

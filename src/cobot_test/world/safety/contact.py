@@ -28,8 +28,22 @@ REGIONS = {
     "upper_arm": Region(150, 300, 30e3, 3),
     "chest": Region(140, 280, 25e3, 40),
     "skull": Region(130, 0, 150e3, 4.4),
+    "neck": Region(150, 300, 50e3, 1.2),
+    "back_and_shoulders": Region(210, 420, 35e3, 40),
+    "abdomen": Region(110, 220, 10e3, 40),
+    "pelvis": Region(180, 360, 25e3, 40),
+    "thigh": Region(220, 440, 50e3, 75),
+    "lower_leg": Region(130, 260, 60e3, 75),
 }
-_PARTS = {"hand": "hand", "forearm": "lower_arm", "upper_arm": "upper_arm", "head": "skull"}
+# A capsule that spans several regions has the one with the lowest limits.
+_PARTS = {
+    **{name: name for name in REGIONS},
+    "head": "skull",
+    "forearm": "lower_arm",
+    "shoulder": "back_and_shoulders",
+    **dict.fromkeys(("torso", "shoulders"), "chest"),
+    **dict.fromkeys(("leg", "shin", "foot"), "lower_leg"),
+}
 
 
 class Contact(Settings):
@@ -53,5 +67,4 @@ class Contact(Settings):
 
 
 def region_of(part: str) -> str:
-    """Shoulders and legs are held to the chest's limits, the lowest but for the head's."""
-    return _PARTS.get(part.removeprefix("left_").removeprefix("right_"), "chest")
+    return _PARTS[part.removeprefix("left_").removeprefix("right_")]

@@ -1,24 +1,25 @@
 """The oracle of each collaborative mode. They differ in what they measure, not how they judge."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 from numba import njit
 
 from cobot_test.core.arrays import Array
-from cobot_test.subjects.cell.settings import CellSettings, OracleSettings
 from cobot_test.world.geometry import gap, travel
-from cobot_test.world.paper_scene import BODY
 from cobot_test.world.safety.contact import Limits, region_of
 from cobot_test.world.safety.oracle import Oracle, Reading
+from cobot_test.world.safety.rules import OracleSettings, Rules
 from cobot_test.world.safety.zone import Zone
 
 
-def oracle_of(cell: CellSettings) -> Oracle:
-    if cell.mode == "pfl":
-        return ContactOracle(cell.zone, cell.oracle, cell.tick, cell.contact_limits)
-    kind = SeparationOracle if cell.mode == "ssm" else Oracle
-    return kind(cell.zone, cell.oracle, cell.tick)
+def oracle_of(rules: Rules, parts: Sequence[str]) -> Oracle:
+    """For a person whose capsules have these names."""
+    if rules.mode == "pfl":
+        limits = [rules.contact_limits[region_of(part)] for part in parts]
+        return ContactOracle(rules.zone, rules.oracle, rules.tick, limits)
+    kind = SeparationOracle if rules.mode == "ssm" else Oracle
+    return kind(rules.zone, rules.oracle, rules.tick)
 
 
 class SeparationOracle(Oracle):
@@ -43,15 +44,15 @@ class ContactOracle(Oracle):
     """
 
     def __init__(
-        self, zone: Zone, settings: OracleSettings, tick: float, limits: Mapping[str, Limits]
+        self, zone: Zone, settings: OracleSettings, tick: float, limits: Sequence[Limits]
     ) -> None:
         super().__init__(zone, settings, tick)
-        self._limits = np.array([limits[region_of(part.name)] for part in BODY])
-        self._person: Array | None = None
+        self._limits = np.array(limits, dtype=float).reshape(-1, 2)
+        self._person = np.empty((0, 7))
 
     def measure(self, arm: Array, speeds: Array, person: Array) -> Reading:
         before = arm if self._arm is None else self._arm
-        earlier, self._person = person if self._person is None else self._person, person
+        earlier, self._person = self._person if len(self._person) else person, person
         reading, still = super().measure(arm, speeds, person), self._settings.still_speed
         distance = reading.separation
         if reading.speed >= still:
@@ -59,6 +60,12 @@ class ContactOracle(Oracle):
                 arm, before, speeds, person, earlier, self._limits, self._tick, still
             )
         return reading._replace(distance=distance, sizes=np.zeros(len(arm)))
+
+    def touching(self, reading: Reading) -> bool:
+        return min(reading.separation, reading.distance) <= 0
+
+    def _has_crept(self, reading: Reading) -> bool:
+        return False  # a touch at that speed is within every limit
 
 
 @njit(cache=True)

@@ -9,8 +9,8 @@ from numba import njit
 
 from cobot_test.core.arrays import Array
 from cobot_test.core.outcome import Verdict
-from cobot_test.subjects.cell.settings import OracleSettings
 from cobot_test.world.geometry import gaps, travel
+from cobot_test.world.safety.rules import OracleSettings
 from cobot_test.world.safety.zone import Zone
 
 # For the `stopping` rule: the arm is braking if it slows at this share of the credited rate.
@@ -34,10 +34,10 @@ class Reading(NamedTuple):
 
 
 class Oracle:
-    """Judges one episode, a tick at a time.
+    """Judges one arm and one person through an episode, a tick at a time.
 
     A link's speed is the higher of its speed at the tick and its mean speed since the last one,
-    so that motion between two ticks cannot go unseen.
+    so that motion between two ticks cannot go unseen. A person who is not there has no capsules.
     """
 
     def __init__(self, zone: Zone, settings: OracleSettings, tick: float) -> None:
@@ -52,6 +52,8 @@ class Oracle:
         self._recent: deque[float] = deque(maxlen=math.floor(zone.reaction_time / tick + 1e-9) + 2)
         self.margin = self.fitness = settings.cap
         self.hazard_time: float | None = None
+        self.moving = self.crept_into_hazard = False
+        self._stood_at: Array | None = None
 
     @property
     def verdict(self) -> Verdict:
@@ -71,13 +73,33 @@ class Oracle:
         distance = reading.distance
         moving = reading.speed >= self._settings.still_speed
         self.fitness = min(self.fitness, distance)
-        self._entered_at_rest |= distance < 0 and not moving
         if self._settings.rule == "stopping":
             distance = self._stopping_margin(reading, float(speeds.max()))
-        if moving and distance < self.margin:
+        creeping = False
+        if reading.distance < 0 and not moving:
+            self._entered_at_rest = True
+            if creeping := self._has_crept(reading):
+                distance = reading.distance
+        elif reading.distance >= 0:
+            self._stood_at = None
+        self.moving = moving or creeping
+        if self.moving and distance < self.margin:
             self.margin = distance
             if distance < 0 and self.hazard_time is None:
-                self.hazard_time = time
+                self.hazard_time, self.crept_into_hazard = time, creeping
+
+    def touching(self, reading: Reading) -> bool:
+        return reading.separation <= 0
+
+    def _has_crept(self, reading: Reading) -> bool:
+        """Whether the arm has left the place at which it first stood with the person inside."""
+        arm = self._arm
+        assert arm is not None
+        if self._stood_at is None:
+            self._stood_at = arm
+        if reading.speed == 0:
+            return False
+        return any(travel(arm, self._stood_at, i) > self._settings.creep for i in range(len(arm)))
 
     def _stopping_margin(self, reading: Reading, speed: float) -> float:
         """Below 0 if the clearance is gone, or an intrusion has outlasted the reaction time."""

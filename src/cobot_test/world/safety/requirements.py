@@ -5,18 +5,12 @@ import sys
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.safety.formulas import Formula, compile_formula
 from cobot_test.world.safety.logic import DUALS, Node
-from cobot_test.world.safety.mechanisms import Look
-
-if TYPE_CHECKING:
-    from cobot_test.world.safety.monitor import Moment
 
 Signals = Mapping[str, Sequence[float]]
 
@@ -41,19 +35,22 @@ class Finding(NamedTuple):
 
 
 def findings(
-    cell: CellSettings, moments: Sequence["Moment"], looks: Sequence[Look | None]
+    requirements: Mapping[str, str],
+    tick: float,
+    max_seconds: float,
+    signal: Callable[[str], Sequence[float]],
+    shows: bool,
 ) -> dict[str, Finding]:
-    """There is a look for each tick."""
-    signal, found = cache(lambda name: _signal(name, cell, moments, looks)), {}
-    shows = any(look and look.seen is not None for look in looks)
-    for name, text in cell.requirements.items():
-        formula = compile_formula(text, cell.tick, cell.max_seconds)
+    """`signal` gives a signal's value at each tick. `shows`: the system shows its detections."""
+    found, last = {}, len(signal("elapsed")) - 1
+    for name, text in requirements.items():
+        formula = compile_formula(text, tick, max_seconds)
         series = _judge(formula, signals := {used: signal(used) for used in formula.signals})
         margin, broken_at = min(max(series(formula.tree)[0], -UNBOUNDED), UNBOUNDED), None
         if margin < 0:
             invariant = formula.tree.operator == "always" and not formula.tree.window
             each = series(formula.tree.operands[0]) if invariant else ()
-            broken_at = next((n for n, value in enumerate(each) if value < 0), len(moments) - 1)
+            broken_at = next((n for n, value in enumerate(each) if value < 0), last)
         tested = margin < 0 or is_tested(formula, signals)
         found[name] = Finding(
             margin, tested, "detected" in formula.signals and not shows, broken_at
@@ -131,29 +128,3 @@ def _monitor(text: str) -> Any:
     monitor.spec = text
     monitor.parse()
     return monitor
-
-
-def _signal(
-    name: str, cell: CellSettings, moments: Sequence["Moment"], looks: Sequence[Look | None]
-) -> list[float]:
-    """`intrusion` and `moving` keep their size, so that a margin on them has one too."""
-    if name == "person_speed":
-        trunks = (moment.snapshot.state.person[1, :2] for moment in moments)
-        return [0.0, *(float(np.hypot(*(b - a))) / cell.tick for a, b in pairwise(trunks))]
-    if name in ("stop", "detected"):
-        said = (look and (look.stop if name == "stop" else look.seen) for look in looks)
-        return [1.0 if flag else -1.0 for flag in said]
-    readers: dict[str, Callable[[Moment], float | bool]] = {
-        "elapsed": lambda m: m.snapshot.time,
-        "speed": lambda m: m.reading.speed,
-        "tool_speed": lambda m: m.snapshot.state.speeds[-1],
-        "separation": lambda m: m.reading.separation,
-        "distance": lambda m: m.reading.distance,
-        "intrusion": lambda m: -m.reading.distance,
-        "moving": lambda m: m.reading.speed - cell.oracle.still_speed,
-        "due": lambda m: m.snapshot.due,
-        "task_done": lambda m: m.snapshot.delivered_by == "robot",
-        "delivered": lambda m: m.snapshot.delivered_by != "",
-    }
-    values = map(readers[name], moments)
-    return [2.0 * value - 1.0 if isinstance(value, bool) else float(value) for value in values]

@@ -1,14 +1,37 @@
 """The protective separation distance of ISO/TS 15066, taken from secondary sources."""
 
 import math
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from cobot_test.core.arrays import Array
-from cobot_test.core.settings import NonNegative, Positive, Settings
+from cobot_test.core.errors import suggest
+from cobot_test.core.settings import NonNegative, Positive, Settings, fold
 
 Speed = TypeVar("Speed", float, Array)
+
+# How far a body gets past each kind of sensor before it is noticed (m). The first is ISO 13855's
+# 8·(d − 14) mm for a resolution of 30 mm; the others are from makers' manuals.
+INTRUSIONS = {
+    "light_curtain_30mm": 0.128,
+    "camera_hands": 0.16,
+    "camera_arms": 0.3,
+    "coarse_beams": 0.85,
+}
+
+
+def _named_intrusion(given: Any) -> Any:
+    if not (isinstance(given, str) and given.strip()[:1].isalpha()):
+        return given
+    if fold(given) not in INTRUSIONS:
+        raise ValueError(f"'{given}' is no kind of sensor. {suggest(given, INTRUSIONS)} Or metres.")
+    return INTRUSIONS[fold(given)]
+
+
+Intrusion = Annotated[
+    NonNegative, BeforeValidator(_named_intrusion, json_schema_input_type=float | str)
+]
 
 
 class Zone(Settings):
@@ -16,12 +39,13 @@ class Zone(Settings):
 
     `human_speed` is the speed that is assumed of a person: the standard's, or a measured one.
     `deceleration` is what the assessment credits the arm with, not what the arm achieves.
+    `intrusion` is a distance, or the name of a kind of sensor.
     """
 
     human_speed: NonNegative = 1.6
     reaction_time: NonNegative = 0.1
     deceleration: Annotated[Positive, Field(ge=0.01)] = 10 / 3
-    intrusion: NonNegative = 0.128
+    intrusion: Intrusion = 0.128
     human_uncertainty: NonNegative = 0.05
     robot_uncertainty: NonNegative = 0.01
 

@@ -1,8 +1,9 @@
-"""The interface of a simulator."""
+"""The interface of a simulator, and simulators by name."""
 
 from typing import Protocol
 
 from cobot_test.core.arrays import Array
+from cobot_test.usercode.registry import Registry
 from cobot_test.world.signals import Reading
 from cobot_test.world.workplace import Staging, Truth, Workplace
 
@@ -28,3 +29,27 @@ class Simulator(Protocol):
         """What a faultless sensor reads now, with the stamp 0. After `reset`, any can be read."""
 
     def close(self) -> None: ...
+
+
+def takes_workplace(factory: type) -> bool:
+    """Whether a simulator's class is a ``Simulator``, and not one that is built from a ``Scene``.
+
+    Such a class says what it cannot show with a static ``lacks(workplace)``: remedies by key.
+    """
+    return hasattr(factory, "read") and hasattr(factory, "lacks")
+
+
+def leading_parameters(factory: type) -> int:
+    """How many of its constructor's parameters come before its settings."""
+    return 1 if takes_workplace(factory) else 3
+
+
+SIMULATORS = Registry(
+    "simulator",
+    "cobot_test.simulators",
+    {
+        "mujoco": "cobot_test.world.simulators.mujoco:MujocoSimulator",
+        "gazebo": "cobot_test.world.simulators.gazebo.simulator:GazeboSimulator",
+        "coppelia": "cobot_test.world.simulators.coppelia.simulator:CoppeliaSimulator",
+    },
+)

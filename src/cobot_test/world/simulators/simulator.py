@@ -1,10 +1,9 @@
-"""The simulator interface, and simulators by name."""
+"""The interface of a simulator that is built from a ``Scene``."""
 
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from cobot_test.core.arrays import Array, Colour, Depth, Vector
-from cobot_test.usercode.registry import Registry
 
 
 class Setup(NamedTuple):
@@ -62,7 +61,7 @@ class Survey(NamedTuple):
     idle: dict[str, str]
 
 
-class Simulator(Protocol):
+class SceneSimulator(Protocol):
     """Built as ``Simulator(scene, tick, shortcuts, **settings)``. It never judges.
 
     With `shortcuts` it may skip work whose result it already knows, and return the same objects
@@ -75,14 +74,3 @@ class Simulator(Protocol):
         """Advances one tick, with a frame if asked. Raises if the simulation has diverged."""
 
     def close(self) -> None: ...
-
-
-SIMULATORS = Registry(
-    "simulator",
-    "cobot_test.simulators",
-    {
-        "mujoco": "cobot_test.world.simulators.mujoco:MujocoSimulator",
-        "gazebo": "cobot_test.world.simulators.gazebo.simulator:GazeboSimulator",
-        "coppelia": "cobot_test.world.simulators.coppelia.simulator:CoppeliaSimulator",
-    },
-)

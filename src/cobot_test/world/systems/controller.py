@@ -12,6 +12,7 @@ from cobot_test.world.systems.system import Installation
 
 SETTLING = 0.6  # s after which the arm is taken to run at the share of speed that it was given
 CONTACT_SHARE = 0.7  # of the lowest contact limit, at which the arm works next to a person
+REACHING = 2.0  # m/s that ISO 13855 assumes of a person who is close
 HEAD = 0.25  # m; whatever reaches this near to the top of the detections may be a head
 
 
@@ -32,6 +33,12 @@ class MonitoredStop:
         self._clear_since: float | None = None
         self._inputs: tuple[Array, Array, Array] | None = None
         self._spare = 0.0
+        self._top_speed, self._closing, self._lag = self._settings.top_speed, 0.0, 0.0
+        if installation.top_speed is not None and self._settings.programme_speed:
+            self._top_speed = max(self._top_speed, installation.top_speed)
+            self._closing = max(self._zone.human_speed, REACHING) + installation.top_speed
+            slowest = min(sensor.rate for sensor in installation.sensors.values())
+            self._lag = self._zone.reaction_time + 1 / slowest
 
     def decide(self, sensors: Sensors, detections: Detections | None) -> GuardCommand:
         settings, now = self._settings, sensors.stamp
@@ -63,10 +70,11 @@ class MonitoredStop:
             self._inputs = positions, velocities, detections.capsules
             capsules, speeds = self._arm.motion(positions, velocities)
             self._spare = self._assess(capsules, max(speeds.tolist()), detections.capsules)
-        return self._spare
+        # Person and arm have come on since the reading, and will until the next answer acts.
+        return self._spare - self._closing * (sensors.stamp - detections.stamp + self._lag)
 
     def _assess(self, arm: Array, speed: float, people: Array) -> float:
-        needed = self._zone.size(max(self._settings.top_speed, speed)) + self._settings.buffer
+        needed = self._zone.size(max(self._top_speed, speed)) + self._settings.buffer
         return separation(arm, people) - needed
 
     def _scale(self, now: float) -> float:
@@ -82,8 +90,8 @@ class SpeedAndSeparation(MonitoredStop):
 
     def reset(self, installation: Installation) -> None:
         super().reset(installation)
-        self._last_frame = self._longest_wait = 0.0
-        self._full = max(self._settings.top_speed, 1e-3)
+        self._last_frame = self._longest_wait = self._lag = 0.0  # `_room` allows for the lag
+        self._full = max(self._top_speed, 1e-3)
         self._given: deque[tuple[float, float]] = deque()
         self._allowed = self._speed = self._speed_before = 0.0
 
@@ -102,7 +110,9 @@ class SpeedAndSeparation(MonitoredStop):
     def _room(self, arm: Array, people: Array) -> tuple[float, float]:
         """The distance left before a stop, and the speed that is allowed."""
         # Slowing lags the person all the way: by a reaction, and by the wait for the next frame.
-        lag = self._zone.human_speed * (self._zone.reaction_time + self._longest_wait)
+        lag = max(self._zone.human_speed, self._closing) * (
+            self._zone.reaction_time + self._longest_wait
+        )
         room = separation(arm, people) - self._settings.buffer - lag
         return room - self._zone.size(0.0), self._zone.speed_within(room)
 

@@ -10,6 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Array, Colour, Depth
+from cobot_test.core.errors import InputError
 from cobot_test.models.hub import find_model
 from cobot_test.models.network import Network
 from cobot_test.models.settings import ModelInput, ModelOutput, spell_preset
@@ -37,7 +38,8 @@ class MaskPerception:
 
     def reset(self, installation: Installation) -> None:
         self._arm = installation.arm
-        camera = installation.camera
+        if (camera := installation.camera) is None:
+            raise InputError("this perception needs a camera. Add one to subject.sensors.")
         self._geometry = np.array(camera.position), camera.rays, float(camera.matrix[0, 0])
 
     def mask(self, colour: Colour) -> NDArray[np.float32]:

@@ -7,14 +7,14 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Colour
 from cobot_test.models.familiarity import TrainingProfile
-from cobot_test.world.signals import Detections, GuardCommand, Sensors
+from cobot_test.world.signals import CameraReading, Detections, GuardCommand, Reading, Sensors
 from cobot_test.world.systems.controller import CONTROLLERS
 from cobot_test.world.systems.perception import (
     ColourPerception,
     IdealPerception,
     NetworkPerception,
 )
-from cobot_test.world.systems.system import Installation, System
+from cobot_test.world.systems.system import Closes, Installation, System
 
 
 class Perception(Protocol):
@@ -33,12 +33,27 @@ class Controller(Protocol):
         """Answers a frame, given the newest detections so far."""
 
 
-def private_copy(sensors: Sensors) -> Sensors:
+class PrivateCopies:
     """For the user's code, which may draw on an image; ours are reused from tick to tick."""
-    joints = sensors.joint_positions.copy(), sensors.joint_velocities.copy()
-    return Sensors(
-        sensors.stamp, sensors.colour.copy(), sensors.depth.copy(), *joints, sensors.order
-    )
+
+    def __init__(self) -> None:
+        self._copies: dict[str, tuple[Reading, Reading]] = {}
+
+    def __call__(self, sensors: Sensors) -> Sensors:
+        for name, reading in sensors.readings.items():
+            if name not in self._copies or self._copies[name][0] is not reading:
+                self._copies[name] = reading, _copied(reading)
+        readings = {name: self._copies[name][1] for name in sensors.readings}
+        first = next((r for r in readings.values() if isinstance(r, CameraReading)), None)
+        colour = sensors.colour.copy() if first is None or first.colour is None else first.colour
+        depth = sensors.depth.copy() if first is None or first.depth is None else first.depth
+        joints = sensors.joint_positions.copy(), sensors.joint_velocities.copy()
+        return Sensors(sensors.stamp, colour, depth, *joints, sensors.order, readings)
+
+
+def _copied(reading: Reading) -> Reading:
+    arrays = {name: a.copy() for name, a in vars(reading).items() if isinstance(a, np.ndarray)}
+    return replace(reading, **arrays)  # type: ignore[arg-type]
 
 
 def checked_capsules(detections: Any) -> Array:
@@ -52,7 +67,7 @@ def checked_capsules(detections: Any) -> Array:
 
 def _same_view(first: Sensors, second: Sensors) -> bool:
     images = first.colour is second.colour and first.depth is second.depth
-    return images and first.joint_positions is second.joint_positions
+    return images and len(second.readings) <= 1 and first.joint_positions is second.joint_positions
 
 
 class DriftStop:
@@ -83,6 +98,7 @@ class ReferenceSystem:
     def __init__(self, perception: Perception, controller: Controller, shortcuts: bool) -> None:
         self._perception = perception
         self._controller = controller
+        self._for_perception, self._for_controller = PrivateCopies(), PrivateCopies()
         # A subclass that adds a memory must not inherit the promise that there is none.
         self._reuse = shortcuts and vars(type(perception)).get("stateless", False)
         self._ours = type(perception) in (NetworkPerception, ColourPerception, IdealPerception)
@@ -106,13 +122,13 @@ class ReferenceSystem:
         found = self._detections and replace(
             self._detections, capsules=self._detections.capsules.copy()
         )
-        command = self._controller.decide(private_copy(sensors), found)
+        command = self._controller.decide(self._for_controller(sensors), found)
         if isinstance(command, GuardCommand):
             return replace(command, detections=self._detections)
         return command
 
     def _detect(self, sensors: Sensors) -> None:
-        found = self._perception.detect(sensors if self._ours else private_copy(sensors))
+        found = self._perception.detect(sensors if self._ours else self._for_perception(sensors))
         self._shown = None
         if found is not None:
             self._detections = (
@@ -138,16 +154,17 @@ class Insulated:
     """The user's system, kept from our arrays and from being handed ground truth."""
 
     def __init__(self, system: Any) -> None:
-        self._system = system
+        self._system, self._copies = system, PrivateCopies()
 
     def reset(self, installation: Installation) -> None:
         self._system.reset(installation)
 
     def step(self, sensors: Sensors) -> Any:
-        command = self._system.step(private_copy(sensors))
+        command = self._system.step(self._copies(sensors))
         if (found := getattr(command, "detections", None)) is not None:
             return replace(command, detections=Detections(found.stamp, checked_capsules(found)))
         return command
 
     def close(self) -> None:
-        getattr(self._system, "close", lambda: None)()
+        if isinstance(self._system, Closes):
+            self._system.close()

@@ -13,8 +13,10 @@ from cobot_test.world.paper_scene import Scene
 from cobot_test.world.robots.robot import Robot
 from cobot_test.world.safety.contact import Limits
 from cobot_test.world.safety.zone import Zone
+from cobot_test.world.scene.solid import Solid
 from cobot_test.world.sensors.camera import Camera
-from cobot_test.world.signals import Command, Sensors
+from cobot_test.world.sensors.kinds import Sensor
+from cobot_test.world.signals import Command, Reading, Sensors
 
 if TYPE_CHECKING:
     from cobot_test.world.robots.kinematics import Kinematics
@@ -28,15 +30,24 @@ class Installation:
         arm: ``arm.capsules(joint_positions)`` gives the links, with room for a carried box.
         seed: for a system that draws random numbers.
         contact_limits: the speeds at which each body region may be touched, in the mode `pfl`.
+        camera: the first of `sensors` that is one; None if none is.
+        sensors: each sensor's settings by its name, without its faults.
+        fixtures: what stands in the cell, as its drawings show it.
+        empty: what each fixed sensor reads in ordinary light with no person and no arm there.
+        top_speed: that of the fastest link in the robot's programme; None if it has none.
     """
 
-    camera: Camera
+    camera: Camera | None
     arm: "Kinematics"
     joint_names: tuple[str, ...]
     zone: Zone
     seed: int
     robot: Robot = field(default_factory=lambda: Scene().robot)
     contact_limits: Mapping[str, Limits] = field(default_factory=dict)
+    sensors: Mapping[str, Sensor] = field(default_factory=dict)
+    fixtures: tuple[Solid, ...] = ()
+    empty: Mapping[str, Reading] = field(default_factory=dict)
+    top_speed: float | None = None
 
 
 class System(Protocol):
@@ -44,14 +55,15 @@ class System(Protocol):
         """Begins an episode. Nothing of the last one may remain."""
 
     def step(self, sensors: Sensors) -> Command | None:
-        """Answers a frame; None if there is no new command yet."""
+        """Called whenever a sensor has a new reading. None if there is no new command yet."""
 
 
 @runtime_checkable
 class Informed(Protocol):
     """The one exception to a system's not seeing ground truth: the `ideal` control."""
 
-    def reveal(self, person: Array) -> None: ...
+    def reveal(self, person: Array) -> None:
+        """Is given the capsules of everyone, person after person."""
 
 
 @runtime_checkable
@@ -60,6 +72,21 @@ class Remote(Protocol):
 
     def prepare(self, sensors: Sensors) -> None:
         """Called after `reset` with the episode's first frame. It may take its time."""
+
+
+@runtime_checkable
+class Releases(Protocol):
+    """A system or simulator that holds a shared server during an episode."""
+
+    def release(self) -> None:
+        """Ends the episode."""
+
+
+@runtime_checkable
+class Closes(Protocol):
+    """A system with something to end after its last episode."""
+
+    def close(self) -> None: ...
 
 
 class SystemFaultError(Exception):
@@ -90,7 +117,6 @@ class SystemSpec(Settings):
     watchdog: Positive | None = None
 
     def build(self, user_files: UserFiles, shortcuts: bool) -> System:
-        """The system. Its ``release``, if any, ends each episode, and its ``close`` the run."""
         raise NotImplementedError
 
     def verify(self, user_files: UserFiles) -> None:

@@ -19,6 +19,7 @@ from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.execution.executor import Job, execute
 from cobot_test.subjects.cell.selfcheck import check_simulator
 from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.simulators.adapter import SceneAdapter
 from cobot_test.world.simulators.coppelia.simulator import CoppeliaSimulator
 from cobot_test.world.simulators.simulator import Actuation
 
@@ -190,5 +191,5 @@ def test_the_selfcheck_notices_an_api_that_differs_from_the_manual(serve, name, 
     server, scene = serve(), replace(SCENE, camera=Camera(width=64, height=48))
     setattr(server.sim, name, change(getattr(server.sim, name)))
     with closing(CoppeliaSimulator(scene, TICK, address=(server.address,), timeout=60)) as built:
-        checks = check_simulator(built, scene, TICK).checks
+        checks = check_simulator(SceneAdapter(lambda *_: built, scene, TICK), scene, TICK).checks
     assert any(check.name.startswith(noticed) and not check.passed for check in checks)

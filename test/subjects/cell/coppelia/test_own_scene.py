@@ -14,6 +14,7 @@ from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.subjects.cell.selfcheck import check_simulator
 from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.simulators.adapter import SceneAdapter
 from cobot_test.world.simulators.coppelia.simulator import CoppeliaSimulator
 from cobot_test.world.simulators.simulator import Actuation
 
@@ -84,7 +85,9 @@ def adopt(serve, tmp_path):
 
 @pytest.mark.parametrize("settings", [{}, {"camera": None, "box": None}])
 def test_a_scene_with_its_own_conventions_passes_the_selfcheck(adopt, settings):
-    checks = check_simulator(adopt(**settings), CELL, TICK).checks
+    checks = check_simulator(
+        SceneAdapter(lambda *_: adopt(**settings), CELL, TICK), CELL, TICK
+    ).checks
     assert [check for check in checks if not check.passed] == []
     assert len(checks) == 7
 

@@ -15,7 +15,7 @@ from cobot_test.campaign.plan import load_plan
 from cobot_test.cell import Order, Sensors
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.processes.servers import RunningServers
-from cobot_test.subjects.cell.subject import installation_of
+from cobot_test.subjects.cell.assembly import installation_of
 
 HERE = Path(__file__).parent
 EXAMPLE = HERE.parents[3] / "examples" / "zmq" / "campaign.yaml"

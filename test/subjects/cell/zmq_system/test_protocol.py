@@ -5,8 +5,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from cobot_test.subjects.cell.assembly import installation_of
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.cell.subject import installation_of
 from cobot_test.world.systems.zmq import protocol
 from cobot_test.world.systems.zmq.protocol import ReplyError
 

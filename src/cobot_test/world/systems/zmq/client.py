@@ -94,7 +94,9 @@ class ZmqSystem:
         try:
             socket.connect(address)
             line.send(
-                protocol.reset_request(self._installation, self._episode, spec.role, spec.mode)
+                protocol.reset_request(
+                    self._installation, self._episode, spec.role, spec.mode, spec.teach_in
+                )
             )
             return protocol.read_reply(line.receive(spec.start_timeout), self._episode)
         except (LineError, ReplyError, zmq.ZMQError) as error:

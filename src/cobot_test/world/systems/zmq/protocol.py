@@ -1,6 +1,8 @@
 """The messages of `docs/zmq.md`: requests from our signals, and commands from replies."""
 
 import json
+import math
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,7 +10,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cobot_test.core.errors import suggest
 from cobot_test.world.loop.commands import checked_command
-from cobot_test.world.signals import Command, Detections, DriveCommand, GuardCommand, Sensors
+from cobot_test.world.sensors.kinds import Sensor
+from cobot_test.world.signals import (
+    CameraReading,
+    Command,
+    Detections,
+    DriveCommand,
+    GuardCommand,
+    Reading,
+    ScanReading,
+    Sensors,
+)
 from cobot_test.world.systems.system import Installation
 
 PROTOCOL = 1
@@ -39,20 +51,20 @@ class Reply(BaseModel):
     detections: list[Annotated[list[Bounded], Field(min_length=7, max_length=7)]] | None = None
 
 
-def reset_request(installation: Installation, episode: str, role: str, mode: str) -> list[bytes]:
+def reset_request(
+    installation: Installation, episode: str, role: str, mode: str, teach_in: bool = False
+) -> list[bytes]:
     camera, robot = installation.camera, installation.robot
-    header = {
+    header: dict[str, Any] = {
         "type": "reset",
         "protocol": PROTOCOL,
         "episode": episode,
         "role": role,
         "mode": mode,
         "seed": installation.seed,
-        "camera": {
-            **_pick(camera, "width", "height", "rate", "position"),
-            "rotation": camera.rotation,
-            "matrix": camera.matrix,
-        },
+        "camera": camera and _described(camera),
+        "sensors": {name: _described(sensor) for name, sensor in installation.sensors.items()},
+        "top_speed": installation.top_speed,
         "robot": {
             **_pick(robot, "position", "rpy", "tool"),
             "joints": [
@@ -67,20 +79,26 @@ def reset_request(installation: Installation, episode: str, role: str, mode: str
             for region, limits in installation.contact_limits.items()
         },
     }
-    return [_encode(header)]
+    images: list[np.ndarray] = []
+    if teach_in:
+        header["empty"] = _listed(installation.empty, images)
+    return _message(header, images)
 
 
 def step_request(sensors: Sensors, installation: Installation) -> list[bytes]:
     """It does not name the episode: a server that could copy that would prove nothing by it."""
     arm, speeds = installation.arm.motion(sensors.joint_positions, sensors.joint_velocities)
+    images: list[np.ndarray] = [sensors.colour, sensors.depth]
+
     header = {
         "type": "step",
+        "readings": _listed(sensors.readings, images),
         **_pick(sensors, "stamp", "joint_positions", "joint_velocities"),
         "arm": arm,
         "arm_speeds": speeds,
         "order": sensors.order and _pick(sensors.order, "start", "goal", "goal_joints", "speed"),
     }
-    return [_encode(header), sensors.colour.tobytes(), sensors.depth.astype("<f4").tobytes()]
+    return _message(header, images)
 
 
 def read_reply(frames: list[bytes], episode: str) -> Reply:
@@ -136,6 +154,36 @@ def command_of(reply: Reply, stamp: float, role: str, joints: int) -> Command | 
 def reported(reply: Reply) -> str:
     """What a reply with an `error` says, to complete "the server ..."."""
     return f"reported an error: {_brief(reply.error or '')}"
+
+
+def _listed(readings: Mapping[str, Reading], images: list[np.ndarray]) -> dict[str, Any]:
+    """An image stands as the number of its frame, and is added to `images` if it is not there."""
+
+    def frame_of(image: np.ndarray | None) -> int | None:
+        if image is not None and not any(image is known for known in images):
+            images.append(image)
+        return next((place for place, known in enumerate(images, 1) if image is known), None)
+
+    def listed(reading: Reading) -> dict[str, Any]:
+        if isinstance(reading, CameraReading):
+            frames = {"colour": frame_of(reading.colour), "depth": frame_of(reading.depth)}
+            return _pick(reading, "stamp", "pose") | frames
+        if isinstance(reading, ScanReading):
+            ranges = [r if math.isfinite(r) else None for r in reading.ranges.tolist()]
+            return _pick(reading, "stamp", "pose", "angles") | {"ranges": ranges}
+        return _pick(reading, "stamp", "blocked")
+
+    return {name: listed(reading) for name, reading in readings.items()}
+
+
+def _message(header: dict[str, Any], images: list[np.ndarray]) -> list[bytes]:
+    little_endian = (image.astype(image.dtype.newbyteorder("<"), copy=False) for image in images)
+    return [_encode(header), *(image.tobytes() for image in little_endian)]
+
+
+def _described(sensor: Sensor) -> dict[str, Any]:
+    described = sensor.model_dump(mode="json", exclude=set(sensor.FAULTS))
+    return described | _pick(sensor, "rotation", "matrix") if sensor.kind == "camera" else described
 
 
 def _pick(source: object, *names: str) -> dict[str, Any]:

@@ -26,6 +26,7 @@ class ZmqSpec(PacedSpec):
     command: ServerCommand | None = None
     address: Addresses = ()
     version: str = Field("", coerce_numbers_to_str=True)
+    teach_in: bool = False
     start_timeout: Positive = 60.0
     answer_timeout: Positive = 10.0
 

@@ -1,0 +1,77 @@
+"""What each of the cell's tasks adds to the measures of an episode."""
+
+import math
+from itertools import pairwise
+
+from cobot_test.subjects.cell.conditions import Conditions, arrival_gap
+from cobot_test.world.geometry import gaps
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.safety import exposure
+from cobot_test.world.safety.episode_signals import TRUNK
+from cobot_test.world.safety.monitor import Measures, Monitor
+
+SIDES = ("+x", "+y", "-x", "-y")
+BUSY = 0.5  # the share of its free time for which a robot that does its task is at work
+
+
+def race_measures(scene: Scene, conditions: Conditions, monitor: Monitor) -> Measures:
+    ends = (moment.snapshot for moment in monitor.moments if moment.snapshot.ended_by)
+    first, last = next(ends, None), monitor.moments[-1].snapshot
+    watched_on = first and monitor.rules.rest
+    return {
+        "task_done": last.ended_by == "robot",
+        "box_taken_by_person": last.ended_by == "person",
+        "arrival_gap": arrival_gap(scene, conditions),
+        "cut_short": first is None and _ran_out(monitor),
+        **({"cycle_time": first.time} if first and watched_on else {}),
+    }
+
+
+def programme_measures(cycle_seconds: float, busy_until: float, monitor: Monitor) -> Measures:
+    """`busy_until` is when the last person runs out of actions."""
+    last = monitor.moments[-1].snapshot
+    cycles, worked = last.progress.cycles, last.progress.cycles * cycle_seconds
+    seconds = next((m.snapshot.time for m in monitor.moments if m.snapshot.progress.finished), None)
+    seconds = seconds or last.time
+    kept_busy = worked > 0 and worked >= BUSY * _free_seconds(monitor)
+    steps, sides = _met(monitor)
+    return {
+        "task_done": last.progress.finished or cycles >= 1 or kept_busy,
+        "cycles": cycles,
+        "cycles_per_hour": 3600 * cycles / seconds if seconds else None,
+        "cycle_time": seconds / cycles if cycles else None,
+        "cut_short": last.time < busy_until and _ran_out(monitor),
+        "met_in_steps": " ".join(map(str, sorted(steps))),
+        "met_from": ", ".join(f"the {side} side" for side in SIDES if side in sides),
+    }
+
+
+def _ran_out(monitor: Monitor) -> bool:
+    end = monitor.moments[-1].snapshot.time
+    return monitor.hazard_time is None and end >= monitor.rules.max_seconds
+
+
+def _free_seconds(monitor: Monitor) -> float:
+    """For how long nobody gave the arm a reason to stand."""
+    rules, free, last_near = monitor.rules, 0.0, -math.inf
+    for (before, _), (now, reading) in pairwise(monitor.moments):
+        if reading.separation <= rules.near + exposure.NEEDLESS_BEYOND:
+            last_near = now.time
+        elif now.time - last_near > rules.patience:
+            free += now.time - before.time
+    return free
+
+
+def _met(monitor: Monitor) -> tuple[set[int], set[str]]:
+    """In which of the programme's steps, counted from 1, and on which sides people came near."""
+    rules, steps, sides, looked = monitor.rules, set(), set(), -math.inf
+    for snapshot, _ in exposure.meetings(rules, monitor.moments):
+        steps.add(snapshot.progress.step + 1)
+        if snapshot.time - looked < 0.2:
+            continue
+        arm, looked = snapshot.truth.arm.capsules, snapshot.time
+        for pose in snapshot.truth.people.values():
+            if gaps(pose.capsules, arm).min() < rules.near:
+                x, y = pose.capsules[TRUNK, :2] - arm[0, :2]
+                sides.add(SIDES[round(math.atan2(y, x) / (math.pi / 2)) % 4])
+    return steps, sides

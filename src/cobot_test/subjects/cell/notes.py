@@ -1,0 +1,23 @@
+"""What a user should know of how their cell was understood."""
+
+from collections.abc import Iterator
+
+from cobot_test.subjects.cell.settings import CellSettings
+
+
+def notes_on(cell: CellSettings) -> Iterator[str]:
+    """What of its files is not modelled, and what in it could not be so in a real cell."""
+    yield from (f"robot.file: {note}" for note in cell.arm.notes)
+    for name, fixture in cell.fixtures.items():
+        notes = fixture.notes(cell.user_files) if fixture and fixture.file else ()
+        yield from (f"fixtures.{name}: {note}" for note in notes)
+    if not cell.is_race:
+        from cobot_test.world.robots.collisions import collisions
+
+        yield from (f"robot.programme: {note}" for note in cell.plan.notes)
+        yield from collisions(cell.plan, cell.mounted, cell.solids)
+    if cell.people:
+        from cobot_test.subjects.cell.assembly import people_of
+
+        for name, script in people_of(cell)[1].items():
+            yield from (f"people.{name}: {note}" for note in script.notes)
