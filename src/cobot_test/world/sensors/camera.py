@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, model_validator
@@ -89,6 +89,12 @@ class Camera(SensorSettings):
     depth_holes: Share = 0.0
     depth_noise: Annotated[NonNegative, Field(le=0.2)] = 0.0
     depth_baseline: Annotated[NonNegative, Field(le=1)] = 0.0
+
+    FAULTS: ClassVar[tuple[str, ...]] = (
+        *SensorSettings.FAULTS,
+        *("blur", "exposure", "glare", "glare_at", "motion_blur"),
+        *("depth_min", "depth_max", "depth_holes", "depth_noise", "depth_baseline"),
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -195,7 +201,7 @@ class Camera(SensorSettings):
     @property
     def optical_rays(self) -> Array:
         """Each pixel's direction in the optical frame, with z = 1; NaN where it sees nothing."""
-        return _optical_rays(self.width, self.height, tuple(self.matrix.flat), self.lens)
+        return pixel_rays(self.width, self.height, tuple(self.matrix.flat), self.lens)
 
     @cached_property
     def rays(self) -> Array:
@@ -221,7 +227,7 @@ class Camera(SensorSettings):
 
 
 @lru_cache(maxsize=4)
-def _optical_rays(width: int, height: int, k: tuple[float, ...], lens: Distortion | None) -> Array:
+def pixel_rays(width: int, height: int, k: tuple[float, ...], lens: Distortion | None) -> Array:
     columns, rows = np.meshgrid(np.arange(width), np.arange(height))
     pixels = np.stack([columns, rows, np.ones_like(rows)], axis=-1)
     rays = pixels @ np.linalg.inv(np.reshape(k, (3, 3))).T

@@ -1,6 +1,6 @@
 """The keys that every kind of sensor has."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field
 
@@ -27,6 +27,14 @@ class SensorSettings(Settings):
     dropped: Annotated[NonNegative, Field(lt=1)] = 0.0
     dead_from: NonNegative = NEVER
     frozen_from: NonNegative = NEVER
+
+    FAULTS: ClassVar[tuple[str, ...]] = ("delay", "dropped", "dead_from", "frozen_from", "noise")
+
+    @property
+    def faultless(self) -> Self:
+        """The same sensor without its faults. That is all a simulator needs to know of it."""
+        fields = type(self).model_fields
+        return self.model_copy(update={name: fields[name].default for name in self.FAULTS})
 
     # Pydantic's own would also compare the arrays that cached properties keep.
     def __eq__(self, other: object) -> bool:

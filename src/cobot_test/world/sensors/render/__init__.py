@@ -1,0 +1,1 @@
+"""A compiled renderer of triangle meshes. It needs no OpenGL."""
