@@ -43,7 +43,7 @@ def load_robot(
     except InputError as error:
         raise SettingError(("file",), f"{path}: {error}") from None
     packages.user_files.found.files.update(source.files)
-    looks = FileLooks(visuals, tuple(source.files.values()))
+    looks = FileLooks(visuals, (path, *source.files.values()))
     unread = looks.read() if seen else []
     return replace(robot, looks=looks, notes=(*robot.notes, *unread, *dict.fromkeys(source.notes)))
 

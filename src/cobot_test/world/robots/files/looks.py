@@ -51,7 +51,7 @@ def _lighter(mesh: Mesh, triangles: int) -> Mesh:
 
 
 class FileLooks:
-    """`visuals` are each link's, in its frame. `files` are those that the robot's file names."""
+    """`visuals` are each link's, in its frame. `files` are the robot's, and those that it names."""
 
     def __init__(self, visuals: list[list[Visual]], files: tuple[Path, ...]) -> None:
         self._visuals, self._files = visuals, files

@@ -45,6 +45,7 @@ class Plan:
         arm: with room for the part.
         pieces: what it was timed from.
         path: the joint positions that it passes through, close together.
+        times, speeds: when it is at each of those, and the fastest link's speed there.
         top_speed: of the fastest link.
         spans: in order. The last takes no time, and says how a cycle leaves part and doors.
         notes: where the arm does not do just as the programme says.
@@ -65,7 +66,7 @@ class Plan:
         self.arm, self.spans, self.repeat, self.part = arm, spans, repeat, part
         self.pieces, self.notes, self.digest = pieces, notes, digest
         self.payload_radius = math.hypot(*part.size) / 2 if part else 0.0
-        self.path = timing.joints
+        self.path, self.times, self.speeds = timing.joints, timing.times, timing.speeds
         self.cycle_seconds, self.length = float(timing.times[-1]), float(timing.ways[-1])
         self.top_speed = float(timing.speeds.max())
         # These are read many times in every tick, and one at a time a list is faster.
