@@ -19,7 +19,7 @@ from cobot_test.campaign.plan import load_plan
 from cobot_test.core.outcome import Verdict
 from cobot_test.execution.jobs import evaluator
 from cobot_test.execution.pool import ProcessPool
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "test/analysis/causes"))
 from planted import SUBJECTS

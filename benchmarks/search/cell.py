@@ -21,7 +21,7 @@ from cobot_test.campaign.plan import load_plan
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Job, execute
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 EXPERIMENTS = 1500
 

@@ -6,7 +6,7 @@ import cobot_test
 from cobot_test.adequacy.result import read_coverage
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 from cobot_test.store.results import Results
 from cobot_test.workflows.coverage import of_campaign
 

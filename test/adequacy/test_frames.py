@@ -9,7 +9,7 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Job, execute
 from cobot_test.perception import frames as framing
 from cobot_test.perception import scores as perception
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 MEETING = {"human_speed": 0.5, "robot_speed": 0.3, "human_wait": 1, "robot_wait": 4}
 

@@ -11,7 +11,7 @@ from cobot_test.analysis.dataset import Dataset
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 SUBJECT = """
     from cobot_test import Outcome, Scenario

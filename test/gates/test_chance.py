@@ -12,7 +12,7 @@ from cobot_test import Outcome, Scenario
 from cobot_test.gates.chance import old_rates, ruled_out, runs_to_rule_out
 from cobot_test.gates.export import export_suite
 from cobot_test.report.gate_text import check_finding
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 
 def flaky(rate, seed=0):
@@ -50,7 +50,9 @@ def test_a_fix_is_shown_by_repeats_with_their_own_seeds_at_a_stated_confidence(f
     runs, rate = len(case["runs"]), case["old_rate"]
     assert (result["passed"], result["warnings"]) == (True, [])
     assert len({run["seed"] for run in case["runs"]}) == runs
-    assert 0.02 < rate < 0.2
+    dark = cobot_test.load(folder).table.query("clothing == 'dark'").verdict == "fail"
+    least = stats.beta.ppf(0.05, dark.sum(), len(dark) - dark.sum() + 1)
+    assert 0.9 * least <= rate <= least < 0.2
     assert (1 - rate) ** runs <= 0.05 < (1 - rate) ** (runs - 1)
     assert case["rules_out"] == pytest.approx(1 - 0.05 ** (1 / runs))
     assert "At 95% confidence, each fixed case now fails in under" in check_finding(result)

@@ -4,7 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum
 from numbers import Real
 from typing import Any, Literal
@@ -41,6 +41,7 @@ class Outcome:
         vacuous: the run put nothing to the test, so its pass is no evidence.
         wall_clock: a timeout or real-time pacing touched the run, so it may not repeat.
         log: the subject's own short record of the run. It is stored, but is in no table.
+        crashed_before: how the system crashed, exited or hung in an earlier try of this test.
     """
 
     verdict: Verdict
@@ -51,6 +52,7 @@ class Outcome:
     vacuous: bool = False
     wall_clock: bool = False
     log: str = field(default="", repr=False)
+    crashed_before: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         verdict = Verdict(self.verdict)
@@ -68,12 +70,13 @@ class Outcome:
         plain = {
             "verdict": verdict,
             "margin": margin,
-            "measures": {_text(k): _measure(k, v) for k, v in self.measures.items()},
+            "measures": {sys.intern(_text(k)): _measure(k, v) for k, v in self.measures.items()},
             "reason": _text(self.reason),
             "mechanism": _text(self.mechanism),
-            "vacuous": bool(self.vacuous),
-            "wall_clock": bool(self.wall_clock),
+            "vacuous": _flag("vacuous", self.vacuous),
+            "wall_clock": _flag("wall_clock", self.wall_clock),
             "log": _text(self.log),
+            "crashed_before": _text(self.crashed_before),
         }
         for name, value in plain.items():
             object.__setattr__(self, name, value)
@@ -89,8 +92,22 @@ class Outcome:
         """No verdict was reached. The reason begins with who broke."""
         return cls(Verdict.ERROR, reason=f"{blame}: {reason}", **details)
 
+    @property
+    def crash(self) -> str:
+        """How the system crashed, exited or hung in this test, on any try; empty if it did not."""
+        broke = self.verdict is Verdict.ERROR and self.reason.startswith("system:")
+        return self.crashed_before or (self.reason if broke else "")
+
+    def after_crash(self, crash: str) -> "Outcome":
+        """This outcome, of a test in which the system had crashed on an earlier try."""
+        if self.crashed_before or not crash:
+            return self
+        reason = "; ".join(filter(None, (self.reason, f"{crash}, on an earlier try")))
+        return replace(self, reason=reason, crashed_before=crash)
+
     def to_json(self) -> str:
-        fields = {name: value for name, value in asdict(self).items() if name != "log" or value}
+        optional = ("log", "crashed_before")
+        fields = {k: v for k, v in vars(self).items() if v or k not in optional}
         return json.dumps(fields, separators=(",", ":"))
 
     @classmethod
@@ -124,6 +141,12 @@ def _margin(value: Any) -> float:
     if (number := as_number(value)) is None:
         raise ValueError(f"the margin is a {type(value).__name__}; it must be a finite number")
     return number
+
+
+def _flag(name: str, value: Any) -> bool:
+    if isinstance(value, str | bytes):  # "false" would count as true
+        raise ValueError(f"'{name}' is the text {value!r}; it must be True or False")
+    return bool(value)
 
 
 def _text(value: object) -> str:

@@ -1,17 +1,18 @@
 """The executor interface: something that runs jobs on subjects, wherever those live."""
 
 import time
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Protocol
 
 from cobot_test.campaign.constraints import Constraints
-from cobot_test.core.errors import CobotTestError, describe
-from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.errors import CobotTestError, InputError, describe
+from cobot_test.core.outcome import Blame, Outcome, Verdict
 from cobot_test.core.recording import Recording
 from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.subject import Recorder, Subject
+from cobot_test.subjects.work import work_of
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,17 @@ class Loss(Enum):
 
 @dataclass(frozen=True)
 class Done:
-    """A finished job. `seconds` is wall time, which is no part of the outcome."""
+    """A finished job. `seconds` is wall time, which is no part of the outcome.
+
+    `imported` has the hashes of the user's code that the executor's workers have run so far.
+    """
 
     job: Job
     outcome: Outcome
     seconds: float = 0.0
     recording: Recording | None = None
     loss: Loss | None = None
+    imported: Mapping[str, str] = field(default_factory=dict)
 
 
 class Executor(Protocol):
@@ -92,6 +97,17 @@ def execute(subject: Subject, job: Job) -> Done:
     return Done(job, outcome, time.perf_counter() - start, recording)
 
 
+def refuse_text_flags(outcome: Outcome, spec: object) -> None:
+    """Any text, ``"false"`` included, would count as true."""
+    work = work_of(spec)
+    for name in (work.done, work.needless_stop, work.cut_short, *work.output):
+        if isinstance(value := outcome.measures.get(name), str):
+            raise InputError(
+                f"the subject gave the measure '{name}' as the text {value!r}. "
+                "Give a flag as True or False, and an amount as a number."
+            )
+
+
 def timed_out(job: Job, timeout: float) -> Done:
     reason = f"timed out after {timeout:g} s; raise subject.timeout if it needs longer"
     return Done(job, Outcome.error("system", reason, wall_clock=True), timeout)
@@ -99,4 +115,6 @@ def timed_out(job: Job, timeout: float) -> Done:
 
 def lost(job: Job, loss: Loss, how: str) -> Done:
     when = " while it started the subject" if loss is Loss.STARTING else ""
-    return Done(job, Outcome.error("system", f"its worker {how}{when}"), loss=loss)
+    # A SIGKILL may come from outside, but also from the system's watchdog or its use of memory.
+    blame: Blame = "harness" if loss is Loss.NODE else "system"
+    return Done(job, Outcome.error(blame, f"its worker {how}{when}"), loss=loss)

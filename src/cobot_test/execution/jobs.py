@@ -1,5 +1,6 @@
 """Running jobs. Every simulation, whatever asks for it, goes through `stream_jobs`."""
 
+import logging
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -26,9 +27,15 @@ class Progress:
 
 OnProgress = Callable[[Progress], None]
 
+log = logging.getLogger(__name__)
+
 
 def stream_jobs(executor: Executor, jobs: Iterable[Job]) -> Iterator[Done]:
-    """Yields each job once, as it finishes. A job whose worker was lost is tried once more."""
+    """Yields each job once, as it finishes.
+
+    A job whose worker was lost is tried once more. That may add a verdict, but the outcome keeps
+    the crash, unless the loss was that of a whole node.
+    """
     source, again = iter(jobs), deque[Job]()
     lost: dict[int, Done] = {}
 
@@ -41,6 +48,7 @@ def stream_jobs(executor: Executor, jobs: Iterable[Job]) -> Iterator[Done]:
             if done.job.id in lost:
                 yield _second_try(lost.pop(done.job.id), done)
             elif done.loss:
+                log.warning("A test is run again (%s).", done.outcome.reason)
                 lost[done.job.id] = done
                 again.append(done.job)
             else:
@@ -79,15 +87,20 @@ def run_preflight(campaign: Campaign, executor: Executor) -> list[PreflightResul
         return []
     named = subject.preflight(campaign.nominal)
     jobs = [replace(job, preflight=True) for job in jobs_for(named.values(), campaign.search.seed)]
-    finished = zip(named, run_jobs(executor, jobs), strict=True)
-    return [subject.judge_preflight(name, done.outcome) for name, done in finished]
+    results = []
+    for name, done in zip(named, run_jobs(executor, jobs), strict=True):
+        result = subject.judge_preflight(name, done.outcome)
+        results.append(replace(result, problem=result.problem or done.outcome.crash))
+    return results
 
 
 def _second_try(first: Done, second: Done) -> Done:
     if second.loss is Loss.STARTING:
         how = second.outcome.reason.removeprefix("system: ")
         raise CannotRunError(f"{how}. Check that the subject's module can be imported on its own.")
-    if second.loss:
-        reason = f"{second.outcome.reason}, on both tries"
-        return replace(second, outcome=replace(second.outcome, reason=reason))
-    return second
+    crash, outcome = first.outcome.crash, second.outcome
+    if second.loss and first.outcome.reason == outcome.reason:
+        return replace(second, outcome=replace(outcome, reason=f"{outcome.reason}, on both tries"))
+    if crash and outcome.verdict is Verdict.INVALID:  # it would drop out of every count
+        return first
+    return replace(second, outcome=outcome.after_crash(crash))

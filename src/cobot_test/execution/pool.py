@@ -82,6 +82,7 @@ class ProcessPool:
         self._timeout = plan.campaign.subject.timeout
         self._workers: list[_Worker] = []
         self._loaded: dict[str, str] = {}
+        self._imported: dict[str, str] = {}
         try:
             self._subject = cloudpickle.dumps((plan.campaign.subject, plan.user_files))
         except Exception as error:
@@ -173,7 +174,11 @@ class ProcessPool:
             self._start(worker, job)
         else:
             worker.job, worker.deadline = None, math.inf
-            yield replace(message, job=job)  # the subject may have changed its copy
+            for name, digest in message.imported.items():
+                if self._imported.setdefault(name, digest) != digest:
+                    raise edited(name)
+            # The subject may have changed its copy of the job.
+            yield replace(message, job=job, imported=self._imported)
 
     def _discard(self, worker: _Worker, grace: float = 0.0) -> int:
         self._workers.remove(worker)

@@ -3,15 +3,17 @@
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
 import cloudpickle
 
 from cobot_test.core.errors import CannotRunError, CobotTestError, describe
-from cobot_test.execution.executor import execute
+from cobot_test.execution.executor import execute, refuse_text_flags
 from cobot_test.subjects.subject import Subject, SubjectSpec
 from cobot_test.usercode.fresh_source import import_from_source
+from cobot_test.usercode.imported import ImportWatch
 from cobot_test.usercode.user_files import UserFiles
 
 Built = TypeVar("Built")
@@ -36,6 +38,7 @@ def serve(connection: Connection) -> None:
     """Answers with None once it is ready, then with a ``Done`` per job, or with an error."""
     sys.path[:] = connection.recv()
     import_from_source()
+    watch = ImportWatch()
     try:
         try:
             spec, user_files = cloudpickle.loads(connection.recv_bytes())
@@ -47,6 +50,8 @@ def serve(connection: Connection) -> None:
         with closing(build_subject(spec, user_files)) as subject:
             connection.send(None)
             while (job := connection.recv()) is not None:
-                connection.send(execute(subject, job))
+                done = execute(subject, job)
+                refuse_text_flags(done.outcome, spec)
+                connection.send(replace(done, imported=watch.take(user_files)))
     except CobotTestError as error:
         connection.send(error)

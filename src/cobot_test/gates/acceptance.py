@@ -15,14 +15,13 @@ from cobot_test.gates.exposure import exposure
 from cobot_test.gates.results import CriterionResult, Exposure, GateResult, Status
 from cobot_test.store.kept import stamp
 from cobot_test.store.results import Results
-from cobot_test.store.summary import relation_problem, unique_rows
+from cobot_test.store.summary import EXHAUSTED, hidden_crashes, relation_problem, unique_rows
 from cobot_test.subjects.abilities import doubt_of, review_of
 from cobot_test.subjects.work import work_of
 
 Criteria = Iterator[CriterionResult]
 # A share with the words for what it is a share of, or None with the reason.
 Figure = tuple[float | None, str]
-EXHAUSTED = "the strategy had no more to propose"  # the runner's words; a time limit has others
 
 
 def judge(
@@ -91,6 +90,9 @@ def _always(results: Results, sample: Risk | None) -> Criteria:
     errors = len(reasons) + (sample["verdicts"]["error"] if sample else 0)
     words = f"{errors:,} ended in an error" + "".join(f"; the first: {r}" for r in reasons[:1])
     yield _criterion("errors", not errors, words, errors, 0)
+    if crashes := hidden_crashes(results.rows, results.crashes):
+        words = f"the system crashed, exited or hung in {len(crashes):,}; the first: {crashes[0]}"
+        yield _criterion("crashes", False, words, len(crashes), 0)
 
 
 def _tested(evidence: Exposure, results: Results, least: int) -> CriterionResult:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from cobot_test.campaign.criteria import MAX_REPEATS
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 
 def least_rate(failed: int, runs: int, confidence: float) -> float:

@@ -9,6 +9,7 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.settings import fold
 from cobot_test.store.results import Results
 from cobot_test.subjects.roles import DeclaresRoles, Role, Roles, declare
+from cobot_test.usercode.imported import changed_imports
 
 # All that decides a test: the sections `subject`, `features` and `constraints`, and `files`, which
 # are the subject's hashes.
@@ -109,7 +110,15 @@ def terms_of(plan: Plan) -> Terms:
 
 
 def changes_since(results: Results, plan: Plan) -> Changes:
-    return changes_from(_terms(results.meta["campaign"], results.meta["hashes"]), plan)
+    """Code that was imported on the way has the role of the named modules, if they share one."""
+    hashes, imported = results.meta["hashes"], results.meta.get("imported", {})
+    changes = changes_from(_terms(results.meta["campaign"], hashes), plan)
+    if not (edited := changed_imports(imported, plan.user_files)):
+        return changes
+    roles = set(map(roles_of(plan).of_file, (n for n in hashes if n.startswith("module "))))
+    role = roles.pop() if len(roles) == 1 else None
+    more = [Change(("files", name), imported[name], None, role) for name in edited]
+    return replace(changes, found=[*changes.found, *more])
 
 
 def changes_between(a: Plan, b: Plan) -> Changes:

@@ -31,7 +31,7 @@ from cobot_test.perception.frames import (
     clothing_of,
     training_frames,
 )
-from cobot_test.store.folder import changed_files
+from cobot_test.store.folder import changed_since
 from cobot_test.store.results import Results
 from cobot_test.subjects.cell.labels import person_cells
 from cobot_test.subjects.cell.training import WORK_CLOTHES
@@ -63,7 +63,7 @@ def measure_frames(
 ) -> Part:
     """A network that cannot be read is a note, or with `insist` an error."""
     plan, part = results.plan(), Part()
-    if changed := changed_files(results.meta["hashes"], plan.fingerprint()):
+    if changed := changed_since(results, plan):
         raise InputError(
             f"{results.folder} was run before a change to: {', '.join(changed)}. A replay would "
             "not give its frames. Undo the change, or measure only its features with --frames 0."

@@ -18,7 +18,7 @@ from cobot_test.core.arrays import Colour, Vector
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.execution.executor import Executor, Job
 from cobot_test.execution.jobs import SECONDS_BETWEEN_NOTES, stream_jobs
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 from cobot_test.store.results import Results
 from cobot_test.subjects.cell.labels import Labeller, Mask, resized
 from cobot_test.subjects.cell.spec import CellSpec

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cobot_test.analysis.dataset import Dataset
 from cobot_test.core.outcome import Verdict
-from cobot_test.store.database import Film
+from cobot_test.store.records import Film
 from cobot_test.store.results import Results
 from cobot_test.store.summary import stored_causes
 

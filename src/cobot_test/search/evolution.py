@@ -101,8 +101,14 @@ class _Stepped:
 
     def observe(self, trials: Sequence[Trial]) -> None:
         objectives = {trial.scenario: trial.objective for trial in trials}
-        for solution in self._proposed:
-            objective = objectives[self._space.decode(solution.variables)]
+        proposed = [self._space.decode(solution.variables) for solution in self._proposed]
+        own = set(proposed)
+        others = (trial.scenario for trial in trials if trial.scenario not in own)
+        for solution, scenario in zip(self._proposed, proposed, strict=True):
+            if scenario not in objectives:  # a stored test took its place
+                scenario = next(others, trials[0].scenario)
+                solution.variables = self._space.encode(scenario).tolist()
+            objective = objectives[scenario]
             solution.objectives = [min(max(objective, -WORST), WORST)]
         started = bool(self._algorithm.solutions)
         self._algorithm.solutions = self._survivors() if started else self._proposed

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.core.outcome import Trial
@@ -18,7 +18,8 @@ class Strategy(Protocol):
     It is built as ``Strategy(space, rng, **settings)``; the keyword arguments are its settings in
     the campaign file, checked against their annotations. Its proposals must depend only on those
     arguments and on what it has observed. It is told neither the budget nor the worker count,
-    and resuming feeds the stored outcomes to a new instance.
+    and resuming feeds the stored outcomes to a new instance. If that
+    proposes another scenario than was stored, it observes the stored one in its place.
 
     A setting annotated as ``Path`` names a file: it is looked up beside the campaign file, and
     hashed. A strategy that knows how many scenarios it will propose says so in `list_length`,
@@ -32,6 +33,17 @@ class Strategy(Protocol):
 
     def observe(self, trials: Sequence[Trial]) -> None:
         """Learns the outcomes of the whole last batch."""
+
+
+@runtime_checkable
+class Resumable(Protocol):
+    """A strategy that is too slow to be asked for all of its proposals again."""
+
+    def state(self) -> Any:
+        """As JSON, all that it knows after a batch beyond its trials, such as its rng's state."""
+
+    def restore(self, trials: Sequence[Trial], state: Any) -> None:
+        """Makes a new instance what it was after these trials. `state` is None if none is kept."""
 
 
 STRATEGIES = Registry(

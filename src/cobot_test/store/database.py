@@ -6,7 +6,6 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,10 @@ from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 from cobot_test.formats.files import replacing
 from cobot_test.store.archive import DATABASE, LOGS, archive_of, copy_database
+from cobot_test.store.records import Crash, Film, Row
 
 FORMAT_VERSION = 1
+_TABLES = ("tests", "meta", "experiments", "films", "repeats", "crashes", "strategy")
 _UNREADABLE = (ValueError, TypeError, AttributeError, RecursionError)
 
 _SCHEMA = f"""
@@ -33,7 +34,7 @@ CREATE TABLE tests (
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-# Simulations that explain the search's failures. They never count as its tests.
+# A folder may lack any of these. Experiments and films explain failures, and are not tests.
 _EXTRA_SCHEMA = """
 CREATE TABLE IF NOT EXISTS experiments (scenario TEXT PRIMARY KEY, outcome TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS films (
@@ -43,58 +44,38 @@ CREATE TABLE IF NOT EXISTS films (
     gif BLOB,
     timeline TEXT NOT NULL
 );
+CREATE TABLE IF NOT EXISTS repeats (id INTEGER PRIMARY KEY, repeat INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS crashes (
+    scenario TEXT NOT NULL,
+    seed INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    died INTEGER NOT NULL,
+    timeout REAL,
+    PRIMARY KEY (scenario, seed)
+);
+CREATE TABLE IF NOT EXISTS strategy (tests INTEGER NOT NULL, state TEXT NOT NULL);
 """
-
-
-@dataclass(frozen=True)
-class Row:
-    """One recorded test.
-
-    `retried` marks an error that was run again. The strategy went on from the error, so resuming
-    must show it the error once more.
-    """
-
-    id: int
-    scenario: Scenario
-    outcome: Outcome
-    duplicate_of: int | None = None
-    retried: bool = False
-    seconds: float = 0.0
-    repeat: int = 0
-
-    @property
-    def independent(self) -> bool:
-        """Whether it ran with a seed of its own, and so is more than a copy of an earlier test."""
-        return self.duplicate_of is None or self.repeat > 0
-
-    def seed(self, campaign_seed: int) -> int:
-        """The seed with which the test ran."""
-        return self.scenario.seed(campaign_seed, self.repeat)
-
-
-@dataclass(frozen=True)
-class Film:
-    """How a test went when it was run again to be shown. Not every subject gives pictures."""
-
-    id: int
-    verdict: str
-    matches: bool
-    gif: bytes | None = None
-    timeline: Mapping[str, Any] | None = None
 
 
 class Store:
     """Every write is committed at once. A writer must hold the folder's lock.
 
     A writer that finds no database makes one, which holds `meta` from its first moment.
+    It keeps its rows in memory, and may be given the `rows` that were read under that lock.
     A reader's `folder` may be zipped.
     """
 
     def __init__(
-        self, folder: Path, *, write: bool = False, meta: Mapping[str, Any] | None = None
+        self,
+        folder: Path,
+        *,
+        write: bool = False,
+        meta: Mapping[str, Any] | None = None,
+        rows: Sequence[Row] | None = None,
     ) -> None:
         self.path = folder / DATABASE
         self._write = write
+        self._rows = None if rows is None else {row.id: row for row in rows}
         self._held = ExitStack()
         try:
             with self._guarded():
@@ -111,14 +92,15 @@ class Store:
             return {k: json.loads(v) for k, v in self._db.execute("SELECT key, value FROM meta")}
 
     def rows(self) -> list[Row]:
-        columns = "id, scenario, outcome, duplicate_of, retried, seconds"
-        with self._guarded():
-            return [
-                Row(id_, Scenario.from_key(key), Outcome.from_json(outcome), twin, bool(again), s)
-                for id_, key, outcome, twin, again, s in self._db.execute(
-                    f"SELECT {columns} FROM tests ORDER BY id"
-                )
-            ]
+        known = self._rows
+        if known is None:
+            columns = "id, scenario, outcome, duplicate_of, retried, seconds"
+            with self._guarded():
+                records = self._db.execute(f"SELECT {columns} FROM tests")
+                repeats = dict(self._extra("repeats", "id, repeat"))
+                known = {record[0]: _row(record, repeats.get(record[0], 0)) for record in records}
+            self._rows = known if self._write else None
+        return [known[id_] for id_ in sorted(known)]
 
     def set_meta(
         self, values: Mapping[str, Any], *, clear_rows: bool = False, remove: Sequence[str] = ()
@@ -126,17 +108,54 @@ class Store:
         with self._guarded(), self._db:
             self._db.execute("BEGIN")
             if clear_rows:
-                for table in ("tests", "meta", "experiments", "films"):
+                for table in _TABLES:
                     self._db.execute(f"DELETE FROM {table}")
+                self._rows = {}
             self._db.executemany("DELETE FROM meta WHERE key = ?", [(key,) for key in remove])
             _put_meta(self._db, values)
 
-    def put(self, row: Row) -> None:
+    def put(self, row: Row) -> Row:
+        """Returns the row as it will be read again, so that a resume sees nothing different."""
         content = (row.scenario.key, row.outcome.to_json())
+        record = (row.id, *content, row.duplicate_of, row.retried, row.seconds)
+        with self._guarded(), self._db:
+            self._db.execute("BEGIN")
+            self._db.execute("INSERT OR REPLACE INTO tests VALUES (?, ?, ?, ?, ?, ?)", record)
+            if row.repeat:
+                self._db.execute("REPLACE INTO repeats VALUES (?, ?)", (row.id, row.repeat))
+        row = _row(record, row.repeat)
+        if self._rows is not None:
+            self._rows[row.id] = row
+        return row
+
+    def crashes(self) -> list[Crash]:
+        with self._guarded():
+            return [
+                Crash(Scenario.from_key(key), seed, str(reason), bool(died), timeout)
+                for key, seed, reason, died, timeout in self._extra("crashes", "*")
+            ]
+
+    def put_crash(self, crash: Crash) -> None:
+        content = (crash.scenario.key, crash.seed, crash.reason, crash.died, crash.timeout)
+        with self._guarded():
+            self._db.execute("INSERT OR REPLACE INTO crashes VALUES (?, ?, ?, ?, ?)", content)
+
+    def remove_crash(self, crash: Crash) -> None:
+        which = (crash.scenario.key, crash.seed)
+        with self._guarded():
+            self._db.execute("DELETE FROM crashes WHERE scenario = ? AND seed = ?", which)
+
+    def strategy_state(self) -> tuple[int, Any]:
+        """How many tests the strategy had observed when it last saved its state, and that state."""
+        with self._guarded():
+            saved = self._extra("strategy", "tests, state")
+            return (int(saved[0][0]), json.loads(saved[0][1])) if saved else (0, None)
+
+    def put_strategy_state(self, tests: int, state: Any) -> None:
+        content = (tests, json.dumps(state))
         with self._guarded():
             self._db.execute(
-                "INSERT OR REPLACE INTO tests VALUES (?, ?, ?, ?, ?, ?)",
-                (row.id, *content, row.duplicate_of, row.retried, row.seconds),
+                "REPLACE INTO strategy (rowid, tests, state) VALUES (1, ?, ?)", content
             )
 
     def experiments(self) -> dict[Scenario, Outcome]:
@@ -261,6 +280,12 @@ def damaged(path: Path, how: str) -> InputError:
         f"{path} is damaged ({how}). Restore it from a copy, or use another folder. "
         "If results.csv is whole, `cobot-test analyze` can still read that."
     )
+
+
+def _row(record: Sequence[Any], repeat: int) -> Row:
+    id_, key, outcome, twin, retried, seconds = record
+    content = Scenario.from_key(key), Outcome.from_json(outcome)
+    return Row(id_, *content, twin, bool(retried), seconds, repeat)
 
 
 def _put_meta(db: sqlite3.Connection, values: Mapping[str, Any]) -> None:

@@ -19,7 +19,9 @@ from cobot_test.formats.files import remove_partial_files, user_path
 from cobot_test.store.archive import DATABASE, LOGS, archive_of
 from cobot_test.store.database import Store
 from cobot_test.store.results import Results
+from cobot_test.store.summary import EXHAUSTED
 from cobot_test.subjects.subject import SubjectSpec
+from cobot_test.usercode.imported import changed_imports
 from cobot_test.usercode.trust import seal
 
 DERIVED_FILES = ("results.csv", "summary.json", "report.html")
@@ -76,11 +78,11 @@ def open_for_run(folder: Path, plan: Plan) -> Iterator[Store]:
         # With no verdict there is nothing to mix, and the user has just mended their set-up.
         resuming = stored is not None and any(row.outcome.verdict.judged for row in stored.rows)
         if stored is not None and resuming:
-            _refuse_changes(folder, stored.meta, meta, plan)
+            _refuse_changes(stored, meta, plan)
             search = meta["campaign"]["search"]
             search["budget"] = max(search["budget"], stored.rows[-1].id + 1)
             meta.setdefault("file", stored.meta.get("file"))
-            meta["ended"] = ""
+            meta["ended"] = EXHAUSTED if stored.meta.get("ended") == EXHAUSTED else ""
             if _nominals(stored.meta) != _nominals(meta):  # these start from the nominal scenario
                 meta["causes"], outdated = {}, ["preflight"]
             _say_what_is_kept(stored)
@@ -88,8 +90,13 @@ def open_for_run(folder: Path, plan: Plan) -> Iterator[Store]:
             meta |= {"created": created, "versions": versions()}
         meta["seal"] = seal(folder, meta)
         remove_partial_files(folder)
-        with closing(Store(folder, write=True, meta=meta)) as store:
+        with closing(
+            Store(folder, write=True, meta=meta, rows=stored.rows if stored else [])
+        ) as store:
             store.set_meta(meta, clear_rows=not resuming, remove=outdated)
+            if stored and not resuming and _is_same_subject(stored, meta, plan):
+                for crash in (crash for crash in stored.crashes if crash.died):
+                    store.put_crash(crash)
             yield store
 
 
@@ -111,6 +118,17 @@ def changed_files(stored: Mapping[str, str], present: Mapping[str, str]) -> list
     return sorted(name for name in {*stored, *present} if stored.get(name) != present.get(name))
 
 
+def changed_since(results: Results, plan: Plan) -> list[str]:
+    """The models, scenes and modules that differ from those with which a folder was run."""
+    imported = changed_imports(results.meta.get("imported", {}), plan.user_files)
+    return changed_files(results.meta["hashes"], plan.fingerprint()) + imported
+
+
+def _is_same_subject(stored: Results, present: Mapping[str, Any], plan: Plan) -> bool:
+    same = stored.meta["campaign"]["subject"] == present["campaign"]["subject"]
+    return same and not changed_since(stored, plan)
+
+
 def _stored(folder: Path, plan: Plan) -> Results | None:
     """What the folder holds of a campaign. Nothing is written until that is known."""
     if os.path.lexists(folder / DATABASE):
@@ -125,9 +143,8 @@ def _stored(folder: Path, plan: Plan) -> Results | None:
     return None
 
 
-def _refuse_changes(
-    folder: Path, stored: Mapping[str, Any], present: Mapping[str, Any], plan: Plan
-) -> None:
+def _refuse_changes(results: Results, present: Mapping[str, Any], plan: Plan) -> None:
+    folder, stored = results.folder, results.meta
     old, new = (_identity(meta["campaign"], plan.campaign.subject) for meta in (stored, present))
     # A key that the folder lacks may be one that a later release added. Left at its default, it
     # means what its absence meant.
@@ -140,7 +157,7 @@ def _refuse_changes(
                 f"{folder} holds a different campaign: {key} is {there} there and "
                 f"{here} here. Choose another --out, or change it back."
             )
-    if changed := changed_files(stored["hashes"], present["hashes"]):
+    if changed := changed_since(results, plan):
         raise InputError(
             f"{folder} was run before a change to: {', '.join(changed)}. Old and new results "
             "must not mix. Choose another --out, or undo the change."

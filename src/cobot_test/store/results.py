@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,7 +15,8 @@ from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Verdict
 from cobot_test.formats.files import user_path
-from cobot_test.store.database import Row, Store, damaged
+from cobot_test.store.database import Store, damaged
+from cobot_test.store.records import Crash, Row
 from cobot_test.store.summary import Summary, summarise
 from cobot_test.usercode.trust import announce, is_sealed
 from cobot_test.usercode.user_files import UserFiles
@@ -45,6 +46,7 @@ class Results:
     folder: Path
     meta: Mapping[str, Any] = field(repr=False)
     rows: list[Row] = field(repr=False)
+    crashes: Sequence[Crash] = field(default=(), repr=False)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Results":
@@ -56,7 +58,7 @@ class Results:
         meta = store.meta()
         if "campaign" not in meta:
             raise InputError(f"{store.path} holds no campaign yet. Run the campaign again.")
-        results = cls(store.path.parent, meta, store.rows())
+        results = cls(store.path.parent, meta, store.rows(), store.crashes())
         try:
             _check_shape(meta, _SHAPE)
             names = set(results.space)
@@ -77,7 +79,7 @@ class Results:
     @cached_property
     def summary(self) -> Summary:
         """What ``summary.json`` holds."""
-        return summarise(self.meta, self.rows)
+        return summarise(self.meta, self.rows, self.crashes)
 
     @cached_property
     def space(self) -> Space:
@@ -126,8 +128,8 @@ class Results:
             tail.append("payload" if "payload" not in self.space else "scenario_payload")
         return ["id", *self.space, "verdict", "margin", *self._measure_columns.values(), *tail]
 
-    def records(self) -> list[list[Any]]:
-        return [
+    def records(self) -> Iterator[list[Any]]:
+        return (
             [
                 row.id,
                 *(row.scenario.features[name] for name in self.space),
@@ -142,7 +144,7 @@ class Results:
                 *([_compact(row.scenario.payload)] if self.has_payloads else []),
             ]
             for row in self.rows
-        ]
+        )
 
     @cached_property
     def has_payloads(self) -> bool:

@@ -7,8 +7,10 @@ from typing import Any, TypedDict
 
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Value
-from cobot_test.store.database import FORMAT_VERSION, Row
+from cobot_test.store.database import FORMAT_VERSION
+from cobot_test.store.records import Crash, Row
 
+EXHAUSTED = "the strategy had no more to propose"
 # Where repeats of one scenario disagree, the first of these that occurs stands for them all.
 _WORST_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.FALSE_FAIL, Verdict.PASS, Verdict.INVALID)
 
@@ -31,7 +33,10 @@ class Worst(TypedDict):
 
 
 class Summary(TypedDict):
-    """What ``summary.json`` holds. `verdicts` and `counts` are of unique scenarios."""
+    """What ``summary.json`` holds. `verdicts` and `counts` are of unique scenarios.
+
+    `crashes` counts the scenarios in which the system crashed, exited or hung on any try.
+    """
 
     format: int
     name: str
@@ -45,6 +50,7 @@ class Summary(TypedDict):
     verdicts: dict[str, int]
     vacuous_passes: int
     vacuous_false_fails: int
+    crashes: int
     oracle: str
     counts: dict[str, int]
     output: dict[str, float]
@@ -89,7 +95,7 @@ def stored_relations(meta: Mapping[str, Any], rows: Sequence[Row]) -> list[Relat
     return stored["results"] if stored["digest"] == digest(rows) else []
 
 
-def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> Summary:
+def summarise(meta: Mapping[str, Any], rows: Sequence[Row], crashes: Sequence[Crash]) -> Summary:
     campaign, search = meta["campaign"], meta["campaign"]["search"]
     unique = unique_rows(rows)
     outcomes = [row.outcome for row in unique]
@@ -112,11 +118,18 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row]) -> Summary:
         "verdicts": {str(verdict): counts[verdict] for verdict in Verdict},
         "vacuous_passes": sum(o.vacuous and o.verdict is Verdict.PASS for o in outcomes),
         "vacuous_false_fails": sum(o.vacuous and o.verdict is Verdict.FALSE_FAIL for o in outcomes),
+        "crashes": len(
+            {c.scenario for c in crashes} | {r.scenario for r in rows if r.outcome.crash}
+        ),
         "oracle": review.get("oracle", ""),
         "counts": review.get("counts") or {},
         "output": meta.get("output", {}),
         "preflight": meta.get("preflight", []),
-        "warnings": [*_warnings(meta, len(rows), outcomes), *_relation_warnings(relations)],
+        "warnings": [
+            *_warnings(meta, len(rows), outcomes),
+            *_crash_warnings(rows, crashes),
+            *_relation_warnings(relations),
+        ],
         "worst": None
         if worst is None
         else {
@@ -137,6 +150,24 @@ def tested(summary: Mapping[str, Any]) -> int:
     """How many unique scenarios reached a verdict and put the system to the test."""
     judged = sum(summary["verdicts"][verdict] for verdict in Verdict if verdict.judged)
     return judged - (summary["vacuous_passes"] or 0) - (summary["vacuous_false_fails"] or 0)
+
+
+def hidden_crashes(rows: Sequence[Row], crashes: Sequence[Crash]) -> list[str]:
+    """The reasons of the crashes that no error shows: they were retried, or outside the search."""
+    shown = {row.scenario for row in rows if row.outcome.crash and not row.outcome.verdict.judged}
+    found = {crash.scenario: crash.reason for crash in crashes}
+    found |= {row.scenario: row.outcome.crash for row in rows if row.outcome.crash}
+    return [reason for scenario, reason in found.items() if scenario not in shown]
+
+
+def _crash_warnings(rows: Sequence[Row], crashes: Sequence[Crash]) -> list[str]:
+    if not (reasons := Counter(hidden_crashes(rows, crashes))):
+        return []
+    return [
+        f"The system crashed, exited or hung in {reasons.total()} scenarios that were tried again "
+        "or lay outside the search. No gate passes in this folder; if the cause was not the "
+        f"system's, use another --out. Most often: {reasons.most_common(1)[0][0]}"
+    ]
 
 
 def relation_problem(result: RelationResult) -> str:
@@ -167,6 +198,13 @@ def _warnings(meta: Mapping[str, Any], tests: int, outcomes: Sequence[Outcome]) 
     ]
     warnings += meta.get("review", {}).get("warnings", [])
     warnings += meta.get("strategy_notes", [])
+    warnings += meta.get("undrawn", [])
+    if "departed" in meta:
+        warnings.append(
+            f"The campaign was resumed where the strategy may propose other tests from number "
+            f"{meta['departed']} on, as on another processor or release. Every recorded test is "
+            "kept, and the search went on from them, but a new run may differ."
+        )
     budget = meta["campaign"]["search"]["budget"]
     if (listed := meta.get("list_length", budget)) > budget:
         warnings.append(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from cobot_test.core.outcome import Outcome
+from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.usercode.user_files import UserFiles
 
@@ -115,6 +115,9 @@ def review_of(spec: object, outcomes: Sequence[Outcome]) -> Review:
 
 
 def doubt_of(spec: object, outcome: Outcome) -> str:
+    """If this is a pass on which a gate must not rely: why."""
+    if outcome.crash and outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL):
+        return f"it passed only on a later try ({outcome.crash})"
     return spec.doubt(outcome) if isinstance(spec, Doubts) else ""
 
 

@@ -3,10 +3,12 @@
 import logging
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from cobot_test.adequacy.neural import MEANINGS
 from cobot_test.adequacy.result import read_coverage
 from cobot_test.adequacy.share import Measure
+from cobot_test.analysis.risk.result import Risk
 from cobot_test.campaign.criteria import MAX_SAMPLE
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, SettingError, suggest
@@ -16,8 +18,10 @@ from cobot_test.gates.acceptance import Figure, judge
 from cobot_test.gates.results import GateResult
 from cobot_test.store.kept import keep, stamp
 from cobot_test.store.results import Results
+from cobot_test.store.tables import write_tables
 from cobot_test.workflows.coverage import of_campaign
 from cobot_test.workflows.gates import keep_result
+from cobot_test.workflows.witness import witnessed
 
 _T_WAY = re.compile(r"([1-9])_way(_non_vacuous)?")
 _OF_PERCEPTION = {
@@ -42,6 +46,19 @@ def gate(
     plan: Plan, results: Results, executor: Executor, on_progress: OnProgress | None = None
 ) -> GateResult:
     """Judges the results that this plan has just given, and keeps the verdict with them."""
+    with witnessed(results, plan, executor) as witness:
+        sample, no_sample, figures = _measure(plan, results, witness, on_progress)
+        if (crashes := witness.crashes) != list(results.crashes):
+            results = replace(results, crashes=crashes)
+            write_tables(results)
+    result = judge(plan.campaign, results, sample, no_sample, figures)
+    keep_result(results, "gate", result)
+    return result
+
+
+def _measure(
+    plan: Plan, results: Results, executor: Executor, on_progress: OnProgress | None
+) -> tuple[Risk | None, str, dict[str, Figure]]:
     campaign, wanted = plan.campaign, plan.campaign.acceptance
     sample, no_sample = None, "the campaign's scenarios have payloads, which cannot be drawn"
     limits = (wanted.max_failure_probability, wanted.min_task_completion, wanted.max_needless_stops)
@@ -58,9 +75,7 @@ def gate(
     figures = _coverage(plan, results, executor)
     if wanted.min_recall is not None or wanted.min_precision is not None:
         figures |= _perception(plan, results, executor)
-    result = judge(campaign, results, sample, no_sample, figures)
-    keep_result(results, "gate", result)
-    return result
+    return sample, no_sample, figures
 
 
 def _perception(plan: Plan, results: Results, executor: Executor) -> dict[str, Figure]:

@@ -19,8 +19,9 @@ from cobot_test.report.content import Content, imported_summary
 from cobot_test.report.html import write_report
 from cobot_test.report.plots import cluster_data
 from cobot_test.store.archive import is_folder
-from cobot_test.store.database import DATABASE, Film, Store
-from cobot_test.store.folder import can_write, changed_files, locked
+from cobot_test.store.database import DATABASE, Store
+from cobot_test.store.folder import can_write, changed_since, locked
+from cobot_test.store.records import Film
 from cobot_test.store.results import Results
 from cobot_test.store.tables import write_tables
 from cobot_test.workflows.causes_and_films import budget_to_spend, inquire, unfilmed
@@ -128,7 +129,7 @@ def _unchanged_plan(results: Results) -> Plan:
     log.info("Running the subject '%s'. With --budget 0 nothing is run.", kind)
     try:
         plan = results.plan()
-        changed = changed_files(meta["hashes"], plan.fingerprint())
+        changed = changed_since(results, plan)
     except InputError as error:
         raise InputError(f"{error} {WITHOUT_SIMULATING}") from None
     if changed:

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from cobot_test.analysis.causes import find_causes
@@ -14,12 +14,14 @@ from cobot_test.execution.executor import Executor
 from cobot_test.report.animation import encode_gif
 from cobot_test.report.content import examples_of
 from cobot_test.report.gallery import galleries
-from cobot_test.store.database import Film, Store
+from cobot_test.store.database import Store
+from cobot_test.store.records import Film
 from cobot_test.store.results import Results
 from cobot_test.store.summary import digest, stored_causes
 from cobot_test.subjects.abilities import Explains, Shrinks
 from cobot_test.workflows.experiments import StoredExperiments
 from cobot_test.workflows.replay import replay
+from cobot_test.workflows.witness import Witness
 
 MAX_FILMED_CAUSES = 10
 
@@ -45,7 +47,7 @@ def unfilmed(results: Results, films: Mapping[int, Film]) -> list[int]:
 
 def inquire(store: Store, plan: Plan, executor: Executor, budget: int | None = None) -> Results:
     """Runs what is missing from the store, whose plan this must be."""
-    results = Results.of(store)
+    results, executor = Results.of(store), Witness(executor, store, plan)
     if budget := budget_to_spend(results, budget):
         log.info("Seeking causes, with at most %d more simulations.", budget)
         store.set_meta({"causes": _seek_causes(store, results, plan, executor, budget)})
@@ -56,7 +58,7 @@ def inquire(store: Store, plan: Plan, executor: Executor, budget: int | None = N
         if again.recording is not None:
             gif, timeline = encode_gif(again.recording), _plain(asdict(again.recording.timeline()))
         store.put_film(Film(id_, str(again.outcome.verdict), again.matches, gif, timeline))
-    return results
+    return replace(results, crashes=store.crashes())
 
 
 def _seek_causes(

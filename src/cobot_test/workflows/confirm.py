@@ -22,11 +22,12 @@ from cobot_test.execution.jobs import OnProgress, Progress, run_preflight, strea
 from cobot_test.formats.files import replace_file
 from cobot_test.gates.changes import changes_since
 from cobot_test.gates.results import Brief, brief
-from cobot_test.store.database import Row
 from cobot_test.store.folder import can_write
 from cobot_test.store.kept import stamp
+from cobot_test.store.records import Row
 from cobot_test.store.results import Results
 from cobot_test.subjects.subject import without_time_limits
+from cobot_test.usercode.imported import present_hashes
 from cobot_test.workflows.gates import keep_result
 
 FORMAT_VERSION = 1
@@ -115,12 +116,14 @@ class Confirmation:
     def __init__(self, results: Results, plan: Plan) -> None:
         self._results, self._plan = results, plan
         self._subject = plan.resolved()["subject"]
-        self._hashes = plan.fingerprint()
+        imported = results.meta.get("imported", {})
+        self._hashes = plan.fingerprint() | present_hashes(imported, plan.user_files)
         deciding = [without_time_limits(self._subject), self._hashes, plan.campaign.search.seed]
         digest = hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()[:12]
         name = re.sub(r"\W+", "_", self._subject["simulator"])[:60]
         self.path: Path | None = results.folder / f"confirm-{name}-{digest}.json"
         self._outcomes: dict[str, Outcome] = {}
+        self._errors: dict[str, Outcome] = {}  # of an earlier run
         self._preflight: list[dict[str, str]] | None = None
         self._read()
         if not can_write(results.folder):
@@ -140,7 +143,10 @@ class Confirmation:
         new = [row for row in rows if row.scenario.key not in self._outcomes]
         on_progress(Progress(counts.total(), len(rows), dict(counts)))
         for done in stream_jobs(executor, [Job(r.id, r.scenario, r.seed(seed)) for r in new]):
-            self._outcomes[done.job.scenario.key] = done.outcome
+            key, outcome = done.job.scenario.key, done.outcome
+            if (error := self._errors.get(key)) and not outcome.crash:
+                outcome = outcome.after_crash(error.crash)
+            self._outcomes[key] = outcome
             self._write()
             counts[str(done.outcome.verdict)] += 1
             on_progress(Progress(counts.total(), len(rows), dict(counts)))
@@ -178,7 +184,11 @@ class Confirmation:
             for check in self._preflight or ()
             if check["problem"]
         ]
-        before = self._results.meta["hashes"]
+        if crashes := [o.crash for o in self._outcomes.values() if o.crash and o.verdict.judged]:
+            warnings.append(
+                f"The system crashed in {len(crashes)} tests before a retry: {crashes[0]}"
+            )
+        before = self._results.meta["hashes"] | self._results.meta.get("imported", {})
         if changed := [name for name, now in self._hashes.items() if before.get(name, now) != now]:
             warnings.append(
                 f"Changed since the campaign ran: {', '.join(changed)}. A difference may come "
@@ -203,6 +213,7 @@ class Confirmation:
         except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise InputError(f"{self.path} cannot be read. Delete it and run this again.") from None
         self._outcomes = {k: o for k, o in outcomes.items() if o.verdict is not Verdict.ERROR}
+        self._errors = {k: o for k, o in outcomes.items() if o.verdict is Verdict.ERROR}
 
     def _write(self) -> None:
         if self.path is not None:
@@ -210,7 +221,9 @@ class Confirmation:
                 "version": FORMAT_VERSION,
                 "subject": self._subject,
                 "preflight": self._preflight,
-                "outcomes": {key: asdict(outcome) for key, outcome in self._outcomes.items()},
+                "outcomes": {
+                    key: asdict(outcome) for key, outcome in (self._errors | self._outcomes).items()
+                },
             }
             replace_file(self.path, json.dumps(content))
 

@@ -12,7 +12,8 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Executor, Job
 from cobot_test.execution.jobs import run_jobs
 from cobot_test.formats.expressions import ExpressionError
-from cobot_test.store.database import Row, Store
+from cobot_test.store.database import Store
+from cobot_test.store.records import Row
 from cobot_test.store.summary import RelationResult, digest, stored_relations
 
 log = logging.getLogger(__name__)

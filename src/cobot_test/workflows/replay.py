@@ -6,7 +6,7 @@ from cobot_test.core.outcome import Outcome
 from cobot_test.core.recording import Recording
 from cobot_test.execution.executor import Executor, Job
 from cobot_test.execution.jobs import run_jobs
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 # Another processor may round differently; a real change is far larger.
 MARGIN_TOLERANCE = 1e-9

@@ -13,10 +13,12 @@ from cobot_test.execution.executor import Done, Executor
 from cobot_test.execution.executors import open_executor
 from cobot_test.execution.jobs import OnProgress
 from cobot_test.store.folder import folder_for, open_for_run
+from cobot_test.store.records import Row
 from cobot_test.store.results import Results
 from cobot_test.store.tables import write_tables
 from cobot_test.workflows.metamorphic import try_relations
 from cobot_test.workflows.runner import Runner
+from cobot_test.workflows.witness import Witness
 
 
 def run(
@@ -79,10 +81,10 @@ def run_plan(
 ) -> Results:
     """As `run`, on any executor."""
     with open_for_run(folder, plan) as store:
-        before = store.rows()
+        before, witness = store.rows(), Witness(executor, store, plan)
         try:
-            Runner(plan, store, executor, on_progress, partial(_keep_bag, folder)).run(retry_errors)
-            if try_relations(plan.campaign, store, executor):
+            Runner(plan, store, witness, on_progress, partial(_keep_bag, folder)).run(retry_errors)
+            if try_relations(plan.campaign, store, witness):
                 (folder / "report.html").unlink(missing_ok=True)  # it would show the old ones
         except BaseException:
             with suppress(CobotTestError):  # what stopped the run is the error to show
@@ -109,7 +111,7 @@ def _keep_bag(folder: Path, done: Done) -> None:
     keep_failure(folder, done)
 
 
-def _derive(results: Results, before: list[Any]) -> None:
+def _derive(results: Results, before: list[Row]) -> None:
     if results.rows != before:
         (results.folder / "report.html").unlink(missing_ok=True)  # it would show old counts
     write_tables(results)

@@ -4,22 +4,24 @@ import math
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 
+from cobot_test.campaign.lone_values import undrawn_warnings
 from cobot_test.campaign.plan import Plan
-from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe, suggest
-from cobot_test.core.outcome import Outcome, Trial, Verdict
+from cobot_test.core.errors import CannotRunError
+from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.execution.executor import Done, Executor, Job
+from cobot_test.execution.executor import Done, Executor, Job, refuse_text_flags
 from cobot_test.execution.jobs import OnProgress, Progress, run_preflight, stream_jobs
-from cobot_test.search.strategy import Strategy
-from cobot_test.store.database import Row, Store
-from cobot_test.store.summary import unique_rows
+from cobot_test.store.database import Store
+from cobot_test.store.records import Row
+from cobot_test.store.summary import EXHAUSTED, unique_rows
 from cobot_test.subjects.abilities import MapsFailures, review_of
 from cobot_test.subjects.work import work_of
+from cobot_test.workflows.proposals import Objective, Proposals
 
 # After this many errors and no verdict, random probes decide whether anything can run at all.
 # The strategy's own scenarios cannot: annealing may wander for long inside one broken region.
@@ -57,15 +59,19 @@ class Runner:
         self._counts = Counter(
             row.outcome.verdict for row in self._rows.values() if row.duplicate_of is None
         )
+        # For each scenario in the batches so far: its first id, and how often it has come.
         self._first_id: dict[Scenario, int] = {}
+        self._times: Counter[Scenario] = Counter()
         judged = (row.scenario for row in self._rows.values() if row.outcome.verdict.judged)
         self._have_run = deque(judged, KNOWN_PROBES)  # the latest scenarios with a verdict
         self._errors_in_a_row = 0
-        objective = plan.campaign.search.objective
-        self._measured = any(objective in row.outcome.measures for row in self._rows.values())
+        self._objective = Objective(plan.campaign.search.objective, self._rows.values())
+        self._repeatable = plan.campaign.subject.repeatable()
         self._deadline = time.monotonic() + (plan.campaign.search.time_limit or math.inf)
 
     def run(self, retry_errors: bool = False) -> None:
+        for row in self._rows.values():  # the first release stored them
+            refuse_text_flags(row.outcome, self._campaign.subject)
         try:
             self._report()
             if isinstance(subject := self._campaign.subject, MapsFailures):
@@ -82,7 +88,8 @@ class Runner:
             unique = [row.outcome for row in rows]
             subject = self._campaign.subject
             review, output = review_of(subject, unique), work_of(subject).mean_output(unique)
-            self._store.set_meta({"review": asdict(review), "output": output})
+            undrawn = undrawn_warnings(self._campaign, [row.scenario for row in rows])
+            self._store.set_meta({"review": asdict(review), "output": output, "undrawn": undrawn})
 
     def _preflight(self, again: bool) -> None:
         if "preflight" in self._store.meta() and not again:
@@ -94,76 +101,73 @@ class Runner:
         errors = defaultdict(list)
         for row in self._rows.values():
             if row.outcome.verdict is Verdict.ERROR:
-                shared = self._campaign.subject.repeatable()
-                errors[row.scenario if shared else row.id].append(row)
+                errors[row.scenario if self._repeatable else row.id].append(row)
         groups = {rows[0].id: rows for rows in errors.values()}
-        jobs = [self._job(id_, rows[0].scenario) for id_, rows in groups.items()]
+        jobs = [self._job(id_, rows[0].scenario, rows[0].repeat) for id_, rows in groups.items()]
         for done in self._run(jobs):
             for row in groups[done.job.id]:
                 self._record(replace(row, outcome=done.outcome, retried=True, seconds=done.seconds))
 
     def _search(self) -> None:
-        strategy = self._plan.new_strategy()
-        try:
-            self._follow(strategy)
-        finally:
-            if hasattr(strategy, "close"):
-                self._ask(strategy.close)
+        meta = self._store.meta()
+        self._budget = min(self._budget, meta.get("list_length", self._budget))
+        if meta.get("ended") == EXHAUSTED or all(id_ in self._rows for id_ in range(self._budget)):
+            self._report()
+            return
+        with closing(Proposals(self._plan, self._store, self._rows, self._objective)) as proposals:
+            self._store.set_meta({"ended": self._follow(proposals)})
 
-    def _follow(self, strategy: Strategy) -> None:
-        if (length := getattr(strategy, "list_length", None)) is not None:
+    def _follow(self, proposals: Proposals) -> str:
+        """Returns why the search ended before its budget, if it did."""
+        if (length := getattr(proposals.strategy, "list_length", None)) is not None:
             self._store.set_meta({"list_length": length})
             self._budget = min(self._budget, length)
-        if notes := getattr(strategy, "notes", None):
+        if notes := getattr(proposals.strategy, "notes", None):
             self._store.set_meta({"strategy_notes": list(notes)})
-        start = 0
-        while start < self._budget and not self._out_of_time(start):
-            batch = list(enumerate(self._ask(_batch_of, strategy), start))
-            if not batch:
-                self._store.set_meta({"ended": "the strategy had no more to propose"})
-                return
-            self._complete(batch[: self._budget - start])
-            start += len(batch)
-            if start >= self._budget or any(id_ not in self._rows for id_, _ in batch):
+        self._complete([(id_, self._rows[id_].scenario) for id_ in range(proposals.start)])
+        while proposals.start < self._budget and not self._out_of_time(proposals.start):
+            if not (batch := proposals.next_batch(self._budget)):
+                return EXHAUSTED
+            self._complete(batch[: self._budget - proposals.start])
+            if batch[-1][0] + 1 >= self._budget or any(id_ not in self._rows for id_, _ in batch):
                 break
-            self._ask(strategy.observe, [self._trial(self._rows[id_]) for id_, _ in batch])
-        early = len(self._rows) < self._budget
-        self._store.set_meta({"ended": "the time limit was reached" if early else ""})
+            proposals.tell()
+        return "the time limit was reached" if len(self._rows) < self._budget else ""
 
     def _complete(self, batch: Sequence[tuple[int, Scenario]]) -> None:
         """Records each of a batch's tests that the store lacks."""
-        pending = []
+        pending, repeats = [], {}
         for id_, scenario in batch:
-            self._check_proposal(id_, scenario)
             self._first_id.setdefault(scenario, id_)
+            if not self._repeatable:
+                repeats[id_] = self._times[scenario]
+                self._times[scenario] += 1
             if id_ not in self._rows:
-                pending.append((id_, scenario))
+                pending.append(self._job(id_, scenario, repeats.get(id_, 0)))
         waiting: dict[int, list[int]] = defaultdict(list)  # repeats of a test that is running
         while pending and not self._out_of_time():
-            for done in self._run(self._jobs(pending, waiting)):
-                job = done.job
-                first = self._first_id[job.scenario]
+            for done in self._run(self._to_run(pending, waiting)):
+                job, first = done.job, self._first_id[done.job.scenario]
                 twin = None if first == job.id else first
-                self._record(Row(job.id, job.scenario, done.outcome, twin, seconds=done.seconds))
-                for repeat in waiting.pop(job.id, ()):
-                    self._record(Row(repeat, job.scenario, done.outcome, job.id))
-            pending = [(id_, scenario) for id_, scenario in pending if id_ not in self._rows]
+                row = Row(job.id, job.scenario, done.outcome, twin, seconds=done.seconds)
+                self._record(replace(row, repeat=repeats.get(job.id, 0)))
+                for id_ in waiting.pop(job.id, ()):
+                    self._record(Row(id_, job.scenario, done.outcome, job.id))
+            pending = [job for job in pending if job.id not in self._rows]
             if self._needs_probing():
-                self._probe([scenario for _, scenario in pending if scenario.payload is not None])
+                self._probe([job.scenario for job in pending if job.scenario.payload is not None])
 
-    def _jobs(
-        self, pending: Sequence[tuple[int, Scenario]], waiting: dict[int, list[int]]
-    ) -> Iterator[Job]:
-        for id_, scenario in pending:
+    def _to_run(self, pending: Sequence[Job], waiting: dict[int, list[int]]) -> Iterator[Job]:
+        for job in pending:
             if self._out_of_time() or self._needs_probing():
                 return
-            first = self._first_id[scenario]
-            if first == id_ or not self._campaign.subject.repeatable():
-                yield self._job(id_, scenario)
+            first = self._first_id[job.scenario]
+            if first == job.id or not self._repeatable:
+                yield job
             elif first in self._rows:
-                self._record(Row(id_, scenario, self._rows[first].outcome, first))
+                self._record(Row(job.id, job.scenario, self._rows[first].outcome, first))
             else:
-                waiting[first].append(id_)
+                waiting[first].append(job.id)
 
     def _run(self, jobs: Iterable[Job]) -> Iterator[Done]:
         keep = self._keep_recording if self._campaign.subject.record_failures else None
@@ -181,12 +185,12 @@ class Runner:
             self._have_run.append(done.job.scenario)
             self._errors_in_a_row = 0
 
-    def _job(self, id_: int, scenario: Scenario) -> Job:
-        return Job(id_, scenario, scenario.seed(self._seed))
+    def _job(self, id_: int, scenario: Scenario, repeat: int = 0) -> Job:
+        return Job(id_, scenario, scenario.seed(self._seed, repeat))
 
     def _record(self, row: Row) -> None:
         self._objective(row.outcome)
-        self._store.put(row)
+        row = self._store.put(row)
         if row.duplicate_of is None:
             if row.id in self._rows:
                 self._counts[self._rows[row.id].outcome.verdict] -= 1
@@ -200,58 +204,6 @@ class Runner:
 
     def _out_of_time(self, next_id: int | None = None) -> bool:
         return next_id not in self._rows and time.monotonic() >= self._deadline
-
-    def _trial(self, row: Row) -> Trial:
-        outcome = row.outcome
-        if row.retried or outcome.verdict is Verdict.ERROR:
-            outcome = Outcome(Verdict.ERROR)  # the same before and after a retry
-        return Trial(row.scenario, outcome, self._objective(outcome))
-
-    def _objective(self, outcome: Outcome) -> float:
-        name = self._campaign.search.objective
-        if outcome.margin is None:
-            return math.inf
-        measures = {**outcome.measures, "margin": outcome.margin}
-        # Once the subject has given the measure, an outcome without it shows no misspelling.
-        self._measured |= name in measures
-        value = measures.get(name, None if self._measured else "")
-        if isinstance(value, str):
-            numbers = [key for key, found in measures.items() if not isinstance(found, str)]
-            raise InputError(
-                f"search.objective: the subject gave no number '{name}'. {suggest(name, numbers)}"
-            )
-        return math.inf if value is None else float(value)
-
-    def _check_proposal(self, id_: int, scenario: Scenario) -> None:
-        name = self._campaign.search.strategy
-        space = self._campaign.space
-        if id_ in self._rows:
-            if self._rows[id_].scenario != scenario:
-                raise InputError(
-                    f"{self._store.path}: the strategy '{name}' does not propose test {id_} as it "
-                    "was recorded, so it cannot resume. Use the versions listed in summary.json "
-                    "and draw only from the strategy's own rng, or choose another --out."
-                )
-        elif not (
-            isinstance(scenario, Scenario)
-            and set(scenario.features) == set(space)
-            and all(space[key].holds(value) for key, value in scenario.features.items())
-        ):
-            raise InputError(
-                f"the strategy '{name}' proposed {scenario!r}, which is no Scenario within the "
-                "campaign's features. Build proposals with space.decode or space.sample."
-            )
-
-    def _ask(self, method: Callable[..., Any], *arguments: Any) -> Any:
-        try:
-            return method(*arguments)
-        except CobotTestError:
-            raise
-        except Exception as error:
-            raise InputError(
-                f"the strategy '{self._campaign.search.strategy}' broke: {describe(error)}. "
-                "Mend it, or choose another; what was recorded is kept."
-            ) from error
 
     def _needs_probing(self) -> bool:
         if self._have_run:
@@ -290,12 +242,3 @@ class Runner:
             f"no scenario could be run. The first error was: {next(errors).outcome.reason}. "
             "Mend that, then run the same command again."
         )
-
-
-def _batch_of(strategy: Strategy) -> list[Scenario]:
-    """A generator runs the strategy's code as it is read."""
-    batch: Any = strategy.propose()
-    if not isinstance(batch, Iterable):
-        found = "None" if batch is None else f"a {type(batch).__name__}"
-        raise TypeError(f"propose() returned {found}, not a list of scenarios")
-    return list(batch)

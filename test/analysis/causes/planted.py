@@ -15,7 +15,7 @@ from cobot_test.analysis.causes import find_causes
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Outcome, Trial
 from cobot_test.search.strategy import STRATEGIES
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 
 @dataclass(frozen=True)

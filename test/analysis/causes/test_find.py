@@ -7,7 +7,7 @@ import pytest
 
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 
 class Counting:

@@ -13,7 +13,7 @@ from cobot_test.analysis.causes.quantities import Quantities
 from cobot_test.analysis.causes.rule import Condition, in_rule, rule_in_words
 from cobot_test.analysis.causes.shrink import shrink
 from cobot_test.core.features import Feature, Space
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 SPACE = Space(
     {

@@ -10,7 +10,7 @@ from cobot_test.analysis.causes.rule import Mask
 from cobot_test.core.arrays import Array
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 # Rules are fitted to at most this many of the search's scenarios, a random sample of them.
 MAX_FITTED = 5000

@@ -16,7 +16,7 @@ from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.jobs import Evaluate
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 from cobot_test.store.summary import unique_rows
 
 # Shares of the budget: for the first grouping, for later doubts, and for measuring precision.

@@ -14,7 +14,7 @@ from cobot_test.analysis.causes.rule import Mask, Rule, in_rule
 from cobot_test.analysis.causes.same_cause import STEP, add_up, connected, separation
 from cobot_test.analysis.causes.shrink import ShrunkFailure, shrink
 from cobot_test.core.arrays import Array
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 WAVE = 3
 # The hunt for further groups pauses after this many failures in a row that fit a known one.

@@ -17,7 +17,7 @@ from cobot_test.analysis.causes.rule import Rule, in_rule, rule_in_words
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 Simpler = Callable[[Scenario], Iterable[Scenario]]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from cobot_test.analysis.causes.experiments import Experiment, still_fails
 from cobot_test.analysis.causes.quantities import Departure, Quantities
 from cobot_test.core.scenario import Scenario
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 # With more features than this, whole halves are reset before single ones.
 FEW = 8

@@ -118,6 +118,11 @@ def _warnings(
             f"{errors.total()} of {len(outcomes)} tests ended in an error. The estimate leaves "
             f"them out, and the upper limit counts them as failures. Most often: {commonest}"
         )
+    if crashes := [o.crash for o in outcomes if o.crash and o.verdict.judged]:
+        warnings.append(
+            f"The system crashed in {len(crashes)} tests that reached a verdict on a second try. "
+            f"The estimate has only those verdicts. The first: {crashes[0]}"
+        )
     if invalid := sum(o.verdict is Verdict.INVALID for o in outcomes):
         warnings.append(
             f"{invalid} of {len(outcomes)} scenarios were invalid. The probability is among the "

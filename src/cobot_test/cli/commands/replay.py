@@ -33,7 +33,7 @@ def replay(
         from cobot_test.gates.results import brief
         from cobot_test.report.animation import encode_gif
         from cobot_test.ros.bag import check_bag_path, write_bag
-        from cobot_test.store.folder import changed_files
+        from cobot_test.store.folder import changed_since
         from cobot_test.store.results import Results
         from cobot_test.workflows.replay import replay as run_again
 
@@ -48,7 +48,7 @@ def replay(
                 "values, write them as a case of a suite, and run 'cobot-test check'."
             )
         warnings = changes_since(results, plan).warnings()
-        changed = changed_files(results.meta["hashes"], plan.fingerprint())
+        changed = changed_since(results, plan)
         with closing(ProcessPool(plan, 1)) as executor:
             again = run_again(executor, row, plan.campaign.search.seed, record=bool(gif or bag))
         broke = again.outcome.verdict is Verdict.ERROR and not again.matches

@@ -22,7 +22,7 @@ from cobot_test.perception.retraining.coco import check_coco_folder, write_coco
 from cobot_test.perception.retraining.model import Tunable, check_out
 from cobot_test.perception.retraining.settings import NEED_THE_MODEL, RetrainSettings
 from cobot_test.perception.retraining.trials import followed_by, run_trials
-from cobot_test.store.folder import changed_files
+from cobot_test.store.folder import changed_since
 from cobot_test.store.results import Results
 from cobot_test.usercode.user_files import hash_file
 
@@ -74,7 +74,7 @@ def retrain(
     if coco is not None:
         write_coco(coco, {"train": chosen, **({"val": {"held_out": unseen}} if unseen else {})})
 
-    changed = changed_files(results.meta["hashes"], plan.fingerprint())
+    changed = changed_since(results, plan)
     content: dict[str, Any] = {
         "version": record.VERSION,
         **dict.fromkeys(("model", "model_hash", "base_hash", "cells")),

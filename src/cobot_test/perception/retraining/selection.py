@@ -18,7 +18,7 @@ from cobot_test.models.attacks import METHODS, Attacker
 from cobot_test.models.encoding import Encoder
 from cobot_test.perception.frames import Frames, replay_frames, sample_frames
 from cobot_test.perception.retraining.settings import RetrainSettings
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 
 if TYPE_CHECKING:
     from cobot_test.models.gradients import Differentiable

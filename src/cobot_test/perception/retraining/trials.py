@@ -13,7 +13,7 @@ from cobot_test.execution.executor import Executor
 from cobot_test.execution.jobs import SECONDS_BETWEEN_NOTES, jobs_for, run_preflight, stream_jobs
 from cobot_test.perception.retraining import comparison
 from cobot_test.perception.retraining.settings import RetrainSettings
-from cobot_test.store.database import Row
+from cobot_test.store.records import Row
 from cobot_test.store.results import Results
 
 Overrides = Mapping[str, Any]

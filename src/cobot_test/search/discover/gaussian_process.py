@@ -36,6 +36,7 @@ class GaussianProcess:
     """Zero-mean regression. `rates` are inverse length scales; `noise` is a share of variance."""
 
     def __init__(self, inputs: Array, values: Array, rates: Array, noise: float = 0.01) -> None:
+        self.inputs, self.values = inputs, values
         self.rates = rates
         self.noise = noise
         self._scaled = inputs * rates

@@ -1,6 +1,7 @@
 """Forecasts of the measures that a subject reports beside its margin."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
@@ -35,6 +36,20 @@ class Measures:
         live = np.zeros(MAX_MEASURES)
         live[: len(self._slots)] = [self._skill[name] > LEAST_SKILL for name in self._slots]
         return live
+
+    def state(self) -> dict[str, Any]:
+        models = {
+            name: (model.inputs.tolist(), model.values.tolist(), model.rates.tolist(), model.noise)
+            for name, model in self._models.items()
+        }
+        return {"slots": self._slots, "skill": self._skill, "models": models}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._slots, self._skill = list(state["slots"]), dict(state["skill"])
+        self._models = {
+            name: GaussianProcess(np.array(inputs), np.array(values), np.array(rates), noise)
+            for name, (inputs, values, rates, noise) in state["models"].items()
+        }
 
     def learn(
         self, columns: Array, outcomes: Sequence[Outcome], levels: Array, rng: np.random.Generator

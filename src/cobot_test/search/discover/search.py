@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -57,6 +57,7 @@ class Discovery:
         self._surrogate = Surrogate(len(self._inputs.live))
         self._threads = ThreadpoolController()
         self._proposed: set[Scenario] = set()
+        self._unobserved: list[Scenario] = []
         self._points: list[Array] = []
         self._outcomes: list[Outcome] = []
         self._unjudged: list[Array] = []
@@ -77,10 +78,13 @@ class Discovery:
                 self._fill(batch, guided, cover(models, self._rng))
                 self._fill(batch, size, explore(models, self._rng))
         self._fill(batch, size, self._rng.random((20 * size, len(self._space))))
+        self._unobserved = batch
         # Only a space with hardly an untried scenario left gets this far with room to spare.
         return batch or self._space.sample(self._rng, LARGEST_GROWN)
 
     def observe(self, trials: Sequence[Trial]) -> None:
+        self._proposed.difference_update(self._unobserved)  # stored tests may have replaced them
+        self._proposed.update(trial.scenario for trial in trials)
         for trial in trials:
             point = self._space.encode(trial.scenario)
             if trial.outcome.verdict.judged:
@@ -88,6 +92,23 @@ class Discovery:
                 self._outcomes.append(trial.outcome)
             else:
                 self._unjudged.append(point)
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "rng": self._rng.bit_generator.state,
+            "surrogate": self._surrogate.state(),
+            "measures": self._inputs.measures.state(),
+        }
+
+    def restore(self, trials: Sequence[Trial], state: dict[str, Any] | None) -> None:
+        self.observe(trials)
+        if state is None:  # the numbers that it began with would give the same tests again
+            self._rng = np.random.default_rng([int(self._rng.integers(2**63)), len(trials)])
+            return
+        self._rng.bit_generator.state = state["rng"]
+        self._surrogate.restore(state["surrogate"])
+        with self._threads.limit(limits=1):
+            self._inputs.measures.restore(state["measures"])
 
     def _fill(self, batch: list[Scenario], size: int, points: Iterable[Array]) -> None:
         """Adds untried scenarios until the batch has `size`, or too many were repeats."""

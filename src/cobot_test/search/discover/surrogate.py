@@ -1,6 +1,7 @@
 """The surrogate of the margin: basins for its outline, and a Gaussian process in each."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +61,18 @@ class Surrogate:
 
     def __init__(self, inputs: int) -> None:
         self.basins = Basins.none(inputs)
-        self._corrections: dict[int, GaussianProcess] = {}
+        self._corrections: dict[int, tuple[Array, float]] = {}  # each basin's rates and noise
+
+    def state(self) -> dict[str, Any]:
+        corrections = [(name, r.tolist(), noise) for name, (r, noise) in self._corrections.items()]
+        basins = vars(self.basins) | {"shapes": self.basins.shapes.tolist()}
+        return {"basins": basins, "corrections": corrections}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        saved, width = state["basins"], self.basins.shapes.shape[1]
+        shapes = np.reshape(saved["shapes"], (len(saved["names"]), width))
+        self.basins = Basins(shapes, tuple(saved["names"]), saved["plateau"], saved["born"])
+        self._corrections = {name: (np.array(r), noise) for name, r, noise in state["corrections"]}
 
     def update(
         self, observed: Observations, live: Array, rng: np.random.Generator
@@ -84,18 +96,19 @@ class Surrogate:
             ranked = rows[np.argsort(observed.levels[rows], kind="stable")]
             failures = rows[_explained(heights[rows, column], observed.failed[rows])]
             regions.append(BasinModel(self.basins, column, ranked, failures, correction, relevance))
-            corrections[name] = correction
+            corrections[name] = correction.rates, correction.noise
         self._corrections = corrections
         return regions
 
 
 def _refit(
-    last: GaussianProcess | None, inputs: Array, values: Array, slopes: Array
+    last: tuple[Array, float] | None, inputs: Array, values: Array, slopes: Array
 ) -> GaussianProcess:
     if last is None:
         return GaussianProcess.fit(inputs, values, 0.5 + slopes, 0.01, 10)
     # An input that was written off gets another chance with each batch.
-    return GaussianProcess.fit(inputs, values, np.maximum(last.rates, 0.15), last.noise, 3)
+    rates, noise = last
+    return GaussianProcess.fit(inputs, values, np.maximum(rates, 0.15), noise, 3)
 
 
 def _most_telling(levels: Array, rng: np.random.Generator) -> NDArray[np.int_]:

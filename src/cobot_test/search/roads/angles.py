@@ -30,3 +30,6 @@ class AngleSearch(GeneticRoads):
 
     def _express(self, genes: Array) -> Scenario:
         return self._nominal.replace(self._free.decode(genes).features)
+
+    def _genes_of(self, road: Scenario) -> Array:
+        return self._free.encode(road)

@@ -36,6 +36,12 @@ class Autoencoder:
 
         self.weights = descend(gradient, self.weights, (-np.inf, np.inf), STEPS, RATE)
 
+    def encode(self, data: Array) -> Array:
+        """The mean of a point's place in the latent space."""
+        first, second, *_ = self._layers(self.weights)
+        scaled = (data - self._mean) / np.maximum(self._spread, 1e-9)
+        return _apply(second, np.tanh(_apply(first, scaled)))[: self.latent]
+
     def decode(self, latent: Array) -> Array:
         *_, third, fourth = self._layers(self.weights)
         return self._mean + self._spread * _apply(fourth, np.tanh(_apply(third, latent)))

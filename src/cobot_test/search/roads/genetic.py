@@ -52,6 +52,10 @@ class GeneticRoads(RoadGenerator):
     def _express(self, genes: Array) -> Scenario:
         raise NotImplementedError
 
+    def _genes_of(self, road: Scenario) -> Array:
+        """Genes that give about this road."""
+        raise NotImplementedError
+
     def propose(self) -> list[Scenario]:
         for _ in range(BARREN_GENERATIONS):
             self._generation = self._breeder.propose()
@@ -65,9 +69,13 @@ class GeneticRoads(RoadGenerator):
     def observe(self, trials: Sequence[Trial]) -> None:
         if not self._genomes:
             return
-        fitness = {}
+        fitness, run = {}, {trial.scenario for trial in trials}
+        unrun = (genome for road, genome in self._genomes.items() if road not in run)
         for trial in trials:
-            genome = self._genomes[trial.scenario]
+            if (genome := self._genomes.get(trial.scenario)) is None:  # a stored test
+                genome = self._genes.decode(self._genes_of(trial.scenario))
+                self._generation[self._generation.index(next(unrun))] = genome
+                self._seen.add(trial.scenario)
             genes = self._genes.encode(genome)
             distance = np.sqrt(np.mean((self._failures - genes) ** 2, axis=1)).min(initial=FAR)
             fitness[genome] = trial.objective - self._novelty * float(distance)

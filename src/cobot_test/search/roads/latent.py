@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 from threadpoolctl import ThreadpoolController
 
 from cobot_test.core.arrays import Array
@@ -63,3 +63,6 @@ class LatentSearch(GeneticRoads):
 
     def _express(self, genes: Array) -> Scenario:
         return self._space.decode(self._coder.decode(ndtri(TAIL + (1 - 2 * TAIL) * genes)))
+
+    def _genes_of(self, road: Scenario) -> Array:
+        return (ndtr(self._coder.encode(self._space.encode(road))) - TAIL) / (1 - 2 * TAIL)

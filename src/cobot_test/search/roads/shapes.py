@@ -86,7 +86,8 @@ class ShapeSearch(RoadGenerator):
         return list(self._tried) or self._last_resort()
 
     def observe(self, trials: Sequence[Trial]) -> None:
-        for trial in trials if self._tried else ():
+        self._seen.update(trial.scenario for trial in trials)
+        for trial in (trial for trial in trials if trial.scenario in self._tried):
             shape, within = self._tried[trial.scenario]
             shape.failed |= trial.outcome.verdict is Verdict.FAIL
             if trial.objective < shape.objective:
