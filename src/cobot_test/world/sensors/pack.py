@@ -85,7 +85,9 @@ class Pack:
 
 
 def _paints(mesh: Mesh) -> Floats:
-    return np.hstack([mesh.colours, np.zeros((len(mesh.colours), 2)) if mesh.uv is None else mesh.uv])
+    return np.hstack(
+        [mesh.colours, np.zeros((len(mesh.colours), 2)) if mesh.uv is None else mesh.uv]
+    )
 
 
 def _textures(meshes: Sequence[Mesh]) -> tuple[Colour, Table, Table]:

@@ -36,7 +36,11 @@ class Scenery:
         before, robot = self._workplace, workplace.robot
         self._workplace, self._bodies = workplace, workplace.people
         self._truth: Truth | None = None
-        if before is None or before.robot is not robot or before.robot_colour != workplace.robot_colour:
+        if (
+            before is None
+            or before.robot is not robot
+            or before.robot_colour != workplace.robot_colour
+        ):
             same = robot.colour == workplace.robot_colour
             self._robot = robot if same else replace(robot, colour=workplace.robot_colour)
             self._kinematics = Kinematics(robot)
@@ -68,7 +72,9 @@ class Scenery:
         moving.place(0, self._frames)
         for thing, solid in enumerate(self._loose, len(self._frames)):
             if solid.name in truth.poses:
-                moving.place(thing, np.array(truth.poses[solid.name][:3], float, order="C", ndmin=3))
+                moving.place(
+                    thing, np.array(truth.poses[solid.name][:3], float, order="C", ndmin=3)
+                )
             else:
                 moving.remove(thing)
         for name, thing in self.people.items():

@@ -36,7 +36,9 @@ class Picture:
 
     def look(self, scenery: Scenery) -> None:
         pose, raster = scenery.pose_of(self.sensor), self.raster
-        if scenery.fixed is not self._fixed or (pose is not self.pose and (pose != self.pose).any()):
+        if scenery.fixed is not self._fixed or (
+            pose is not self.pose and (pose != self.pose).any()
+        ):
             self.pose, self._fixed = pose, scenery.fixed
             raster.begin(pose, scenery.fixed)
             self._unprojection = _inverse(raster.projection)

@@ -25,7 +25,9 @@ def light_table(lighting: Lighting) -> Floats:
     rows, maps = [(*lighting.ambient, 0, 0, 0, 0, -1)], 0
     for light in lighting.lights:
         place = light.position or np.divide(light.direction, np.linalg.norm(light.direction))
-        rows.append((*light.colour, *place, light.position is not None, maps if light.shadows else -1))
+        rows.append(
+            (*light.colour, *place, light.position is not None, maps if light.shadows else -1)
+        )
         maps += light.shadows
     return np.array(rows, f32)
 
