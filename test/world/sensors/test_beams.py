@@ -39,14 +39,14 @@ def test_a_person_who_stands_over_the_scanner_is_seen(place, moment):
 @pytest.mark.parametrize(
     "keys",
     [
-        {"position": (2, 0.2, 0.85), "yaw": 170, "fov": 360},
+        {"position": (2, 0.7, 0.85), "yaw": 170, "fov": 360},
         {"position": (-2, -2, 1.2), "yaw": 40, "pitch": 7, "roll": -4, "fov": 100},
         {"position": (0, 0, 0.3), "link": "wrist_3_link", "fov": 360},
     ],
 )
 def test_ranges_are_those_of_rays_cast_at_every_triangle(place, moment, cast, keys):
     workplace = place(it=Scanner(beams=240, **keys))
-    truth = moment(door=0.4, crate=(0.7, -1, 0.8), ann=(1, -0.4), bob=(-0.6, 1.5))
+    truth = moment(door=0.4, crate=(0.7, -1, 0.8), ann=(1, -0.4), bob=(-0.6, 1.0))
     scan = read(workplace, truth)
     rays = np.column_stack([np.cos(scan.angles), np.sin(scan.angles)]) @ scan.pose[:, :2].T
     expected, owners = cast(workplace, truth, scan.pose[:, 3], rays)
