@@ -13,10 +13,10 @@ PLAIN = "speed,wait,verdict\n0.25,3,pass\n1.5,40,fail\n-0.125,7,false_fail\n"
 
 @pytest.fixture
 def read(tmp_path):
-    def load(content, features=()):
+    def load(content, features=(), outcome=()):
         path = tmp_path / "tool.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return Dataset.load(path, features)
+        return Dataset.load(path, features, outcome)
 
     return load
 
@@ -145,6 +145,66 @@ def test_numeric_columns_are_features_unless_named_otherwise(read):
     assert named.space["coat"].choices == ("Red",)
     with pytest.raises(InputError, match="Did you mean 'coat'"):
         read(content, ["caot"])
+
+
+OPENSBT = "Index,speed,light,Fitness_gap,Critical\n0,0.8,0.7,-0.1,1\n1,0.4,0.2,0.5,0\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "rule", "margins"),
+    [
+        (OPENSBT, "critical", None),
+        (OPENSBT, "Fitness_gap", [-0.1, 0.5]),
+        (OPENSBT, "Fitness_gap < 0.4", [-0.5, 0.1]),
+        (OPENSBT, "Critical>=0.5", [-0.5, 0.5]),
+        (OPENSBT, "Critical=true", None),
+        ("speed,light,Success\n0.8,0.7,False\n0.4,0.2,True\n", "success", None),
+        ("speed,light,end\n0.8,0.7,Crash\n0.4,0.2,parked\n", "end=crash", None),
+        ("speed,light,result\n0.8,0.7,FAILED\n0.4,0.2,PASSED\n", "result", None),
+    ],
+)
+def test_a_rule_names_the_outcome_in_another_tool_s_table(read, content, rule, margins):
+    dataset = read(content, outcome=[rule])
+    assert list(dataset.space) == ["speed", "light"]
+    assert list(dataset.tests["verdict"]) == ["fail", "pass"]
+    assert list(dataset.tests["margin"].dropna()) == pytest.approx(margins or [])
+
+
+@pytest.mark.parametrize(
+    ("content", "rules", "message"),
+    [
+        (OPENSBT, [], "--outcome Critical"),
+        (OPENSBT, ["critcal"], "has no 'critcal'"),
+        (OPENSBT, ["speed<fast"], "must be plain numbers"),
+        ("x,stopped\n1,1\n2,0\n", ["stopped"], "either of its values may mean a failure"),
+    ],
+)
+def test_an_outcome_is_never_guessed(read, content, rules, message):
+    with pytest.raises(InputError, match=message):
+        read(content, outcome=rules)
+
+
+def test_optuna_s_own_table_gives_its_parameters_and_its_crashes(read):
+    optuna = pytest.importorskip("optuna")
+
+    def gap(trial):
+        speed = trial.suggest_float("speed", 0, 1)
+        trial.suggest_categorical("coat", ["dark", "red"])
+        return float("nan") if trial.number == 3 else 0.5 - speed
+
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(0))
+    study.optimize(gap, 12)
+    dataset = read(study.trials_dataframe().to_csv(), outcome=["value"])
+    assert list(dataset.space) == ["params_coat", "params_speed"]
+    fast = sum(trial.params["speed"] > 0.5 for trial in study.trials if trial.number != 3)
+    assert (dataset.counts()["fail"], dataset.counts()["error"]) == (fast, 1)
+
+
+def test_a_column_that_counts_the_rows_is_no_feature_unless_it_is_named(read):
+    content = "n,x,margin\n" + "".join(f"{n},{n % 3},1\n" for n in range(1, 11))
+    assert list(read(content).space) == ["x"]
+    assert "counters or outputs and are left out: n" in read(content).notes[0]
+    assert list(read(content, ["n", "x"]).space) == ["n", "x"]
 
 
 def test_of_repeats_that_disagree_the_failure_counts(read):

@@ -63,6 +63,13 @@ def test_the_apostrophes_that_keep_formulas_out_of_results_are_no_part_of_a_valu
     assert proposals(file=tmp_path / "results.csv")[0].payload == ["a;-b"]
 
 
+def test_a_choice_is_no_total_and_no_comment(tmp_path):
+    (tmp_path / "list.csv").write_text("mode\n#1\nmin\nmax\n")
+    space = Space({"mode": Feature(choices=("min", "max", "#1"))})
+    listed = ListedSearch(space, np.random.default_rng(0), file=tmp_path / "list.csv")
+    assert [s.features["mode"] for s in listed.propose()] == ["#1", "min", "max"]
+
+
 def test_a_spreadsheets_csv_may_have_other_columns(tmp_path):
     path = tmp_path / "cases.csv"
     path.write_bytes('\ufeffid;SPEED;wait;sleeve;payload\r\n0;0,5;2;7;"[1]"\r\n\r\n'.encode())

@@ -30,3 +30,22 @@ def test_a_bad_entry_is_named_with_its_line(function_campaign, tmp_path):
     path.write_text(path.read_text() + search + "        - {x: 1}\n        - {x: 2}\n")
     with pytest.raises(cobot_test.InputError, match=r"yaml:13: search.settings.list.scenarios.1"):
         cobot_test.run(path, tmp_path / "out", workers=1)
+
+
+def test_a_list_reads_a_table_as_compare_does_and_notes_what_it_leaves_out(
+    function_campaign, tmp_path
+):
+    path = function_campaign(SUBJECT)
+    (tmp_path / "list.csv").write_text("Trials;;\n;;\nX;who;\n0,25;me;\n;you;7\nMean;;\n")
+    listed = {"search.strategy": "list", "search.settings.list.file": "list.csv"}
+    results = cobot_test.run(path, tmp_path / "out", overrides=listed, workers=1, report=False)
+    assert list(results.table.x) == [0.25, 0.5]
+    warnings = " ".join(results.summary["warnings"])
+    for part in (
+        "line 6 sums up",
+        "titles",
+        "column 3 has values",
+        "left out: who",
+        "'x' is empty",
+    ):
+        assert part in warnings

@@ -1,4 +1,4 @@
-"""Which columns of a CSV are features, and what its verdicts are."""
+"""Which columns of a CSV are features, labels and outcomes."""
 
 import re
 import unicodedata
@@ -8,11 +8,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cobot_test.analysis.csv_outcomes import (
+    VERDICTS,
+    column_of,
+    name_key,
+    no_outcome,
+    ruled_outcomes,
+    stated_verdicts,
+)
 from cobot_test.campaign.config import MAX_FEATURES
 from cobot_test.core.errors import InputError, suggest
 from cobot_test.core.features import LARGEST_INTEGER
 from cobot_test.formats.csv_escaping import from_cell
-from cobot_test.formats.numbers import MISSING, is_numeric
+from cobot_test.formats.numbers import is_numeric
 from cobot_test.formats.table import Table, read_table
 
 MAX_CHOICES = 100
@@ -21,38 +29,50 @@ _ROLES = ("id", "verdict", "margin", "mechanism", "strategy", "run", "duplicateo
 _NO_FEATURES = frozenset({*_ROLES, "fitness", "seconds", "simseconds", "reason", "unnamed0", ""})
 _OWN_TAIL = ("mechanism", "vacuous", "wallclock", "duplicateof", "reason")
 _BESIDE_OWN = _NO_FEATURES | {"payload", "scenariopayload"}
-_VERDICTS = {
-    **dict.fromkeys(("fail", "failed", "failure"), "fail"),
-    **dict.fromkeys(("falsefail", "falsefailure"), "false_fail"),
-    **dict.fromkeys(("pass", "passed"), "pass"),
-    "invalid": "invalid",
-    "error": "error",
-}
+_COUNTER = re.compile(
+    r"#|(row|trial|test|sample|scenario)?(index|idx|id|number|num|no|nr)|row|trial|iteration"
+)
+_OUTPUT = re.compile(
+    r"(fitness|objectives?|values|rho|robustness|user attrs|system attrs)(\b|\d).*|critical|value"
+)
+_INPUT_PREFIXES = ("params_", "point.")  # Optuna and VerifAI mark their inputs so
+_LEAST_COUNTED = 10  # rows, before a first column that counts them is taken for a counter
 
 
 def read_tests(
-    path: Path, features: Sequence[str] = ()
+    path: Path, features: Sequence[str] = (), outcome: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """The `features`, `tests` and `notes` of a ``Dataset``."""
-    table = read_table(
-        path, lambda cell: _key(cell) in ("verdict", "margin"), lambda cell: _key(cell) in _VERDICTS
-    )
-    if {"verdict", "margin"}.isdisjoint(map(_key, table.names)):
-        raise InputError(
-            f"{path}: no row names a 'verdict' or a 'margin' column. Add a header row with one of "
-            "them: a verdict is 'pass' or 'fail', and a margin is below 0 for a failure."
-        )
-    notes = list(table.notes)
+    """The `features`, `tests` and `notes` of a ``Dataset``.
+
+    The first rule in `outcome` whose column the file has replaces its verdicts and margins.
+    """
+    expected = {"verdict", "margin", *map(column_of, outcome)}
+    table = read_table(path, lambda c: name_key(c) in expected, lambda c: name_key(c) in VERDICTS)
+    notes, keys = list(table.notes), list(map(name_key, table.names))
+    rule = next((rule for rule in outcome if column_of(rule) in keys), None)
     own = _own_features(table, bool(features), notes)
     roles = _roles(table, own)
-    columns = _feature_columns(table, features, own, notes)
+    if rule is None and not {"verdict", "margin"} & roles.keys():
+        raise no_outcome(table, outcome)
+    if rule is None and outcome:
+        notes.append(f"{path.name} has no column that --outcome names, so its own are used.")
+    result = roles.get("margin") if rule is None else keys.index(column_of(rule))
+    columns = _feature_columns(table, features, own, result, notes)
     numeric = [c for c in columns if is_numeric(table.columns[c])]
     if own:  # choices may mix words with numbers, and a number that we wrote is plain
         numeric = [c for c in numeric if _all_plain(table.columns[c])]
-    read = [*numeric, *([roles["margin"]] if "margin" in roles else [])]
+    read = list(numeric)
+    if result is not None and (rule is None or is_numeric(table.columns[result])):
+        read.append(result)
     remedy = "Correct it, or name the columns to use with --features."
-    numbers = dict(zip(read, map(pd.Series, table.numbers(read, remedy)), strict=True))
-    margin = numbers.get(roles.get("margin", -1), pd.Series(np.nan, range(len(table.lines))))
+    numbers: dict[int | None, pd.Series] = dict(
+        zip(read, map(pd.Series, table.numbers(read, remedy)), strict=True)
+    )
+    if rule is not None and result is not None:
+        verdicts, margin = ruled_outcomes(table, result, rule, numbers.get(result), notes)
+    else:
+        margin = numbers.get(result, pd.Series(np.nan, range(len(table.lines))))
+        verdicts = stated_verdicts(table, roles.get("verdict"), margin, notes)
     values = pd.DataFrame(
         {
             table.names[c]: _quantity(table, c, numbers[c]) if c in numeric else _choice(table, c)
@@ -62,7 +82,7 @@ def read_tests(
     tests = pd.DataFrame(
         {
             "id": _ids(table, roles.get("id")),
-            "verdict": _verdicts(table, roles, margin, notes),
+            "verdict": verdicts,
             "margin": margin.where(np.isfinite(margin)),
             "mechanism": _cells(table, roles["mechanism"]) if "mechanism" in roles else "",
             "strategy": _labels(table, roles.get("strategy"), path.stem),
@@ -81,12 +101,12 @@ def read_tests(
 
 def choose_features(wanted: Sequence[str], known: Sequence[str], place: str) -> list[str]:
     """The names in `wanted`, spelt as in `known`."""
-    by_key = {_key(name): name for name in known}
+    by_key = {name_key(name): name for name in known}
     chosen = []
     for name in wanted:
-        if name not in known and _key(name) not in by_key:
+        if name not in known and name_key(name) not in by_key:
             raise InputError(f"--features: {place} has no '{name}'. {suggest(name, known)}")
-        chosen.append(name if name in known else by_key[_key(name)])
+        chosen.append(name if name in known else by_key[name_key(name)])
     return list(dict.fromkeys(chosen))
 
 
@@ -94,14 +114,9 @@ def _cells(table: Table, column: int) -> pd.Series:
     return pd.Series(table.columns[column], dtype=object)
 
 
-def _key(text: str) -> str:
-    """A name without its letter case, its separators, or a unit in brackets."""
-    return re.sub(r"[(\[].*[)\]]$|[\W_]", "", text.casefold()) or text
-
-
 def _own_features(table: Table, named: bool, notes: list[str]) -> Sequence[int]:
     """Where the features are, if this is a ``results.csv``. Its later columns are measures."""
-    keys = [_key(name) for name in table.names]
+    keys = [name_key(name) for name in table.names]
     if not {"id", "verdict", "margin", *_OWN_TAIL} <= set(keys):
         return ()
     first, verdict, tail = (keys.index(key) for key in ("id", "verdict", _OWN_TAIL[0]))
@@ -123,7 +138,7 @@ def _own_features(table: Table, named: bool, notes: list[str]) -> Sequence[int]:
 
 def _roles(table: Table, own: Sequence[int]) -> dict[str, int]:
     roles: dict[str, int] = {}
-    for column, key in enumerate(map(_key, table.names)):
+    for column, key in enumerate(map(name_key, table.names)):
         if key in _ROLES and column not in own:
             if key in roles:
                 raise InputError(
@@ -135,7 +150,7 @@ def _roles(table: Table, own: Sequence[int]) -> dict[str, int]:
 
 
 def _feature_columns(
-    table: Table, wanted: Sequence[str], own: Sequence[int], notes: list[str]
+    table: Table, wanted: Sequence[str], own: Sequence[int], result: int | None, notes: list[str]
 ) -> list[int]:
     if wanted:
         chosen = choose_features(wanted, [name for name in table.names if name], str(table.path))
@@ -143,13 +158,7 @@ def _feature_columns(
     elif own:
         columns = list(own)
     else:
-        others = [c for c, name in enumerate(table.names) if _key(name) not in _NO_FEATURES]
-        columns = [c for c in others if is_numeric(table.columns[c])]
-        if left := [table.names[c] for c in others if c not in columns]:
-            notes.append(
-                f"{table.path.name}: these columns hold no numbers and are left out: "
-                f"{', '.join(left)}. To use one as a choice, list every feature with --features."
-            )
+        columns = _inputs(table, result, notes)
     if not 1 <= len(columns) <= MAX_FEATURES:
         raise InputError(
             f"{table.path}: found {len(columns)} feature columns. "
@@ -159,6 +168,40 @@ def _feature_columns(
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"{table.path}: two columns are named '{twice}'. Rename one.")
     return columns
+
+
+def _inputs(table: Table, result: int | None, notes: list[str]) -> list[int]:
+    """The columns of another tool's table that set a test up, as far as their names tell."""
+    others = [
+        c
+        for c, name in enumerate(table.names)
+        if name_key(name) not in _NO_FEATURES and c != result
+    ]
+    marked = [c for c in others if table.names[c].lower().startswith(_INPUT_PREFIXES)]
+    inputs = marked or [c for c in others if not _is_counter_or_output(table, c)]
+    columns = marked or [c for c in inputs if is_numeric(table.columns[c])]
+    for left, why in (
+        ([c for c in inputs if c not in columns], "hold no numbers"),
+        ([c for c in others if c not in inputs], "look like counters or outputs"),
+    ):
+        if left:
+            notes.append(
+                f"{table.path.name}: these columns {why} and are left out: "
+                f"{', '.join(table.names[c] for c in left)}. To use one, list every feature with "
+                "--features."
+            )
+    return columns
+
+
+def _is_counter_or_output(table: Table, column: int) -> bool:
+    name, cells = table.names[column], list(table.columns[column])
+    counts = (
+        column == 0
+        and len(cells) >= _LEAST_COUNTED
+        and any(cells == [str(start + row) for row in range(len(cells))] for start in (0, 1))
+    )
+    words = name.casefold().replace("_", " ")
+    return bool(counts or _COUNTER.fullmatch(name_key(name)) or _OUTPUT.fullmatch(words))
 
 
 def _all_plain(cells: Sequence[str]) -> bool:
@@ -213,43 +256,3 @@ def _ids(table: Table, column: int | None) -> pd.Series:
     cells = _cells(table, column)
     whole = all(re.fullmatch(r"[0-9]{1,15}(\.0)?", cell) for cell in cells)
     return cells.astype(float).astype(int) if whole else cells
-
-
-def _verdicts(
-    table: Table, roles: dict[str, int], margin: pd.Series, notes: list[str]
-) -> pd.Series:
-    by_margin = np.select([margin < 0, margin >= 0], ["fail", "pass"], "")
-    verdicts = pd.Series(by_margin, margin.index, object)
-    rounded = (margin == 0) & np.signbit(margin)
-    if "verdict" in roles:
-        cells = _cells(table, roles["verdict"])
-        meaning = {
-            cell: "" if cell.lower() in MISSING else _VERDICTS.get(_key(cell))
-            for cell in cells.unique()
-        }
-        stated = cells.map(meaning)
-        if stated.isna().any():
-            remedy = ". Use one of: fail, false_fail, pass, invalid, error."
-            raise table.complain(roles["verdict"], stated.isna().idxmax(), remedy)
-        hidden = ~stated.isin(["fail", ""]) & (margin < 0)
-        if hidden.any():
-            notes.append(
-                f"{table.path.name}: {hidden.sum()} rows have a margin below 0 but no 'fail' "
-                f"verdict, the first on line {table.lines[hidden.idxmax()]}. Their verdicts "
-                "are used."
-            )
-        verdicts = stated.where(stated != "", verdicts)
-        rounded &= stated == ""
-    if rounded.any():
-        notes.append(
-            f"{table.path.name}: {rounded.sum()} rows have a margin of -0 and count as passes, the "
-            f"first on line {table.lines[rounded.idxmax()]}. If they are rounded failures, "
-            "export more digits."
-        )
-    unknown = verdicts == ""
-    if unknown.any():
-        notes.append(
-            f"{table.path.name}: {unknown.sum()} rows have neither verdict nor margin and count "
-            f"as errors, the first on line {table.lines[unknown.idxmax()]}."
-        )
-    return verdicts.where(~unknown, "error")

@@ -49,14 +49,19 @@ class Dataset:
     failure_features: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], features: Sequence[str] = ()) -> "Dataset":
-        """Reads a result folder or a CSV. `features`, if given, are the only ones used."""
+    def load(
+        cls, path: str | os.PathLike[str], features: Sequence[str] = (), outcome: Sequence[str] = ()
+    ) -> "Dataset":
+        """Reads a result folder or a CSV. `features`, if given, are the only ones used.
+
+        `outcome` names the column of a CSV that tells failures from passes, as ``--outcome`` does.
+        """
         path = user_path(path)
         if is_folder(path):
             return cls.from_results(Results.load(path), features)
         if not path.exists():
             raise InputError(f"{path} does not exist. Give a result folder or a CSV file.")
-        return cls.from_csv(path, features)
+        return cls.from_csv(path, features, outcome)
 
     @classmethod
     def from_results(cls, results: Results, features: Sequence[str] = ()) -> "Dataset":
@@ -90,8 +95,10 @@ class Dataset:
         return cls(campaign["name"], space, table, pd.DataFrame(tests), failure_features=spans)
 
     @classmethod
-    def from_csv(cls, path: Path, features: Sequence[str] = ()) -> "Dataset":
-        table, tests, notes = read_tests(path, features)
+    def from_csv(
+        cls, path: Path, features: Sequence[str] = (), outcome: Sequence[str] = ()
+    ) -> "Dataset":
+        table, tests, notes = read_tests(path, features, outcome)
         space = Space({name: _observed(table[name]) for name in table})
         return cls(path.stem, space, table, tests, tuple(notes))
 

@@ -22,7 +22,11 @@ MAX_DEPTH = 3  # of result folders below a folder that is given
 Setup = dict[str, object]  # by dotted key
 
 
-def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] = ()) -> Dataset:
+def load_runs(
+    paths: Sequence[str | os.PathLike[str]],
+    features: Sequence[str] = (),
+    outcome: Sequence[str] = (),
+) -> Dataset:
     """Every test at `paths`. No two sources share a run, and each source is read once."""
     found = {s.resolve(): s for path in paths for s in _sources(user_path(path))}
     parts: dict[Path, Dataset] = {}
@@ -30,7 +34,7 @@ def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] =
     notes = []
     for source in found.values():
         if not is_folder(source):
-            parts[source] = Dataset.load(source, features)
+            parts[source] = Dataset.load(source, features, outcome)
         elif (results := Results.load(source)).rows:
             parts[source] = Dataset.from_results(results, features)
             campaigns[source] = results.meta
@@ -38,6 +42,8 @@ def load_runs(paths: Sequence[str | os.PathLike[str]], features: Sequence[str] =
             notes.append(f"{source} holds no test yet and is left out.")
     if not parts:
         raise InputError(f"{paths[0]} holds no test yet. Run the campaign first.")
+    if outcome and len(campaigns) == len(parts):
+        raise InputError("--outcome names a column of a CSV, and none is given. Remove it.")
     notes += dict.fromkeys(
         f"Preflight '{check['name']}' failed: {check['problem']}"
         for meta in campaigns.values()

@@ -23,7 +23,7 @@ from cobot_test.formats.files import user_path
 from cobot_test.formats.yaml_file import Document, Key, parse_yaml, read_yaml
 from cobot_test.search.context import Context
 from cobot_test.search.strategy import STRATEGIES, Strategy, hash_files, with_files_found
-from cobot_test.subjects.abilities import HasObjectives
+from cobot_test.subjects.abilities import DescribesPayloads, HasObjectives
 from cobot_test.usercode.options import check_options
 from cobot_test.usercode.trust import announce
 from cobot_test.usercode.user_files import UserFiles
@@ -114,7 +114,12 @@ class Plan:
         def possible(scenario: Scenario) -> bool:
             return not (campaign.limits.refusal(scenario) or campaign.subject.rule_out(scenario))
 
-        return Context(possible, campaign.nominal, campaign.subject, self.user_files)
+        def described(scenario: Scenario) -> Scenario:
+            if isinstance(campaign.subject, DescribesPayloads):
+                return campaign.subject.described(scenario, campaign.space)
+            return scenario
+
+        return Context(possible, campaign.nominal, campaign.subject, self.user_files, described)
 
     def _strategy(self) -> tuple[Any, dict[str, Any]]:
         search = self.campaign.search

@@ -17,6 +17,18 @@ Paper = Annotated[
     bool,
     Option("--paper", help="The published procedure: repeats count, no scaling, eps 0.5."),
 ]
+Features = Annotated[
+    list[str] | None,
+    Option(metavar="A,B", help="The features to use.", show_default="a CSV's numeric columns"),
+]
+OutcomeRules = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COLUMN",
+        help="A CSV's column of verdicts, flags or margins, or which rows fail, as in 'value<0.5'.",
+        show_default="verdict or margin",
+    ),
+]
 
 
 def split_names(lists: Sequence[str] | None) -> list[str]:

@@ -198,6 +198,13 @@ class Feature(Settings):
             return self.choices[self.choices.index(value)]
         return float(value) if self.type == "float" else int(value)
 
+    def nearest(self, number: float) -> Value:
+        """The value of a numeric feature that is nearest to a number."""
+        if self.choices is not None:
+            return min(self.choices, key=lambda choice: abs(choice - number))
+        number = min(max(number, self.bounds[0]), self.bounds[1])
+        return round(number) if self.type == "int" else float(number)
+
     def decode(self, unit: float) -> Value:
         """The value at a position in 0..1. Discrete values get equal shares, bounds included."""
         low, high = self.bounds

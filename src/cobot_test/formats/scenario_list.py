@@ -89,9 +89,7 @@ def _csv_items(path: Path, space: Space) -> tuple[dict[str, Any], list[str]]:
     names = [spelt_as(name, known) for name in table.names]
     # A table with every feature may have other columns, as results.csv does: none is a misspelling.
     unused = [name for name in names if name not in known] if set(space) <= set(names) else []
-    used = [
-        c for c, name in enumerate(names) if name not in unused and (name or any(table.columns[c]))
-    ]
+    used = [c for c, name in enumerate(names) if name and name not in unused]
     columns: dict[str, list[Any]] = {
         names[c]: [from_cell(x) or None for x in table.columns[c]] for c in used
     }

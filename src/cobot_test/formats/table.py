@@ -105,6 +105,7 @@ def read_table(
     text = text.replace("\u00a0", " ")
     start, delimiter, names = _find_header(path, text, is_name)
     rows: dict[int, list[str]] = {}
+    remarks: list[int] = []
     for line, row in _rows(path, text, delimiter):
         if line < start and _holds_values(row, is_value):
             raise InputError(
@@ -112,7 +113,9 @@ def read_table(
                 f"line {start}. Keep one table in the file, with its names first."
             )
         comment = row[0].startswith(("#", "```")) and not any(row[1:]) and not is_value(row[0])
-        if line > start and row != names and not comment:
+        if line < start or (line > start and comment):
+            remarks += [] if row[0].startswith(("sep=", "```")) else [line]
+        elif row != names:
             rows[line] = row
         if len(rows) * len(names) > MAX_VALUES:
             raise InputError(
@@ -122,20 +125,32 @@ def read_table(
         raise InputError(f"{path}:{start}: no row follows the column names. Add at least one.")
     _refuse_wide_rows(path, rows, len(names), delimiter)
     notes = [
-        f"{path.name}: line {line} sums up the others and is left out."
+        f"line {line} sums up the others and is left out."
         for line in _remove_totals(rows, is_value)
     ]
-    named = max(column for column, name in enumerate(names, 1) if name)
-    if short := [line for line, row in rows.items() if len(row) < named]:
-        notes.append(
-            f"{path.name}: {len(short)} rows have fewer values than there are columns, the first "
-            f"on line {short[0]}. Their last columns are taken to be empty. If another value is "
-            "missing, those after it are misread."
-        )
+    if remarks:
+        notes.append(f"titles and comments are left out, the first on line {remarks[0]}.")
     columns: list[Sequence[str]] = [
         [row[c] if c < len(row) else "" for row in rows.values()] for c in range(len(names))
     ]
+    notes = [f"{path.name}: {note}" for note in (*notes, *_gaps(names, rows, columns))]
     return Table(path, delimiter, list(map(from_cell, names)), columns, list(rows), tuple(notes))
+
+
+def _gaps(
+    names: list[str], rows: dict[int, list[str]], columns: list[Sequence[str]]
+) -> Iterator[str]:
+    """Notes on short rows and on nameless columns, other than a data frame's index."""
+    named = max(column for column, name in enumerate(names, 1) if name)
+    if short := [line for line, row in rows.items() if len(row) < named]:
+        yield (
+            f"{len(short)} rows have fewer values than there are columns, the first on line "
+            f"{short[0]}. Their last columns are taken to be empty. If another value is missing, "
+            "those after it are misread."
+        )
+    for column in range(1, len(names)):
+        if not names[column] and any(columns[column]):
+            yield f"column {column + 1} has values but no name, and is left out."
 
 
 def _find_header(path: Path, text: str, is_name: Recognise) -> tuple[int, str, list[str]]:

@@ -25,9 +25,11 @@ class Context:
         possible: whether a scenario meets the constraints and the subject's own rules.
         subject: the campaign's ``subject`` section.
         user_files: where the user's files and modules are found.
+        described: a scenario with the features that its payload replaces set to describe it.
     """
 
     possible: Callable[[Scenario], bool]
     nominal: Scenario
     subject: Settings
     user_files: UserFiles
+    described: Callable[[Scenario], Scenario] = lambda scenario: scenario

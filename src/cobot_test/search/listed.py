@@ -1,6 +1,6 @@
 """The ``list`` strategy: scenarios that were chosen beforehand, run in their order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from cobot_test.core.outcome import Trial
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Count
 from cobot_test.formats.scenario_list import parse_entry, read_scenarios
+from cobot_test.search.context import Context
 from cobot_test.search.sampling import BATCH
 
 Fill = Literal["nominal", "random", "nominal_first"]
@@ -49,13 +50,17 @@ class ListedSearch:
         if not self._listed:
             key = "scenarios" if file is None else "file"
             raise SettingError((key,), "the list is empty. Give at least one scenario.")
+        self._described: Callable[[Scenario], Scenario] = lambda scenario: scenario
         self._next = 0
         self._nominal_rounds = {"nominal": rounds, "nominal_first": 1, "random": 0}[fill]
         self.list_length = rounds * len(self._listed)
 
+    def attach(self, context: Context) -> None:
+        self._described = context.described
+
     def propose(self) -> list[Scenario]:
         start, self._next = self._next, min(self._next + BATCH, self.list_length)
-        return [self._filled(i) for i in range(start, self._next)]
+        return [self._described(self._filled(i)) for i in range(start, self._next)]
 
     def observe(self, trials: Sequence[Trial]) -> None:
         pass

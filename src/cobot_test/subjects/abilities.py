@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
+from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.usercode.user_files import UserFiles
@@ -71,6 +72,12 @@ class Explains(Protocol):
 class Shrinks(Protocol):
     def simpler(self, scenario: Scenario) -> Iterable[Scenario]:
         """Scenarios like this one with a smaller payload, the smallest first."""
+
+
+@runtime_checkable
+class DescribesPayloads(Protocol):
+    def described(self, scenario: Scenario, space: Space) -> Scenario:
+        """The same test, in which the features that its payload replaces describe that payload."""
 
 
 @runtime_checkable

@@ -47,6 +47,7 @@ def analyze(
     budget: int | None = None,
     paper: bool = False,
     features: Sequence[str] = (),
+    outcome: str | Sequence[str] = (),
     seed: int = 0,
     workers: int | None = None,
 ) -> dict[str, Any]:
@@ -62,6 +63,7 @@ def analyze(
         budget: simulations for causes; by default the campaign's ``causes.budget``.
         paper: whether clusters and LIME follow the published procedure.
         features: the only features for clusters and LIME to use.
+        outcome: the column of a CSV that tells failures from passes, as for ``--outcome``.
         seed: of LIME and of sampling. Experiments use the campaign's own.
     """
     for name, value in (("budget", budget), ("seed", seed)):
@@ -73,7 +75,7 @@ def analyze(
     if out is not None and out.suffix.lower() not in (".html", ".htm"):
         out = out / REPORT
     if not is_folder(source):
-        dataset = Dataset.load(source, features)
+        dataset = Dataset.load(source, features, [outcome] if isinstance(outcome, str) else outcome)
         if budget:
             raise InputError(f"--budget: {source} is no result folder, so nothing can be run.")
         summary, found = imported_summary(dataset), diversity(dataset, paper=paper, seed=seed)
@@ -82,6 +84,8 @@ def analyze(
         return {**summary, "diversity": found.to_json(points=False), "report": str(out)}
     with closing(Store(source)) as store:
         results, films = Results.of(store), store.films()
+    if outcome:
+        raise InputError(f"--outcome names a column of a CSV, and {source} is none. Remove it.")
     Dataset.from_results(results, features)  # a misspelt name must not cost simulations
     budget = _allowed(results, films, budget)
     with ExitStack() as held:

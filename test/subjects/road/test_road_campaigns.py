@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
@@ -117,6 +118,29 @@ def test_exported_tests_run_again_to_the_same_outcomes(tmp_path, wet):
     cause = again.summary["causes"][0]
     worst = again.row(again.summary["worst"]["id"]).scenario.payload
     assert len(cause["payload"]["road_points"]) < len(worst["road_points"])
+
+
+def test_a_folder_of_roads_is_read_whatever_its_files_are_called(tmp_path):
+    road = '{"road_points": [[20, 20], [60, 30], [100, 60]]}'
+    for name in ("0-test.json", "1-test.JSON", "test.0001.json"):
+        (tmp_path / name).write_text(road)
+    (tmp_path / "settings.json").write_text('{"map_size": 200}')
+    said = " ".join(CliRunner().invoke(app, ["roads", "validate", str(tmp_path)]).output.split())
+    assert "Valid: 3 of 3" in said
+    assert "left out: settings.json" in said
+
+
+def test_the_features_of_a_road_of_points_describe_its_bend(tmp_path):
+    """Two straights of 40 m, joined by a left half circle whose radius is 25 m."""
+    angles = np.linspace(0, np.pi, 13)
+    bend = np.column_stack([100 + 25 * np.sin(angles), 75 - 25 * np.cos(angles)]).tolist()
+    points = [*([x, 50] for x in range(60, 100, 8)), *bend, *([x, 100] for x in range(92, 59, -8))]
+    listed = {"search.settings.list.scenarios": [{"payload": {"road_points": points}}]}
+    [row] = run(tmp_path, "lane_keeping", 1, {**WET, "search.strategy": "list", **listed}).rows
+    features = row.scenario.features
+    curves = [features[f"curve_{n}"] for n in (1, 3, 4, 6)]
+    assert curves == pytest.approx([0, 1 / 25, 1 / 25, 0], abs=0.008)
+    assert features["length_1"] == pytest.approx((80 + 25 * np.pi) / 6, abs=0.5)
 
 
 def test_a_folder_is_scored_without_its_code(wet):

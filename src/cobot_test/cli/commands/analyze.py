@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from cobot_test.cli import options, output
-from cobot_test.cli.comparison import Paper, split_names
+from cobot_test.cli.comparison import Features, OutcomeRules, Paper, split_names
 from cobot_test.formats.percent import percent
 from cobot_test.report import text
 
@@ -35,10 +35,8 @@ def analyze(
         ),
     ] = None,
     paper: Paper = False,
-    features: Annotated[
-        list[str] | None,
-        Option(metavar="A,B", help="The features to use.", show_default="a CSV's numeric columns"),
-    ] = None,
+    features: Features = None,
+    outcome: OutcomeRules = None,
     seed: Annotated[int, Option(min=0, help="The seed of LIME and of sampling.")] = 0,
     workers: options.Workers = None,
     as_json: options.Json = False,
@@ -49,7 +47,14 @@ def analyze(
         from cobot_test.workflows import analyze as api
 
         analysis = api.analyze(
-            source, out, budget=budget, paper=paper, features=names, seed=seed, workers=workers
+            source,
+            out,
+            budget=budget,
+            paper=paper,
+            features=names,
+            outcome=outcome or (),
+            seed=seed,
+            workers=workers,
         )
     if as_json:
         output.print_json(analysis)

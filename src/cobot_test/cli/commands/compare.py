@@ -7,7 +7,7 @@ from typing import Annotated, cast
 from typer import Argument, Option
 
 from cobot_test.cli import options, output
-from cobot_test.cli.comparison import Paper, print_comparison, split_names
+from cobot_test.cli.comparison import Features, OutcomeRules, Paper, print_comparison, split_names
 
 QUESTION = "Explain"
 
@@ -23,10 +23,8 @@ def compare(
         Argument(metavar="DIR|CSV...", help="Result folders, study folders or any tool's CSVs."),
     ],
     paper: Paper = False,
-    features: Annotated[
-        list[str] | None,
-        Option(metavar="A,B", help="The features to use.", show_default="a CSV's numeric columns"),
-    ] = None,
+    features: Features = None,
+    outcome: OutcomeRules = None,
     seed: Annotated[int, Option(min=0, help="The seed of LIME, of UMAP and of sampling.")] = 0,
     embedding: Annotated[
         Embedding | None,
@@ -43,7 +41,7 @@ def compare(
         from cobot_test.analysis import comparison, score
         from cobot_test.analysis.runs import load_runs
 
-        dataset = load_runs(sources, split_names(features))
+        dataset = load_runs(sources, split_names(features), outcome or ())
         plane = cast("score.Embedding | None", embedding and embedding.value)
         found = comparison.compare(dataset, paper=paper, seed=seed, embedding=plane)
     if as_json:

@@ -20,7 +20,7 @@ roads = typer.Typer(
 )
 Roads = Annotated[
     Path,
-    Argument(metavar="FILE|DIR", help="One road, a list of them, or a folder of test files."),
+    Argument(metavar="FILE|DIR", help="One road, a list of them, or a folder of such files."),
 ]
 
 

@@ -84,10 +84,11 @@ def road_of(scenario: Scenario, map_size: float) -> Road | str:
     return build_road(points, map_size)
 
 
-def sections_along(road: Road) -> list[tuple[float, float]]:
-    """Any road as sections of about the usual length, each as sharp as its sharpest place."""
-    count = max(round(road.length / DEFAULT_LENGTH), 1)
-    parts = np.array_split(road.curvatures, count)
+def sections_along(road: Road, count: int = 0) -> list[tuple[float, float]]:
+    """Any road as equal sections, by default of the usual length, each at its sharpest."""
+    count = count or max(round(road.length / DEFAULT_LENGTH), 1)
+    repeats = math.ceil(count / len(road.curvatures))  # no section may be empty
+    parts = np.array_split(np.repeat(road.curvatures, repeats), count)
     return [(float(part[np.abs(part).argmax()]), road.length / count) for part in parts]
 
 

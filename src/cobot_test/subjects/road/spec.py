@@ -106,6 +106,19 @@ class RoadSpec(SubjectSpec, RoadSettings):
         conditions = self.conditions_of(scenario)
         return shape.describe_shape(sections, conditions["speed_limit"], conditions["grip"])
 
+    def described(self, scenario: Scenario, space: Space) -> Scenario:
+        """A road of points gets the sections that are nearest to it within the features' ranges."""
+        count = len(shape.sections_of(scenario.features))
+        road = shape.road_of(scenario, self.map_size)
+        if scenario.payload is None or isinstance(road, str) or not count:
+            return scenario
+        values = {}
+        for number, section in enumerate(shape.sections_along(road, count), 1):
+            for key, value in zip(SECTION_LIMITS, section, strict=True):
+                if (name := f"{key}_{number}") in space:
+                    values[name] = space[name].nearest(round(value, 4))
+        return scenario.replace(values)
+
     def simpler(self, scenario: Scenario) -> Iterator[Scenario]:
         for points in shape.fewer_points(shape.points_of(scenario, self.map_size)):
             shorter = Scenario(scenario.features, {"road_points": points})

@@ -56,6 +56,7 @@ class CompetitionSearch:
         except InputError as error:
             raise SettingError(("call",), str(error)) from None
         self._nominal, self._folders = context.nominal, context.user_files.folders
+        self._described = context.described
         size = context.subject.map_size
         self._map_size = int(size) if size.is_integer() else size  # generators pass it to randint
 
@@ -90,7 +91,9 @@ class CompetitionSearch:
             raise InputError(
                 f"the generator '{self._call}' broke: {answer}. Mend it; what was recorded is kept."
             )
-        return [] if answer is None else [Scenario(self._nominal.features, {"road_points": answer})]
+        if answer is None:
+            return []
+        return [self._described(Scenario(self._nominal.features, {"road_points": answer}))]
 
     def observe(self, trials: Sequence[Trial]) -> None:
         self._send(result_of(trials[0].outcome))

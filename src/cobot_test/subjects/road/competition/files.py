@@ -1,6 +1,7 @@
 """The competition's test files, such as ``test.0001.json``."""
 
 import json
+import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,12 +12,15 @@ import numpy as np
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.settings import fold
 from cobot_test.formats.files import parse_json, read_text
 from cobot_test.subjects.road.competition.records import Record, result_of
 from cobot_test.subjects.road.diagnosis import direction_coverage
 from cobot_test.subjects.road.geometry import Road
 from cobot_test.subjects.road.shape import read_points
 from cobot_test.subjects.road.validity import MESSAGES, build_road
+
+log = logging.getLogger(__name__)
 
 PATTERN = "test.*.json"
 
@@ -26,18 +30,35 @@ def name_of(id_: int) -> str:
 
 
 def read_roads(path: Path) -> dict[str, Array]:
-    """The points of each road in a file, or in a folder's test files, under its place."""
-    if path.is_dir():
-        files = sorted(path.glob(PATTERN), key=lambda f: (len(re.sub(r"\D", "", f.name)), f.name))
-        if not files:
-            raise InputError(f"{path} holds no file named like {name_of(1)}. Give a file of roads.")
-        return {place: points for file in files for place, points in _read_file(file).items()}
-    return _read_file(path)
+    """The points of each road in a file, or in a folder's JSON files, under its place.
+
+    A folder's files that hold no road, such as a run's settings, are left out with a warning.
+    """
+    if not path.is_dir():
+        return _roads_in(path, parse_json(read_text(path), path))
+    roads: dict[str, Array] = {}
+    left_out = sorted(f"{folder.name}/" for folder in path.iterdir() if folder.is_dir())
+    files = [file for file in path.iterdir() if file.suffix.lower() == ".json" and file.is_file()]
+    for file in sorted(files, key=lambda f: (len(re.sub(r"\D", "", f.name)), f.name)):
+        content = parse_json(read_text(file), file)
+        if file.match(PATTERN) or "road_points" in fold(content) or _is_bare(content):
+            roads |= _roads_in(file, content)
+        else:
+            left_out.append(file.name)
+    if not roads:
+        raise InputError(f"{path} holds no JSON file with road_points. Give a file of roads.")
+    if left_out:
+        log.warning("These are no files of roads, and are left out: %s.", ", ".join(left_out))
+    return roads
 
 
-def _read_file(path: Path) -> dict[str, Array]:
-    content = parse_json(read_text(path), path)
-    if isinstance(content, list) and content and isinstance(content[0], list):
+def _is_bare(content: Any) -> bool:
+    """Whether this is a list of points, without a key."""
+    return isinstance(content, list) and bool(content) and isinstance(content[0], list)
+
+
+def _roads_in(path: Path, content: Any) -> dict[str, Array]:
+    if _is_bare(content):
         content = {"road_points": content}
     items = {str(path): content}
     if isinstance(content, list):
