@@ -145,6 +145,9 @@ def test_yolox_takes_bgr_bytes_in_a_corner_and_may_leave_its_boxes_undecoded(dec
     assert_finds(Network(model, preset="yolox"), (*BOX, 0.4))
     assert model.given[:, 0, 0] == pytest.approx(FRAME[:2, :2, ::-1].mean(axis=(0, 1)), abs=0.51)
     assert np.allclose(model.given[:, 48:], 114)
+    chair = (24, 24, 8, 25) if decoded else (-0.5, 0.5, np.log(0.5), np.log(1.6))
+    model.outputs[0][0, second_level + 1, :7] = *chair, 0.9, 0.1, 0.9
+    assert_finds(Network(model, preset="yolox"))
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2, 3), (2, 0, 3, 1)])

@@ -26,7 +26,7 @@ from cobot_test.models.settings import ModelOutput
 
 PADDING = -1  # the score of an unused row, in outputs of a fixed length
 LOWEST, LOWEST_MASK = 0.001, 0.01  # scores below which nothing is marked on a grid
-MOST_PEOPLE = 300  # after suppression
+MOST_BOXES = 3000  # the best, which are compared with each other
 STRIDES = ((8, 16, 32), (8, 16, 32, 64))
 
 
@@ -80,12 +80,13 @@ class BoxDecoder(Decoder):
         if self._count is not None:  # the rows beyond it are left over from earlier frames
             rows = rows[: max(0, int(outputs[self._count].item()))]
         end = rows.shape[1] - points * numbers - len(patterns)
-        scores = self._person_scores(rows[:, 4 : max(end, 4)], outputs[self.tensor])
+        scores, human = self._row_scores(rows[:, 4 : max(end, 4)], outputs[self.tensor])
         corners = self._corners(rows[:, :4], placement.whole)
         if not (np.isfinite(corners).all() and np.isfinite(scores).all()):
             raise ValueError("the model's output is not a number")
         people = []
-        for row in self._kept(corners, scores, threshold):
+        rivals = scores if self.declared.across_classes else scores * human
+        for row in (row for row in self._kept(corners, rivals, threshold) if human[row]):
             box = placement.to_frame(corners[row].reshape(2, 2)).ravel()
             person = Sighting(tuple(box.tolist()), float(scores[row]))
             if points:
@@ -121,28 +122,39 @@ class BoxDecoder(Decoder):
         rows = (output if output.ndim == 2 else output[0]).astype(np.float32, copy=False)
         return rows.T if self.channels_first else rows
 
-    def _person_scores(self, columns: NDArray[Any], output: NDArray[Any]) -> NDArray[Any]:
-        if self.declared.meaning == "boxes":
+    def _row_scores(
+        self, columns: NDArray[Any], output: NDArray[Any]
+    ) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        """Each row's score, and whether it is that of a person."""
+        declared = self.declared
+        if declared.meaning == "boxes":
             if columns.shape[1] not in (1, 2):
                 raise misfit(output, "rows of 4 coordinates, a score and perhaps a class")
-            scores = self._scored(columns, 0)
-            return scores * self.is_person(columns[:, 1]) if columns.shape[1] > 1 else scores
-        classes = columns[:, 1:] if self.declared.objectness else columns
+            scores = self._activated(columns[:, :1])[:, 0]
+            scores = scores * self.is_person(columns[:, 1]) if columns.shape[1] > 1 else scores
+            return scores, np.ones(len(scores), bool)
+        classes = columns[:, 1:] if declared.objectness else columns
         if not classes.shape[1]:
             raise misfit(output, "rows of 4 coordinates and a score for each class")
         person = self.person(classes.shape[1])
-        scores = self._scored(classes, person)
-        if self.declared.objectness:
-            scores = scores * self._scored(columns, 0)
-        if self.declared.best_class:
-            rivals = classes[:, :-1] if self.declared.activation == "softmax" else classes
-            scores = scores * (rivals.argmax(axis=1) == person)
-        return scores
+        chosen = np.full(len(classes), person)
+        if declared.best_class or declared.across_classes:
+            chosen = (classes[:, :-1] if declared.activation == "softmax" else classes).argmax(
+                axis=1
+            )
+        at = np.arange(len(classes)), chosen
+        scores = (
+            softmax(classes)[at]
+            if declared.activation == "softmax"
+            else self._activated(classes[at])
+        )
+        if declared.objectness:
+            scores = scores * self._activated(columns[:, 0])
+        return scores, chosen == person
 
-    def _scored(self, by_class: NDArray[Any], person: int) -> NDArray[Any]:
-        scores = by_class[:, person]
-        if activation := self.declared.activation:
-            return softmax(by_class)[:, person] if activation == "softmax" else sigmoid(scores)
+    def _activated(self, scores: NDArray[Any]) -> NDArray[Any]:
+        if self.declared.activation:
+            return sigmoid(scores)
         # Logits on an empty frame are all negative, and would pass for "nobody there".
         if ((scores < -SLACK) & (scores != PADDING)).any():
             raise refusal(
@@ -191,9 +203,10 @@ class BoxDecoder(Decoder):
         rows = rows[np.argsort(-scores[rows], kind="stable")]
         if self.declared.overlap is None or not len(rows):
             return rows.tolist()
+        rows = rows[:MOST_BOXES]
         boxes = np.c_[corners[rows, :2], corners[rows, 2:] - corners[rows, :2]]
         kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores[rows].tolist(), 0.0, self.declared.overlap)
-        return rows[np.ravel(kept)[:MOST_PEOPLE]].tolist()
+        return rows[np.ravel(kept)].tolist()
 
     def _keypoints(self, listed: NDArray[Any], placement: Placement) -> NDArray[Any]:
         places = listed[:, :2]

@@ -138,7 +138,8 @@ def _yolo(preset: str, trial: Trial) -> Keys:
     if later and not export and rows.shape[1] == 5 + np.prod(COCO_KEYPOINTS):
         keys["keypoints"] = COCO_KEYPOINTS
     if preset == "yolox":
-        keys |= {"units": "pixels", "anchors": "yolox" if _is_small(rows) else None}
+        keys |= {"units": "pixels", "across_classes": True}
+        keys["anchors"] = "yolox" if _is_undecoded(rows) else None
     elif rows[:, 2:4].any():
         keys["units"] = "shares" if _is_small(rows) else "pixels"
     keys |= {"meaning": "class_boxes", "coordinates": "cxcywh", "best_class": True}
@@ -148,6 +149,10 @@ def _yolo(preset: str, trial: Trial) -> Keys:
 def _is_small(rows: NDArray[Any]) -> bool:
     """Whether the boxes' sizes are shares or logarithms. In pixels, some would be larger."""
     return bool(rows[:, 2:4].max() < 8)
+
+
+def _is_undecoded(rows: NDArray[Any]) -> bool:
+    return _is_small(rows) or bool(rows[:, 2:4].min() < -0.1)
 
 
 def _is_coco(rows: NDArray[Any]) -> bool:
@@ -162,7 +167,8 @@ def _ssd(preset: str, trial: Trial) -> Keys:
         named = _by_role(trial)[0]
         boxes = named if named in boxed else boxed[0]
         keys: Keys = {"meaning": "class_boxes", "tensor": boxes, "scores": 1 - boxes, "person": 0}
-        keys |= {"anchors": "metadata", "coordinates": "cxcywh", "units": "shares", "overlap": 0.3}
+        keys |= {"anchors": "metadata", "coordinates": "cxcywh", "units": "shares"}
+        keys |= {"overlap": 0.3, "across_classes": True}
         return keys | {"best_class": True, "activation": "sigmoid" if anchors.sigmoid else None}
     places = trial.metadata.detections or _by_role(trial)
     if None in places:
@@ -221,7 +227,7 @@ def _corrections(gives: ModelOutput, trial: Trial) -> Keys:
         keys["objectness"] = True
         if gives.person == 1 and (coco or rows.shape[1] == 6):  # it counted the objectness too
             keys["person"] = 0
-        if not gives.anchors and gives.units == "pixels" and each == 1 and _is_small(rows):
+        if not gives.anchors and gives.units == "pixels" and each == 1 and _is_undecoded(rows):
             keys["anchors"] = "yolox"
     # Other widths may hold keypoints or a mask's weights, which must not pass for classes.
     classes = rows.shape[1] - 4 - ("objectness" in keys)

@@ -109,6 +109,7 @@ class ModelOutput(Settings):
         objectness: a score comes before those of the classes, and multiplies them.
         best_class: a box counts only for its best class. After a softmax, the last means nothing.
         overlap: a box is dropped if its intersection over union with a better one is above this.
+        across_classes: the better box may be of another class. It implies `best_class`.
         anchors: the boxes are offsets from YOLOX's grids, or from those in the file's metadata.
         keypoints: how many follow a row's scores, and whether each has 2 numbers or a score too.
         masks: the output with the patterns that a row's last numbers are the weights of.
@@ -127,6 +128,7 @@ class ModelOutput(Settings):
     objectness: bool | None = None
     best_class: bool | None = None
     overlap: Share | None = None
+    across_classes: bool | None = None
     anchors: Literal["yolox", "metadata"] | None = None
     keypoints: tuple[Count, Literal[2, 3]] | None = None
     masks: Tensor | None = None
@@ -138,7 +140,7 @@ class ModelOutput(Settings):
         for key, words in choices.items():
             if self.boxed and getattr(self, key) is None:
                 raise BadKeyError((key,), f"boxes need this key. Write {words}.")
-        by_class = ("objectness", "best_class")
+        by_class = ("objectness", "best_class", "across_classes")
         of_boxes = ("scores", "classes", "activation", "count", "anchors", "keypoints", "masks")
         unused = {"boxes": by_class, "class_boxes": ("classes",)}
         for key in unused.get(self.meaning, (*of_boxes, *choices, *by_class)):
