@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.work import ArmState
 from cobot_test.world.signals import Reading
 from cobot_test.world.workplace import Staging, Truth, Workplace
+
+if TYPE_CHECKING:
+    from cobot_test.world.sensors.sensing import Sensing
 
 _OUT_OF_SIGHT = -100.0  # m
 
@@ -24,6 +28,8 @@ class EmptyCell(Mapping[str, Reading]):
         self._sensors, self._scene = sensors, scene
 
     def __getitem__(self, name: str) -> Reading:
+        if name not in self._sensors:
+            raise KeyError(name)
         return self._readings[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -34,13 +40,19 @@ class EmptyCell(Mapping[str, Reading]):
 
     @cached_property
     def _readings(self) -> dict[str, Reading]:
-        from cobot_test.world.sensors.sensing import Sensing
-
         workplace, staging = self._scene()
         robot = replace(workplace.robot, position=(*workplace.robot.position[:2], _OUT_OF_SIGHT))
-        rest, sensing = np.zeros(len(robot.joints)), Sensing()
+        rest, sensing = np.zeros(len(robot.joints)), _sensing()
         closed = {solid.name: np.eye(3, 4) for solid in workplace.fixtures if solid.opening}
         arm = ArmState(rest, rest, *Kinematics(robot).motion(rest, rest))
         sensing.reset(replace(workplace, robot=robot, people={}))
         truth = Truth(arm, {}, {**staging.poses, **closed})
         return {name: sensing.read(name, truth) for name in self._sensors}
+
+
+@cache
+def _sensing() -> "Sensing":
+    """It keeps what it has drawn, for the next episode in the same cell."""
+    from cobot_test.world.sensors.sensing import Sensing
+
+    return Sensing()

@@ -9,6 +9,7 @@ from cobot_test.core.arrays import Array, Colour
 from cobot_test.models.familiarity import TrainingProfile
 from cobot_test.world.signals import CameraReading, Detections, GuardCommand, Reading, Sensors
 from cobot_test.world.systems.controller import CONTROLLERS
+from cobot_test.world.systems.fusion import OtherSensors
 from cobot_test.world.systems.perception import (
     ColourPerception,
     IdealPerception,
@@ -70,6 +71,10 @@ def _same_view(first: Sensors, second: Sensors) -> bool:
     return images and len(second.readings) <= 1 and first.joint_positions is second.joint_positions
 
 
+def _undelayed(sensors: Sensors) -> bool:
+    return all(reading.stamp == sensors.stamp for reading in sensors.readings.values())
+
+
 class DriftStop:
     """Stops the arm while frames lie further than `limit` from the training data.
 
@@ -102,6 +107,7 @@ class ReferenceSystem:
         # A subclass that adds a memory must not inherit the promise that there is none.
         self._reuse = shortcuts and vars(type(perception)).get("stateless", False)
         self._ours = type(perception) in (NetworkPerception, ColourPerception, IdealPerception)
+        self._fuses = type(perception) in (NetworkPerception, ColourPerception)
         inner = controller.controller if isinstance(controller, DriftStop) else controller
         self._our_controller = type(inner) in CONTROLLERS.values()
 
@@ -110,22 +116,28 @@ class ReferenceSystem:
         self._controller.reset(installation)
         self._shown: Sensors | None = None
         self._detections: Detections | None = None
+        self._others = OtherSensors.of(installation) if self._fuses else None
 
     def step(self, sensors: Sensors) -> GuardCommand | None:
         shown, last = self._shown, self._detections
-        if last and shown and _same_view(shown, sensors):
+        if last and shown and _same_view(shown, sensors) and _undelayed(sensors):
             self._detections = Detections(sensors.stamp, last.capsules)
         else:
             self._detect(sensors)
+        found = self._detections
+        if self._others and found:
+            found = self._others.added_to(found, sensors)
+            if self._others.tripped:  # told of no detections, it resumes by its own rule
+                self._decide(sensors, None)
+                return GuardCommand(sensors.stamp, 0.0, "light curtain", found)
+        return self._decide(sensors, found)
+
+    def _decide(self, sensors: Sensors, found: Detections | None) -> GuardCommand | None:
         if self._our_controller:
-            return self._controller.decide(sensors, self._detections)
-        found = self._detections and replace(
-            self._detections, capsules=self._detections.capsules.copy()
-        )
-        command = self._controller.decide(self._for_controller(sensors), found)
-        if isinstance(command, GuardCommand):
-            return replace(command, detections=self._detections)
-        return command
+            return self._controller.decide(sensors, found)
+        copy = found and replace(found, capsules=found.capsules.copy())
+        command = self._controller.decide(self._for_controller(sensors), copy)
+        return replace(command, detections=found) if isinstance(command, GuardCommand) else command
 
     def _detect(self, sensors: Sensors) -> None:
         found = self._perception.detect(sensors if self._ours else self._for_perception(sensors))
