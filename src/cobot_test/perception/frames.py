@@ -25,7 +25,7 @@ from cobot_test.subjects.cell.spec import CellSpec
 from cobot_test.subjects.cell.training import WORK_CLOTHES, Examples, render_scenes
 from cobot_test.world.geometry import gaps
 from cobot_test.world.loop.trace import Trace
-from cobot_test.world.paper_scene import CLOTHING
+from cobot_test.world.paper_scene import CAMERA, CLOTHING
 from cobot_test.world.safety.mechanisms import SEEN_WITHIN
 from cobot_test.world.simulators.adapter import state_of
 
@@ -185,7 +185,8 @@ def _choose_ticks(
     trace: Trace, count: int, rng: np.random.Generator, favour_hazards: bool
 ) -> list[int]:
     """A view that stays the same counts once. The last tick is never shown to the system."""
-    views = {id(s.colour): tick for tick in trace.action[:-1] if (s := trace.sensors[tick])}
+    views = {trace.sensors.view(tick, CAMERA): tick for tick in trace.action[:-1]}
+    views.pop(None, None)
     ticks = rng.permutation(np.array(list(views.values()), int)).tolist()
     critical = [t for t in ticks if favour_hazards and _is_critical(trace, t)][: count // 2]
     return list(dict.fromkeys([*critical, *ticks]))[:count]

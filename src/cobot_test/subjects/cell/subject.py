@@ -12,6 +12,7 @@ from cobot_test.subjects.cell.recording import CellRecording
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.loop.calls import Caller
 from cobot_test.world.loop.episode import Episode
+from cobot_test.world.loop.reel import Reel
 from cobot_test.world.safety.monitor import Monitor
 from cobot_test.world.signals import Command, DriveCommand, GuardCommand, Sensors
 from cobot_test.world.simulators.interface import Simulator
@@ -51,7 +52,7 @@ class Cell:
 
     def record(self, scenario: Scenario, seed: int) -> tuple[Outcome, CellRecording]:
         """The trace is of the first run, whose verdict the outcome has, and not of a repeat."""
-        sensors: list[Sensors | None] = []
+        sensors = Reel()
         outcome, monitor, workplace = self._test(scenario, seed, sensors.append)
         return outcome, CellRecording.of(workplace, scenario, outcome, monitor, sensors)
 

@@ -7,11 +7,11 @@ from typing import Self
 
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.world.loop.reel import Reel
 from cobot_test.world.safety.mechanisms import Look
 from cobot_test.world.safety.monitor import Monitor
 from cobot_test.world.safety.rules import Rules
 from cobot_test.world.safety.snapshot import Moment
-from cobot_test.world.signals import Sensors
 from cobot_test.world.workplace import Workplace
 
 
@@ -31,7 +31,7 @@ class Trace:
     scenario: Scenario
     outcome: Outcome
     moments: Sequence[Moment]
-    sensors: Sequence[Sensors | None]
+    sensors: Reel
     looks_at: Mapping[str, Sequence[Look | None]]
     concerned: str
     breach: tuple[str, int] | None
@@ -43,7 +43,7 @@ class Trace:
         scenario: Scenario,
         outcome: Outcome,
         monitor: Monitor,
-        sensors: Sequence[Sensors | None],
+        sensors: Reel,
     ) -> Self:
         breach = None
         if monitor.hazard_time is None and outcome.verdict is Verdict.FAIL:

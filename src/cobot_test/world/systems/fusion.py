@@ -51,7 +51,7 @@ class OtherSensors:
         return cls(installation, names) if names else None
 
     def added_to(self, detections: Detections, sensors: Sensors) -> Detections:
-        """With the stamp of the oldest reading, so that a sensor which has died makes them stale."""
+        """With the stamp of the oldest reading, so a sensor that has died makes them stale."""
         readings = [sensors.readings[name] for name in self._names]
         for name, reading in zip(self._names, readings, strict=True):
             if name not in self._found or self._found[name][0] is not reading:
