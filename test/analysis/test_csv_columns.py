@@ -38,6 +38,7 @@ def read(tmp_path):
         PLAIN.replace("pass", "Passed").replace("false_fail", "FALSE FAIL"),
         PLAIN.replace("1.5,", "speed,wait,verdict\n# second day\n1.5,"),
         PLAIN + "Total,50,\n",
+        PLAIN.replace("0.25,", "-,-,---\n0.25,"),
         "seed,3\nbudget,400,version,1.2\n2024\n" + PLAIN,
         'speed,wait,verdict\n"0,25",3,pass\n"1,5",40,fail\n"-0,125",7,false_fail',
         ",speed,wait,verdict\n0,2.5e-1,3,pass\n1,+1.5,40.0,fail\n2,-.125,7,false_fail\n",

@@ -113,7 +113,8 @@ def read_table(
                 f"line {start}. Keep one table in the file, with its names first."
             )
         comment = row[0].startswith(("#", "```")) and not any(row[1:]) and not is_value(row[0])
-        if line < start or (line > start and comment):
+        ruling = sum(map(bool, row)) > 1 and not "".join(row).strip("-–—=:")
+        if line < start or (line > start and (comment or ruling)):
             remarks += [] if row[0].startswith(("sep=", "```")) else [line]
         elif row != names:
             rows[line] = row
