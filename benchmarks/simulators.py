@@ -8,6 +8,7 @@ import os
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,20 +20,24 @@ from cobot_test.subjects.cell.labels import Labeller, person_cells
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Stance, body, grip_point, reaching
 from cobot_test.subjects.cell.training import ORDINARY_LIGHT
-from cobot_test.world.paper_scene import CLOTHING, Scene
+from cobot_test.world.paper_scene import BOX, CAMERA, CLOTHING, PERSON, Scene
+from cobot_test.world.people.body import Pose
+from cobot_test.world.poses import pose_of
+from cobot_test.world.simulators.adapter import SceneAdapter, state_of, workplace_of
 from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
 from cobot_test.world.simulators.mujoco import MujocoSimulator
-from cobot_test.world.simulators.simulator import Actuation, Setup
+from cobot_test.world.simulators.simulator import Setup
 from cobot_test.world.systems.specs import SHIPPED_MODEL
+from cobot_test.world.workplace import Staging
 
 FRAMES, SCENARIOS, TICK = 200, 20, 0.05
 SCENE, CLOTHES = Scene(), ("light", "white", "hi_vis")
 RENDERERS = {
-    "MuJoCo, rays": lambda: MujocoSimulator(SCENE, TICK),
-    "MuJoCo, OpenGL": lambda: MujocoSimulator(SCENE, TICK, opengl=True),
-    "Gazebo": lambda: GazeboSimulator(SCENE, TICK),
-    "MuJoCo, shadows": lambda: MujocoSimulator(SCENE, TICK, shadows=True),
-    "Gazebo, shadows": lambda: GazeboSimulator(SCENE, TICK, shadows=True),
+    "MuJoCo, rays": lambda: SceneAdapter(MujocoSimulator, SCENE, TICK),
+    "MuJoCo, OpenGL": lambda: SceneAdapter(partial(MujocoSimulator, opengl=True), SCENE, TICK),
+    "Gazebo": GazeboSimulator,
+    "MuJoCo, shadows": lambda: SceneAdapter(partial(MujocoSimulator, shadows=True), SCENE, TICK),
+    "Gazebo, shadows": lambda: GazeboSimulator(shadows=True),
 }
 
 
@@ -52,6 +57,14 @@ def setups():
         yield Setup(light, CLOTHING[clothing], rng.choice(postures), person)
 
 
+def begin(simulator, setup):
+    """The state and the frame with which an episode begins."""
+    workplace = workplace_of(SCENE, setup.light, setup.clothing)
+    staging = Staging({PERSON: Pose(setup.person)}, {BOX: pose_of(SCENE.box.centre)})
+    truth = simulator.reset(workplace, TICK, setup.joint_positions, staging)
+    return state_of(truth), simulator.read(CAMERA)
+
+
 def cpu_seconds(simulator):
     """Ours, and that of Gazebo's process."""
     if not isinstance(simulator, GazeboSimulator):
@@ -62,13 +75,15 @@ def cpu_seconds(simulator):
 
 def tick_seconds(simulator, setup):
     """With both the arm and the person moving."""
-    simulator.reset(setup)
+    begin(simulator, setup)
     people = [body(Stance(2.5 - n / 100, 0, np.pi), grip_point(SCENE)) for n in range(61)]
-    moves = [Actuation(np.full(6, 0.1), person, None) for person in people]
-    simulator.step(moves.pop(), True)
+    moves = [
+        (np.full(6, 0.1), Staging({PERSON: Pose(person)}, {}, BOX), (CAMERA,)) for person in people
+    ]
+    simulator.step(*moves.pop())
     start = cpu_seconds(simulator)
     for move in moves:
-        simulator.step(move, True)
+        simulator.step(*move)
     return (cpu_seconds(simulator) - start) / len(moves)
 
 
@@ -77,7 +92,7 @@ def frames(picture=None):
     print("| Renderer | Recall | Precision | Person found | Levels from rays | ms a tick |")
     for name, build in RENDERERS.items():
         with closing(build()) as simulator:
-            seen = [simulator.reset(setup) for setup in setups()]
+            seen = [begin(simulator, setup) for setup in setups()]
             seconds = tick_seconds(simulator, next(setups()))
         colours = np.array([frame.colour for _, frame in seen])
         marked = np.array([network(colour) > 0.5 for colour in colours])

@@ -13,13 +13,16 @@ import pytest
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Stance, body, grip_point
 from cobot_test.world.geometry import separation
-from cobot_test.world.paper_scene import BODY, CLOTHING, FIXTURES, Scene
-from cobot_test.world.poses import rotation
+from cobot_test.world.paper_scene import BODY, CAMERA, CLOTHING, FIXTURES, PERSON, Scene
+from cobot_test.world.people.body import Pose
+from cobot_test.world.poses import pose_of, rotation
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.robot import Capsule, Joint, Robot
 from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
-from cobot_test.world.simulators.simulator import Actuation, Setup
+from cobot_test.world.simulators.adapter import state_of, workplace_of
+from cobot_test.world.simulators.simulator import Actuation, Frame, Setup
+from cobot_test.world.workplace import Staging
 
 TICK = 0.05
 SCENE = Scene()
@@ -65,6 +68,34 @@ OTHER = other_scene()
 OTHER_START = Setup(
     (0.9, 0.7, 0.5), CLOTHING["hi_vis"], np.array([0.3, -0.4, 0.9]), 0.8 * person_at(1.9)
 )
+
+
+class AsScene:
+    """A simulator of workplaces, as one that is built from a scene."""
+
+    def __init__(self, inner, scene, tick):
+        self.inner, self._scene, self._tick = inner, scene, tick
+
+    def reset(self, setup):
+        workplace = workplace_of(self._scene, setup.light, setup.clothing)
+        staging = self._staging(setup.person, self._scene.box.centre)
+        return self._seen(self.inner.reset(workplace, self._tick, setup.joint_positions, staging))
+
+    def step(self, actuation, photograph):
+        velocities, person, box = actuation
+        due = (CAMERA,) if photograph else ()
+        return self._seen(self.inner.step(velocities, self._staging(person, box), due), photograph)
+
+    def close(self):
+        self.inner.close()
+
+    def _staging(self, person, box):
+        people = {PERSON: Pose(person)}
+        return Staging(people, {}, "box") if box is None else Staging(people, {"box": pose_of(box)})
+
+    def _seen(self, truth, photograph=True):
+        reading = self.inner.read(CAMERA) if photograph else None
+        return state_of(truth), reading and Frame(reading.colour, reading.depth)
 
 
 def same_capsules(read, put):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from simulator_contract import BOX, SCENE, TICK, SimulatorContract, start_with
+from simulator_contract import BOX, SCENE, TICK, AsScene, SimulatorContract, start_with
 
 from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
 from cobot_test.world.simulators.mujoco import MujocoSimulator
@@ -14,7 +14,7 @@ from cobot_test.world.simulators.simulator import Actuation
 
 @pytest.fixture(scope="module")
 def build():
-    return lambda scene: GazeboSimulator(scene, TICK)
+    return lambda scene: AsScene(GazeboSimulator(), scene, TICK)
 
 
 class TestGazebo(SimulatorContract):
@@ -33,7 +33,9 @@ class TestGazebo(SimulatorContract):
 def weak_and_shadowed():
     first, *others = SCENE.robot.joints
     robot = replace(SCENE.robot, joints=(replace(first, max_torque=0.5), *others))
-    with closing(GazeboSimulator(replace(SCENE, robot=robot), TICK, shadows=True)) as simulator:
+    with closing(
+        AsScene(GazeboSimulator(shadows=True), replace(SCENE, robot=robot), TICK)
+    ) as simulator:
         yield simulator
 
 

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from simulator_contract import BOX, RATES, SCENE, TICK, start_with
+from simulator_contract import BOX, RATES, SCENE, TICK, AsScene, start_with
 
 import cobot_test
 from cobot_test.core.errors import CannotRunError
@@ -46,7 +46,7 @@ def until(condition, patience=300):
 
 
 def test_a_death_or_a_stall_ends_the_episode_and_the_next_one_is_whole(started):
-    with closing(GazeboSimulator(SCENE, TICK, timeout=5)) as simulator:
+    with closing(AsScene(GazeboSimulator(timeout=5), SCENE, TICK)) as simulator:
         for sign, error, words in (
             (signal.SIGKILL, ConnectionError, "Gazebo was killed by signal 9"),
             (signal.SIGSTOP, TimeoutError, "Gazebo gave no answer for 5 s"),
@@ -54,7 +54,7 @@ def test_a_death_or_a_stall_ends_the_episode_and_the_next_one_is_whole(started):
             start, _ = simulator.reset(start_with())
             moving = Actuation(RATES, start.person, BOX)
             assert simulator.step(moving, True)[0].joint_velocities == pytest.approx(RATES)
-            simulator.process.child.process.send_signal(sign)
+            simulator.inner.process.child.process.send_signal(sign)
             with pytest.raises(error, match=words):
                 simulator.step(moving, True)
             assert not started()
@@ -102,8 +102,9 @@ def test_gazebo_has_no_interface_but_loopback():
     probe = ["unshare", "--map-root-user", "--net", "true"]
     if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode:
         pytest.skip("this kernel gives no network namespace")
-    with closing(GazeboSimulator(SCENE, TICK)) as simulator:
-        process = Path("/proc", str(simulator.process.child.process.pid))
+    with closing(AsScene(GazeboSimulator(), SCENE, TICK)) as simulator:
+        simulator.reset(start_with())
+        process = Path("/proc", str(simulator.inner.process.child.process.pid))
         assert (process / "ns/net").readlink() != Path("/proc/self/ns/net").readlink()
         assert f":{10317:04X} " in (process / "net/udp").read_text()  # discovery is in there
 
@@ -111,5 +112,5 @@ def test_gazebo_has_no_interface_but_loopback():
 def test_without_a_driver_to_draw_with_it_names_the_packages(started, monkeypatch, tmp_path):
     monkeypatch.setenv("__EGL_VENDOR_LIBRARY_FILENAMES", str(tmp_path / "no such driver.json"))
     with pytest.raises(CannotRunError, match=r"could not draw.*libegl-mesa0"):
-        GazeboSimulator(SCENE, TICK)
+        GazeboSimulator.try_out()
     assert not started()

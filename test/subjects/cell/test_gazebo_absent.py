@@ -6,7 +6,6 @@ import re
 import pytest
 
 from cobot_test.core.errors import CannotRunError
-from cobot_test.world.paper_scene import Scene
 from cobot_test.world.simulators import availability
 from cobot_test.world.simulators.gazebo import installation
 from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
@@ -69,4 +68,4 @@ def test_a_gazebo_that_does_not_start_is_given_up(script, monkeypatch, then, lim
     python = script("python", f'[ "$1" = -c ] && exit 0\n{then}')
     monkeypatch.setenv(installation.VARIABLE, str(python))
     with pytest.raises(CannotRunError, match=re.escape(complaint)):
-        GazeboSimulator(Scene(), 0.05, start_timeout=limit)
+        GazeboSimulator.try_out(limit)

@@ -53,7 +53,6 @@ def _install_people(wheel: Path | None, force: bool, as_json: bool) -> None:
 
 def _install_gazebo(force: bool, as_json: bool) -> None:
     with output.working("Run the same command to begin again."):
-        from cobot_test.world.paper_scene import Scene
         from cobot_test.world.simulators.gazebo import installation
         from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
 
@@ -70,7 +69,7 @@ def _install_gazebo(force: bool, as_json: bool) -> None:
             needed = True
         if needed:
             python = installation.install()
-        GazeboSimulator(Scene(), 0.05).close()
+        GazeboSimulator.try_out()
     if as_json:
         output.print_json({"python": str(python), "installed": needed})
         return

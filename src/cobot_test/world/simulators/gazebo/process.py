@@ -45,13 +45,13 @@ class Process:
     def running(self) -> bool:
         return self.child.process.poll() is None
 
-    def load(self, files: dict[str, str], world: dict[str, Any], timeout: float) -> None:
+    def load(self, files: dict[str, bytes], world: dict[str, Any], timeout: float) -> None:
         """Returns once the world in `files` has been stepped and drawn."""
         deadline = time.monotonic() + timeout
         with tempfile.TemporaryDirectory(prefix="cobot-test-") as folder:
             try:
-                for name, text in files.items():
-                    Path(folder, name).write_text(text)
+                for name, content in files.items():
+                    Path(folder, name).write_bytes(content)
                 self._limit(timeout)
                 self._send({**world, "file": str(Path(folder, "world.sdf"))})
                 while not self._connection.poll(0.1):

@@ -1,166 +1,184 @@
-"""The scene as a Gazebo world. Everything is numbered, so a user's names never reach the file."""
+"""A workplace as a Gazebo world. Everything is numbered, so a user's names never reach the file."""
 
 import math
-from collections.abc import Iterable
-from xml.etree.ElementTree import Element, SubElement, tostring
+from collections.abc import Iterable, Mapping
+from typing import Any
+from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from cobot_test.core.arrays import Array, Vector
-from cobot_test.world.paper_scene import Scene
-from cobot_test.world.robots.kinematics import Kinematics
-from cobot_test.world.robots.robot import Capsule, Joint
-from cobot_test.world.scene.solid import Block
-from cobot_test.world.sensors.camera import Camera
-from cobot_test.world.simulators.gazebo.meshes import capsule_obj
+from cobot_test.world.poses import compose, pose_of
+from cobot_test.world.robots.robot import Capsule, Joint, Robot
+from cobot_test.world.scene.light import Light
+from cobot_test.world.simulators.gazebo.elements import add, fill, place
+from cobot_test.world.simulators.gazebo.meshes import Visual, capsule_obj, poses_along, visuals_of
+from cobot_test.world.simulators.gazebo.movers import Movers
+from cobot_test.world.simulators.gazebo.sensors import Device
 from cobot_test.world.simulators.mjcf import LEAST_MASS, ROTOR_INERTIA
-from cobot_test.world.simulators.raycast import FAR
+from cobot_test.world.workplace import Workplace
 
-NEAR = 0.02  # m
 # At this roughness Ogre's diffuse term has the shape of Lambert's law, scaled by an energy factor
 # and by the 3% that a dielectric reflects. The light's intensity makes up for both.
 ROUGHNESS = 0.4
 INTENSITY = 1 / (1 + ROUGHNESS * (1 / 1.51 - 1)) / 0.97
-UPRIGHT = (1.0, 0.0, 0.0, 0.0)
+LEAST_ACCELERATION = 200.0  # rad/s² that a small motor is taken to give its own rotor
 PLUGINS = {"physics": "Physics", "user-commands": "UserCommands", "sensors": "Sensors"}
 
 
-def world_files(scene: Scene, step: float, shadows: bool) -> dict[str, str]:
-    """``world.sdf`` and its meshes. As in MuJoCo there is no gravity and no contact.
+class World:
+    """As in MuJoCo there is no gravity and no contact. `step` is that of the physics (s).
 
-    `step` is that of the physics (s).
+    Attributes:
+        files: ``world.sdf`` and what it names. They hold no colour.
+        layout: what the server must know to find its way in them.
+        looks: the colours and lights, which a running Gazebo can change.
+        devices: those of each sensor, by their numbers in `layout`.
     """
-    root = Element("sdf", version="1.11")
-    world = _add(root, "world", name="cell")
-    physics = _add(world, "physics", name="fast", type="dart")
-    _fill(physics, max_step_size=step, real_time_factor=0)
-    _fill(world, gravity=(0, 0, 0))
-    for file, name in PLUGINS.items():
-        _add(world, "plugin", filename=f"gz-sim-{file}-system", name=f"gz::sim::systems::{name}")
-    _fill(_add(world, "scene"), ambient=(0, 0, 0, 1), background=(0, 0, 0, 1))
-    light = _add(world, "light", name="light", type="directional")
-    _fill(light, direction=np.negative(scene.light_direction), cast_shadows=str(shadows).lower())
-    fixed = _add_static(world, "fixtures")
-    for fixture in scene.fixtures:
-        _add_block(fixed, fixture, fixture.centre)
-    _add_block(_add_static(world, "box"), scene.box, (0.0, 0.0, 0.0))
-    for number, part in enumerate(scene.body):
-        shape = Capsule((0.0, 0.0, -part.length / 2), (0.0, 0.0, part.length / 2), part.radius)
-        _add_capsule(_add_static(world, f"part{number}"), shape, part.colour or (1.0, 1.0, 1.0))
-    _add_arm(world, scene)
-    _add_camera(_add_static(world, "camera"), scene.camera)
-    for material in root.iter("material"):
-        # Ambient light as a glow, because Gazebo's own is dimmed by π and cannot exceed 1.
-        colour = np.array(material.findtext("diffuse", "").split()[:3], dtype=float)
-        _fill(material, emissive=(*(scene.ambient * colour), 1))
-    files = {}
-    for number, mesh in enumerate(root.iter("mesh")):
-        files[f"{number}.obj"] = capsule_obj(
-            *(float(mesh.attrib.pop(k)) for k in ("length", "radius"))
+
+    def __init__(
+        self,
+        workplace: Workplace,
+        movers: Movers,
+        devices: Mapping[str, Device],
+        step: float,
+        shadows: bool,
+    ) -> None:
+        self._names: dict[bytes, str] = {}
+        self._colours: list[Vector] = []
+        self._visuals: list[list[str]] = []
+        root, robot, lighting = Element("sdf", version="1.11"), workplace.robot, workplace.lighting
+        self._world = world = add(root, "world", name="cell")
+        fill(
+            add(world, "physics", name="fast", type="dart"), max_step_size=step, real_time_factor=0
         )
-        _fill(mesh, uri=f"{number}.obj")
-    return files | {"world.sdf": tostring(root, encoding="unicode")}
+        fill(world, gravity=(0, 0, 0))
+        for file, name in PLUGINS.items():
+            add(world, "plugin", filename=f"gz-sim-{file}-system", name=f"gz::sim::systems::{name}")
+        fill(add(world, "scene"), ambient=(0, 0, 0, 1), background=(0, 0, 0, 1))
+        casting = [light for light in lighting.lights if light.shadows] or lighting.lights[:1]
+        lights = [_light(light, shadows and light in casting) for light in lighting.lights]
+        for number, light in enumerate(lights):
+            kind = "point" if light["position"] else "directional"
+            fill(
+                add(world, "light", name=f"light{number}", type=kind),
+                cast_shadows=int(light["shadows"]),
+            )
+        still = [m for solid in workplace.fixtures if not solid.opening for m in solid.meshes]
+        fixed = self._add_static("fixtures", visuals_of(still))
+        for number, visuals in enumerate(movers.visuals):
+            self._add_static(f"mover{number}", visuals)
+        links = self._add_arm(robot, workplace.robot_colour)
+        sensors: list[dict[str, Any]] = []
+        self.devices: dict[str, range] = {}
+        for number, (name, sensor) in enumerate(workplace.sensors.items()):
+            link, pose = fixed, sensor.pose
+            if sensor.link:
+                carrier, offset = robot.frame(sensor.link)
+                link, pose = links[carrier], compose(offset, pose)
+            added = devices[name].add_to(link, f"sensor{number}", pose)
+            self.devices[name] = range(len(sensors), len(sensors) + len(added))
+            sensors += added
+        self.files = {name: content for content, name in self._names.items()}
+        self.files["world.sdf"] = tostring(root)
+        self.layout: dict[str, Any] = {
+            "joints": len(robot.chain),
+            "followers": _followers(robot),
+            "tool": list(robot.tool),
+            "part_turns": workplace.paper is None,  # the paper's box stays upright in any simulator
+            "step": step,
+            "movers": len(movers.visuals),
+            "visuals": self._visuals,
+            "sensors": sensors,
+        }
+        # Ambient light as a glow, because Gazebo's own is dimmed by π and cannot exceed 1.
+        paints = [[*colour, *np.multiply(colour, lighting.ambient)] for colour in self._colours]
+        self.looks = {"lights": lights, "paints": np.array(paints, float).tolist()}
+
+    def _add_static(self, name: str, visuals: Iterable[Visual]) -> Element:
+        model = add(self._world, "model", name=name)
+        fill(model, static="true")
+        return self._add_link(model, "link", visuals)
+
+    def _add_link(self, model: Element, name: str, visuals: Iterable[Visual]) -> Element:
+        link = add(model, "link", name=name)
+        for number, given in enumerate(visuals):
+            visual = add(link, "visual", name=f"visual{number}")
+            place(visual, given.pose)
+            fill(add(add(visual, "geometry"), "mesh"), uri=self._file(given.obj, "obj"))
+            material = add(visual, "material")
+            fill(material, diffuse=(1, 1, 1, 1))
+            metal = add(add(material, "pbr"), "metal")
+            fill(metal, roughness=ROUGHNESS, metalness=0)
+            if given.png:
+                image = self._file(given.png, "png")
+                fill(metal, albedo_map=image, emissive_map=image)
+            self._visuals.append([model.attrib["name"], name, visual.attrib["name"]])
+            self._colours.append(given.colour)
+        return link
+
+    def _add_arm(self, robot: Robot, colour: Vector) -> list[Element]:
+        model, chain = add(self._world, "model", name="arm"), robot.chain
+        if robot.looks is None:
+            shapes = (robot.base, *(joint.shapes for joint in chain))
+            visuals = [[_capsule(shape, colour) for shape in link] for link in shapes]
+        else:
+            visuals = [visuals_of(link) for link in robot.visuals]
+        links = [self._add_link(model, f"link{n}", link) for n, link in enumerate(visuals)]
+        frames = [pose_of(robot.position, robot.rpy)]  # with every joint at 0, mimic joints too
+        fill(add(model, "joint", name="joint0", type="fixed"), parent="world", child="link0")
+        for number, (joint, parent) in enumerate(zip(chain, robot.parents, strict=True), 1):
+            frames.append(compose(frames[parent], pose_of(joint.position, joint.rpy)))
+            kind = "prismatic" if joint.sliding else "revolute"
+            element = add(model, "joint", name=f"joint{number}", type=kind)
+            fill(element, parent=f"link{parent}", child=f"link{number}")
+            _add_inertia(links[number], joint)
+            axis = add(element, "axis")
+            fill(axis, xyz=joint.axis)
+            if joint.rated and not joint.mimic:
+                fill(add(axis, "limit"), effort=joint.max_torque, velocity=joint.max_speed)
+        for link, frame in zip(links, frames, strict=True):
+            place(link, frame)
+        return links
+
+    def _file(self, content: bytes, suffix: str) -> str:
+        return self._names.setdefault(content, f"{len(self._names)}.{suffix}")
 
 
-def pose_along(start: Iterable[float], end: Iterable[float]) -> list[float]:
-    """The position and quaternion (w first) of a capsule that lies along its own z."""
-    (x0, y0, z0), (x1, y1, z1) = start, end
-    x, y, z = (x1 - x0, y1 - y0, z1 - z0) if z1 >= z0 else (x0 - x1, y0 - y1, z0 - z1)
-    w = math.hypot(x, y, z) + z or 1.0
-    norm = math.hypot(w, x, y)
-    return [(x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2, w / norm, -y / norm, x / norm, 0.0]
+def _light(light: Light, shadows: bool) -> dict[str, Any]:
+    brightest = max(*light.colour, 1.0)  # Gazebo's colours end at 1
+    return {
+        "colour": np.divide(light.colour, brightest).tolist(),
+        "intensity": INTENSITY * brightest,
+        "direction": np.negative(light.direction).tolist(),
+        "position": light.position,
+        "shadows": bool(shadows),
+    }
 
 
-def _add_arm(world: Element, scene: Scene) -> None:
-    robot = scene.robot
-    model = _add(world, "model", name="arm")
-    frames = Kinematics(robot).frames(np.zeros(len(robot.joints)))
-    for number, shapes in enumerate((robot.base, *(joint.shapes for joint in robot.joints))):
-        link = _add(model, "link", name=f"link{number}")
-        _place(link, (*frames[number, :, 3], *_quaternion(frames[number, :, :3])))
-        for shape in shapes:
-            _add_capsule(link, shape, scene.robot_colour)
-        kind = "revolute" if number else "fixed"
-        element = _add(model, "joint", name=f"joint{number}", type=kind)
-        _fill(element, parent=f"link{number - 1}" if number else "world", child=f"link{number}")
-        if number:
-            joint = robot.joints[number - 1]
-            _add_inertia(link, joint)
-            axis = _add(element, "axis")
-            _fill(axis, xyz=joint.axis)
-            _fill(_add(axis, "limit"), effort=joint.max_torque, velocity=joint.max_speed)
+def _followers(robot: Robot) -> list[list[float]]:
+    """For each mimic joint: its place in the chain, its leader's, the multiplier and the offset."""
+    places = {joint.name: place for place, joint in enumerate(robot.chain)}
+    mimics = [(place, joint.mimic) for place, joint in robot.followers if joint.mimic]
+    return [[place, places[m.leader], m.multiplier, m.offset] for place, m in mimics]
+
+
+def _capsule(shape: Capsule, colour: Vector) -> Visual:
+    [pose] = poses_along(np.array([[*shape.start, *shape.end]], float))
+    return Visual(capsule_obj(math.dist(shape.start, shape.end), shape.radius), colour, pose=pose)
 
 
 def _add_inertia(link: Element, joint: Joint) -> None:
     """The mass is spread along the capsules' axes. SDF has no rotor, so its inertia is added."""
     mass = max(joint.mass, LEAST_MASS)
     lines = [np.linspace(shape.start, shape.end, 9)[1::2] for shape in joint.shapes]
-    points = np.concatenate(lines) if lines else np.zeros((1, 3))
+    points: Array = np.concatenate(lines) if lines else np.zeros((1, 3))
     levers = points - points.mean(axis=0)
     spread = mass * levers.T @ levers / len(points)
-    inertia = (np.trace(spread) + ROTOR_INERTIA) * np.eye(3) - spread
-    inertial = _add(link, "inertial")
-    _place(inertial, (*points.mean(axis=0), *UPRIGHT))
-    _fill(inertial, mass=mass)
+    rotor = min(ROTOR_INERTIA, joint.max_torque / LEAST_ACCELERATION)
+    inertia = (np.trace(spread) + rotor) * np.eye(3) - spread
+    inertial = add(link, "inertial")
+    place(inertial, pose_of(points.mean(axis=0)))
+    fill(inertial, mass=mass)
     entries = {f"i{'xyz'[i]}{'xyz'[j]}": inertia[i, j] for i in range(3) for j in range(i, 3)}
-    _fill(_add(inertial, "inertia"), **entries)
-
-
-def _add_camera(link: Element, camera: Camera) -> None:
-    sensor = _add(link, "sensor", name="camera", type="rgbd_camera")
-    right, down, forward = camera.rotation.T  # Gazebo's cameras look along x, with z up
-    _place(sensor, (*camera.position, *_quaternion(np.column_stack([forward, -right, -down]))))
-    _fill(sensor, topic="camera")
-    lens = _add(sensor, "camera")
-    across = 2 * math.atan(camera.width / 2 / camera.matrix[0, 0])
-    _fill(lens, horizontal_fov=across, triggered="true", trigger_topic="shutter")
-    _fill(_add(lens, "image"), width=camera.width, height=camera.height, anti_aliasing=0)
-    _fill(_add(lens, "clip"), near=NEAR, far=FAR)
-
-
-def _add_static(world: Element, name: str) -> Element:
-    model = _add(world, "model", name=name)
-    _fill(model, static="true")
-    return _add(model, "link", name="link")
-
-
-def _add_block(link: Element, block: Block, centre: Vector) -> None:
-    turn = (math.cos(block.yaw / 2), 0.0, 0.0, math.sin(block.yaw / 2))
-    _fill(_add(_add_visual(link, (*centre, *turn), block.colour), "box"), size=block.size)
-
-
-def _add_capsule(link: Element, shape: Capsule, colour: Vector) -> None:
-    geometry = _add_visual(link, pose_along(shape.start, shape.end), colour)
-    _add(geometry, "mesh", length=str(math.dist(shape.start, shape.end)), radius=str(shape.radius))
-
-
-def _add_visual(link: Element, pose: Iterable[float], colour: Vector) -> Element:
-    visual = _add(link, "visual", name=f"visual{len(link.findall('visual'))}")
-    _place(visual, pose)
-    material = _add(visual, "material")
-    _fill(material, diffuse=(*colour, 1))
-    _fill(_add(_add(material, "pbr"), "metal"), roughness=ROUGHNESS, metalness=0)
-    return _add(visual, "geometry")
-
-
-def _place(parent: Element, pose: Iterable[float]) -> None:
-    x, y, z, w, *vector = pose
-    _add(parent, "pose", rotation_format="quat_xyzw").text = _text((x, y, z, *vector, w))
-
-
-def _quaternion(matrix: Array) -> Array:
-    return Rotation.from_matrix(matrix).as_quat(scalar_first=True)
-
-
-def _add(parent: Element, tag: str, **attributes: str) -> Element:
-    return SubElement(parent, tag, attributes)
-
-
-def _fill(parent: Element, /, **children: object) -> None:
-    for tag, value in children.items():
-        SubElement(parent, tag).text = _text(value)
-
-
-def _text(value: object) -> str:
-    return " ".join(map(str, np.ravel(np.array(value)).tolist()))
+    fill(add(inertial, "inertia"), **entries)

@@ -1,7 +1,7 @@
 """Runs under Gazebo's own Python, which has nothing of ours: it steps the world as it is told.
 
 The first request describes the world. Each later one is answered with the state that Gazebo then
-has, and if asked with a colour and a depth image.
+has, and with the data of each sensor that is due.
 """
 
 import json
@@ -9,6 +9,7 @@ import os
 import queue
 import sys
 import time
+from array import array
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -16,12 +17,50 @@ import gz.math as geometry
 import gz.sim as sim
 from gz.msgs.boolean_pb2 import Boolean
 from gz.msgs.image_pb2 import Image
+from gz.msgs.laserscan_pb2 import LaserScan
 from gz.msgs.light_pb2 import Light
 from gz.msgs.visual_pb2 import Visual
 from gz.transport import Node
 
 Message = dict[str, Any]
 PATIENCE = 3_600_000  # ms; it is our parent's timeout that ends a stall
+IDLE: Message = {"steps": 1, "due": []}
+
+
+class Camera:
+    def __init__(self, node: Node, name: str) -> None:
+        self._shutter = node.advertise(f"/{name}/shutter", Boolean)
+        self._images = {topic: queue.SimpleQueue[Any]() for topic in ("image", "depth_image")}
+        for topic, images in self._images.items():
+            node.subscribe(Image, f"/{name}/{topic}", images.put)
+
+    def ready(self) -> bool:
+        return self._shutter.has_connections()
+
+    def trigger(self) -> None:
+        self._shutter.publish(Boolean(data=True))  # in one process, delivered at once
+
+    def data(self, stamp: float) -> list[bytes]:
+        return [_taken_at(stamp, images).data for images in self._images.values()]
+
+
+class Lidar:
+    """It has no trigger, but draws only while someone listens."""
+
+    def __init__(self, node: Node, name: str) -> None:
+        self._node, self._topic = node, f"/{name}"
+        self._scans = queue.SimpleQueue[Any]()
+
+    def ready(self) -> bool:
+        return self._topic in self._node.topic_list()
+
+    def trigger(self) -> None:
+        self._node.subscribe(LaserScan, self._topic, self._scans.put)
+
+    def data(self, stamp: float) -> list[bytes]:
+        scan = _taken_at(stamp, self._scans)
+        self._node.unsubscribe(self._topic)
+        return [array("d", scan.ranges).tobytes()]
 
 
 class Server:
@@ -32,47 +71,52 @@ class Server:
         self._fixture.on_post_update(self._after_step)
         self._fixture.finalize()
         self._node = Node()
-        self._shutter = self._node.advertise("/shutter", Boolean)
-        self._images = {name: queue.SimpleQueue[Any]() for name in ("image", "depth_image")}
-        for name, images in self._images.items():
-            self._node.subscribe(Image, f"/camera/{name}", images.put)
+        self._sensors: list[Camera | Lidar] = [
+            (Camera if sensor["kind"] == "camera" else Lidar)(self._node, sensor["name"])
+            for sensor in world["sensors"]
+        ]
         self._joints: list[Any] = []
-        # The renderer starts on a thread of its own, and makes the camera some steps later.
-        while not self._shutter.has_connections():
-            self._run({"steps": 1, "photograph": False})
+        self._painted: dict[int, list[float]] = {}
+        self._run(IDLE)
+        # The renderer starts on a thread of its own, and makes the sensors some steps later.
+        while not all(sensor.ready() for sensor in self._sensors):
+            self._run(IDLE)
             time.sleep(0.01)
-        self.answer({"steps": 1, "photograph": True})  # the first image is black
+        self.answer({"steps": 1, "due": range(len(self._sensors))})  # the first image is black
 
     def answer(self, request: Message) -> list[bytes]:
-        if "light" in request:
-            self._dress(request["light"], request["clothing"])
+        for number, light in enumerate(request.get("lights", ())):
+            self._shine(f"light{number}", light)
+        for number, paint in enumerate(request.get("paints", ())):
+            if self._painted.get(number) != paint:
+                self._paint(number, paint)
         self._run(request)
-        images = map(self._image, self._images.values()) if request["photograph"] else ()
-        return [json.dumps(self._state).encode(), *images]
+        data = [part for n in request["due"] for part in self._sensors[n].data(self._time)]
+        return [json.dumps(self._state).encode(), *data]
 
     def _run(self, request: Message) -> None:
         self._request, self._left = request, request["steps"]
         if not self._fixture.server().run(True, self._left, False) or self._left:
             raise RuntimeError("the world did not step")
 
-    def _image(self, images: "queue.SimpleQueue[Any]") -> bytes:
-        """The one that was taken at the last step. If none comes, our parent's timeout ends us."""
-        while True:
-            image = images.get()
-            if abs(image.header.stamp.sec + image.header.stamp.nsec / 1e9 - self._time) < 2e-6:
-                return image.data
-
-    def _dress(self, light: list[float], clothing: list[float]) -> None:
-        lamp = Light(name="light", type=Light.DIRECTIONAL, intensity=self._world["intensity"])
-        lamp.cast_shadows = self._world["shadows"]
-        lamp.direction.x, lamp.direction.y, lamp.direction.z = self._world["light_direction"]
-        _paint(lamp.diffuse, light)
+    def _shine(self, name: str, light: Message) -> None:
+        lamp = Light(name=name, type=Light.DIRECTIONAL, intensity=light["intensity"])
+        lamp.cast_shadows = light["shadows"]
+        lamp.direction.x, lamp.direction.y, lamp.direction.z = light["direction"]
+        if light["position"]:
+            place = lamp.pose.position
+            place.x, place.y, place.z = light["position"]
+            lamp.pose.orientation.w, lamp.type, lamp.range = 1.0, Light.POINT, 1000.0
+            lamp.attenuation_constant, lamp.attenuation_quadratic = 0.5, 0.5 / place.z**2
+        _set(lamp.diffuse, light["colour"])
         self._call("light_config", lamp)
-        for entity in self._clothes:
-            visual = Visual(id=entity)
-            _paint(visual.material.emissive, [self._world["ambient"] * c for c in clothing])
-            _paint(visual.material.diffuse, clothing)
-            self._call("visual_config", visual)
+
+    def _paint(self, number: int, paint: list[float]) -> None:
+        visual = Visual(id=self._visuals[number])
+        _set(visual.material.diffuse, paint[:3])
+        _set(visual.material.emissive, paint[3:])
+        self._call("visual_config", visual)
+        self._painted[number] = paint
 
     def _call(self, service: str, message: Any) -> None:
         arrived, reply = self._node.request(
@@ -83,45 +127,65 @@ class Server:
 
     def _find_entities(self, ecm: Any) -> None:
         world, count = sim.World(sim.world_entity(ecm)), self._world["joints"]
-        arm = sim.Model(world.model_by_name(ecm, "arm"))
-        self._links = [sim.Link(arm.link_by_name(ecm, f"link{n}")) for n in range(count + 1)]
+
+        def model(name: str) -> Any:
+            return sim.Model(world.model_by_name(ecm, name))
+
+        def link(owner: str, name: str) -> Any:
+            return sim.Link(model(owner).link_by_name(ecm, name))
+
+        movers, arm = [f"mover{n}" for n in range(self._world["movers"])], model("arm")
+        self._links = [link("arm", f"link{n}") for n in range(count + 1)]
         self._joints = [sim.Joint(arm.joint_by_name(ecm, f"joint{n + 1}")) for n in range(count)]
         for joint in self._joints:
             joint.enable_position_check(ecm, True)
             joint.enable_velocity_check(ecm, True)
-        names = [*(f"part{n}" for n in range(len(self._world["clothed"]))), "box"]
-        *self._parts, self._box = models = [sim.Model(world.model_by_name(ecm, n)) for n in names]
-        self._placed = [sim.Link(model.link_by_name(ecm, "link")) for model in models]
-        worn = zip(self._placed, self._world["clothed"], strict=False)
-        self._clothes = [link.visual_by_name(ecm, "visual0") for link, clothed in worn if clothed]
+        self._movers = [model(name) for name in movers]
+        self._placed = [link(name, "link") for name in movers]
+        self._visuals = [
+            link(owner, name).visual_by_name(ecm, visual)
+            for owner, name, visual in self._world["visuals"]
+        ]
 
     def _before_step(self, info: Any, ecm: Any) -> None:
         if not self._joints:
             self._find_entities(ecm)
         request = self._request
         if "velocities" in request:
-            self._actuate(request, ecm)
-        if request["photograph"] and self._left == 1:
-            self._shutter.publish(Boolean(data=True))  # in one process, delivered at once
+            self._drive(request, ecm)
+            self._place(request, ecm)
+        for number in request["due"] if self._left == 1 else ():
+            self._sensors[number].trigger()
 
-    def _actuate(self, request: Message, ecm: Any) -> None:
-        first = self._left == request["steps"]
-        for n, joint in enumerate(self._joints):
-            if first and "positions" in request:
-                joint.reset_position(ecm, [request["positions"][n]])
+    def _drive(self, request: Message, ecm: Any) -> None:
+        velocities = list(request["velocities"])
+        if self._left == request["steps"] and "positions" in request:
+            for joint, position in zip(self._joints, request["positions"], strict=True):
+                joint.reset_position(ecm, [position])
                 joint.reset_velocity(ecm, [0.0])
-            joint.set_velocity(ecm, [request["velocities"][n]])
-        if request["box"] is None and self._left == 2:
-            self._tool_before = self._tool(ecm)
+        else:  # DART has no mimic joints, so each is steered to where its leader puts it.
+            for place, leader, multiplier, offset in self._world["followers"]:
+                [own], [led] = (self._joints[n].position(ecm) for n in (place, leader))
+                velocities[place] += (multiplier * led + offset - own) / self._world["step"]
+        for joint, velocity in zip(self._joints, velocities, strict=True):
+            joint.set_velocity(ecm, [velocity])
+
+    def _place(self, request: Message, ecm: Any) -> None:
+        carried = request["carried"]
+        if carried is not None and self._left == 2:
+            self._hand_before = self._links[-1].world_pose(ecm)
         if self._left > 1:
             return
-        for part, pose in zip(self._parts, request["person"], strict=True):
-            part.set_world_pose_cmd(ecm, geometry.Pose3d(*pose))
-        # A carried box is placed before the last step, where that step will take the tool.
-        box = request["box"] or [
-            2 * now - before for now, before in zip(self._tool(ecm), self._tool_before, strict=True)
-        ]
-        self._box.set_world_pose_cmd(ecm, geometry.Pose3d(*box, 0, 0, 0))
+        for number, *pose in request["moved"]:
+            self._movers[int(number)].set_world_pose_cmd(ecm, geometry.Pose3d(*pose))
+        if carried is not None:  # It is placed before the last step, where that will take the tool.
+            hand = self._links[-1].world_pose(ecm)
+            if "positions" not in request:
+                hand = hand * self._hand_before.inverse() * hand
+            held = hand * geometry.Pose3d(*self._world["tool"], 0, 0, 0)
+            if not self._world["part_turns"]:
+                held = geometry.Pose3d(held.x(), held.y(), held.z(), 0, 0, 0)
+            self._movers[carried].set_world_pose_cmd(ecm, held)
 
     def _after_step(self, info: Any, ecm: Any) -> None:
         self._left -= 1
@@ -133,10 +197,13 @@ class Server:
                 "poses": [_pose(link, ecm) for link in (*self._links, *self._placed)],
             }
 
-    def _tool(self, ecm: Any) -> list[float]:
-        pose = self._links[-1].world_pose(ecm)
-        point = pose.pos() + pose.rot().rotate_vector(geometry.Vector3d(*self._world["tool"]))
-        return [point.x(), point.y(), point.z()]
+
+def _taken_at(stamp: float, messages: "queue.SimpleQueue[Any]") -> Any:
+    """If none comes, our parent's timeout ends us."""
+    while True:
+        message = messages.get()
+        if abs(message.header.stamp.sec + message.header.stamp.nsec / 1e9 - stamp) < 2e-6:
+            return message
 
 
 def _pose(link: Any, ecm: Any) -> list[float]:
@@ -145,7 +212,7 @@ def _pose(link: Any, ecm: Any) -> list[float]:
     return [pose.x(), pose.y(), pose.z(), turn.w(), turn.x(), turn.y(), turn.z()]
 
 
-def _paint(colour: Any, rgb: list[float]) -> None:
+def _set(colour: Any, rgb: list[float]) -> None:
     colour.r, colour.g, colour.b, colour.a = *rgb, 1.0
 
 

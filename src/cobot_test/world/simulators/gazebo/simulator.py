@@ -1,146 +1,166 @@
-"""Gazebo as a simulator: its joints move the arm, and its camera sees the cell."""
+"""Gazebo as a simulator: its joints move the arm, and its cameras and lidars see the workplace."""
 
 import json
 import math
+from collections.abc import Mapping
+from contextlib import closing
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
-from scipy.spatial.transform import Rotation
 
 from cobot_test.core.arrays import Array
 from cobot_test.core.settings import Positive
 from cobot_test.world.paper_scene import Scene
+from cobot_test.world.poses import compose
 from cobot_test.world.robots.kinematics import Kinematics
+from cobot_test.world.robots.work import ArmState
+from cobot_test.world.sensors.render.shading import BACKDROP
+from cobot_test.world.signals import Reading
+from cobot_test.world.simulators.adapter import workplace_of
+from cobot_test.world.simulators.arm_physics import BRAKE_HOLDS
 from cobot_test.world.simulators.gazebo.installation import find_python
+from cobot_test.world.simulators.gazebo.movers import Movers, as_matrices, as_rows, can_show
 from cobot_test.world.simulators.gazebo.process import Process
-from cobot_test.world.simulators.gazebo.sdf import (
-    INTENSITY,
-    UPRIGHT,
-    pose_along,
-    world_files,
-)
-from cobot_test.world.simulators.mujoco import BRAKE_HOLDS
-from cobot_test.world.simulators.simulator import Actuation, Frame, Setup, State
+from cobot_test.world.simulators.gazebo.sdf import World
+from cobot_test.world.simulators.gazebo.sensors import device_for, too_fine
+from cobot_test.world.workplace import Staging, Truth, Workplace
 
 LONGEST_STEP = 0.0125  # s
 Seconds = Annotated[Positive, Field(ge=0.001, le=3600)]
-_LEVELS = np.arange(256) / 255
-# Gazebo encodes its images as sRGB; the cell's camera is linear in every simulator.
-LINEAR = np.round(
-    255 * np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
-).astype(np.uint8)
 
 
 class GazeboSimulator:
     """If Gazebo dies or stalls, the episode raises, and the next one starts a new Gazebo.
 
-    `timeout` (s of wall time) bounds each tick, and `start_timeout` the start.
+    So does a workplace that differs from the last in more than its colours and lights. `timeout`
+    (s of wall time) bounds each tick, and `start_timeout` the start.
     """
 
     def __init__(
         self,
-        scene: Scene,
-        tick: float,
         shortcuts: bool = True,
         shadows: bool = False,
         timeout: Seconds = 30.0,
         start_timeout: Seconds = 120.0,
     ) -> None:
-        self._scene, self._shortcuts = scene, shortcuts
+        self._shortcuts, self._shadows = shortcuts, shadows
         self._timeout, self._start_timeout = timeout, start_timeout
-        self._steps = max(2, math.ceil(tick / LONGEST_STEP - 1e-9))
-        robot = scene.robot
-        self._files = world_files(scene, tick / self._steps, shadows)
-        self._world = {
-            "joints": len(robot.joints),
-            "tool": robot.tool,
-            "clothed": [part.colour is None for part in scene.body],
-            "light_direction": np.negative(scene.light_direction).tolist(),
-            "intensity": INTENSITY,
-            "ambient": scene.ambient,
-            "shadows": shadows,
-        }
-        self._limits = np.array([joint.max_speed for joint in robot.joints])
-        self._kinematics = Kinematics(robot, scene.payload_radius)
-        self._bare = Kinematics(robot)
-        self._links = self._bare.links
-        # The arm's capsules and then the person's, each in the frame of a pose that Gazebo reports.
-        arm = [[*shape.start, *shape.end, shape.radius] for _, shape in robot.shapes]
-        person = [[0, 0, -p.length / 2, 0, 0, p.length / 2, p.radius] for p in scene.body]
-        self._shapes = np.array(arm + person, dtype=float)
-        self._owners = np.append(self._links, len(robot.joints) + 1 + np.arange(len(person)))
-        self._start()
+        self._python = find_python()
+        self.process: Process | None = None
+        self._loaded: tuple[object, ...] = ()
 
-    def reset(self, setup: Setup) -> tuple[State, Frame]:
-        if not self.process.running:
-            self.process.close()
-            self._start()
-        self._resting = True
-        self._last = Actuation(None, setup.person, np.array(self._scene.box.centre))
+    @staticmethod
+    def lacks(workplace: Workplace) -> Mapping[str, str]:
+        """The keys that Gazebo cannot honour, each with the remedy."""
+        lacking = {
+            f"people.{name}": "It cannot bend a mesh. Give this person a body of rigid parts."
+            for name, body in workplace.people.items()
+            if not can_show(body)
+        }
+        for name, sensor in workplace.sensors.items():
+            lacking |= {f"sensors.{name}.{key}": remedy for key, remedy in too_fine(sensor).items()}
+        return lacking
+
+    @classmethod
+    def try_out(cls, start_timeout: Seconds = 120.0) -> None:
+        """Starts a Gazebo, and has it draw the paper's cell once. Raises ``CannotRunError``."""
+        scene = Scene()
+        workplace = workplace_of(scene, (1.0, 1.0, 1.0), (1.0, 1.0, 1.0))
+        with closing(cls(start_timeout=start_timeout)) as simulator:
+            simulator.reset(workplace, 0.05, np.array(scene.posture), Staging({}, {}))
+
+    def reset(self, workplace: Workplace, tick: float, joints: Array, staging: Staging) -> Truth:
+        self._workplace, robot = workplace, workplace.robot
+        self._steps = max(2, math.ceil(tick / LONGEST_STEP - 1e-9))
+        self._movers = Movers(workplace)
+        self._devices = {name: device_for(sensor) for name, sensor in workplace.sensors.items()}
+        self._world = World(
+            workplace, self._movers, self._devices, tick / self._steps, self._shadows
+        )
+        self._bare, self._laden = Kinematics(robot), Kinematics(robot, workplace.payload_radius)
+        self._own = [n for n, joint in enumerate(robot.chain) if not joint.mimic]
+        self._load()
         # Gazebo keeps reporting a link's old pose until it has moved by a micrometre. Going by
         # way of another place keeps the last episode from showing through.
-        dress = {"light": setup.light, "clothing": setup.clothing}
-        elsewhere = {"positions": (setup.joint_positions + 1).tolist(), **dress}
-        aside = [[0.0, 0.0, -100.0, *UPRIGHT]] * len(setup.person)
-        self._advance(self._last, False, person=aside, box=aside[0][:3], **elsewhere)
-        self._advance(self._last, True, positions=setup.joint_positions.tolist())
-        assert self._frame is not None
-        return self._state, self._frame
+        self._told = np.full((len(self._movers.visuals), 3, 4), np.nan)
+        elsewhere = self._bare.expand(joints + 1).tolist()
+        self._advance(None, Staging({}, {}), (), positions=elsewhere, **self._world.looks)
+        self._advance(None, staging, (), positions=self._bare.expand(joints).tolist())
+        return self._truth
 
-    def step(self, actuation: Actuation, photograph: bool) -> tuple[State, Frame | None]:
-        velocities, person, box = actuation
-        unchanged = velocities is None and person is self._last.person and box is self._last.box
-        known = self._shortcuts and self._resting and unchanged
-        if not known or (photograph and self._frame is None):
-            self._advance(actuation, photograph)
-        self._last = actuation
-        return self._state, self._frame if photograph else None
+    def step(self, velocities: Array | None, staging: Staging, due: tuple[str, ...]) -> Truth:
+        known = (
+            self._shortcuts and self._resting and velocities is None and staging is self._staging
+        )
+        if not (known and self._readings.keys() >= set(due)):
+            kept = self._readings if known else {}
+            self._advance(velocities, staging, tuple(name for name in due if name not in kept))
+            self._readings |= kept
+        return self._truth
+
+    def read(self, sensor: str) -> Reading:
+        if sensor not in self._readings:
+            if not self._resting:
+                raise ValueError(f"'{sensor}' was not due, and the arm has moved on")
+            kept, truth = self._readings, self._truth
+            self._advance(None, self._staging, (sensor,))
+            self._readings, self._truth = self._readings | kept, truth
+        return self._readings[sensor]
 
     def close(self) -> None:
-        self.process.close()
+        if self.process:
+            self.process.close()
 
-    def _start(self) -> None:
-        self.process = Process(find_python())
-        self.process.load(self._files, self._world, self._start_timeout)
+    def _load(self) -> None:
+        wanted = self._world.files, self._world.layout
+        if self.process and self.process.running and wanted == self._loaded:
+            return
+        self.close()
+        self.process, self._loaded = Process(self._python), wanted
+        self.process.load(*wanted, self._start_timeout)
 
-    def _advance(self, actuation: Actuation, photograph: bool, **replaced: Any) -> None:
-        velocities, person, box = actuation
-        wanted = 0 * self._limits if velocities is None else velocities
+    def _advance(
+        self, velocities: Array | None, staging: Staging, due: tuple[str, ...], **more: Any
+    ) -> None:
+        assert self.process is not None
+        limits, told = self._bare.max_speeds, self._movers.poses(staging)
+        wanted = 0 * limits if velocities is None else np.clip(velocities, -limits, limits)
+        carried = self._movers.solids[staging.carried] if staging.carried else None
+        moved = [n for n in np.flatnonzero((told != self._told).any(axis=(1, 2))) if n != carried]
+        if carried is not None:
+            told[carried] = np.nan
         request = {
             "steps": self._steps,
-            "velocities": np.clip(wanted, -self._limits, self._limits).tolist(),
-            "person": [pose_along(row[:3], row[3:6]) for row in person.tolist()],
-            "box": None if box is None else box.tolist(),
-            "photograph": photograph,
-            **replaced,
+            "velocities": self._bare.expand_velocities(wanted).tolist(),
+            "moved": np.column_stack([moved, as_rows(told[moved])]).tolist() if moved else [],
+            "carried": carried,
+            "due": [number for name in due for number in self._world.devices[name]],
+            **more,
         }
-        state, *images = self.process.ask(request, 3 if photograph else 1, self._timeout)
-        positions, rates, poses = (np.array(v, dtype=float) for v in json.loads(state).values())
-        if not np.isfinite(positions.sum() + rates.sum() + poses.sum()):
+        kinds = self._world.layout["sensors"]
+        counts = [sum(kinds[n]["parts"] for n in self._world.devices[name]) for name in due]
+        state, *data = self.process.ask(request, 1 + sum(counts), self._timeout)
+        positions, rates, rows = (np.array(v, dtype=float) for v in json.loads(state).values())
+        if not np.isfinite(positions.sum() + rates.sum() + rows.sum()):
             self.close()
             raise RuntimeError("the simulation diverged")
         self._resting = bool(velocities is None and np.abs(rates).max() < BRAKE_HOLDS)
-        self._state = self._read(
-            positions, 0 * rates if self._resting else rates, poses, box is None
-        )
-        self._frame = self._develop(*images) if images else None
+        rates = 0 * rates if self._resting else rates
+        frames, found = np.split(as_matrices(rows), [len(positions) + 1])
+        motion = (self._bare if carried is None else self._laden).motion_of(frames, rates)
+        arm = ArmState(positions[self._own], rates[self._own], *motion)
+        self._staging, self._told = staging, told
+        self._truth = Truth(arm, *self._movers.read(staging, told, found))
+        self._readings: dict[str, Reading] = {}
+        for name, count in zip(due, counts, strict=True):
+            self._readings[name], data = self._reading(name, data[:count], frames), data[count:]
 
-    def _read(self, positions: Array, velocities: Array, poses: Array, carried: bool) -> State:
-        origins = poses[:, :3]
-        turns = Rotation.from_quat(poses[:, 3:], scalar_first=True).as_matrix()
-        capsules = self._shapes.copy()
-        for end in (slice(0, 3), slice(3, 6)):
-            turned = np.einsum("nij,nj->ni", turns[self._owners], self._shapes[:, end])
-            capsules[:, end] = origins[self._owners] + turned
-        arm, person = np.split(capsules, [len(self._links)])
-        arm[-1, 6] = self._scene.payload_radius if carried else 0.0
-        frames = np.dstack([turns, origins])[: len(positions) + 1]
-        _, speeds = (self._kinematics if carried else self._bare).motion_of(frames, velocities)
-        return State(positions, velocities, arm, speeds, person, origins[-1].copy())
-
-    def _develop(self, colour: bytes, depth: bytes) -> Frame:
-        shape = self._scene.camera.height, self._scene.camera.width
-        metres = np.frombuffer(depth, np.float32).reshape(shape)
-        linear = LINEAR[np.frombuffer(colour, np.uint8)].reshape(*shape, 3)
-        return Frame(linear, np.where(np.isfinite(metres), metres, np.float32(np.nan)))
+    def _reading(self, name: str, data: list[bytes], frames: Array) -> Reading:
+        workplace, sensor = self._workplace, self._workplace.sensors[name]
+        pose = sensor.pose
+        if sensor.link:
+            link, offset = workplace.robot.frame(sensor.link)
+            pose = compose(compose(frames[link], offset), pose)
+        backdrop = np.multiply(workplace.lighting.ambient, 0.0 if workplace.paper else BACKDROP)
+        return self._devices[name].reading(data, pose, tuple(backdrop))
