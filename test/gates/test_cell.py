@@ -208,6 +208,4 @@ def test_a_system_is_not_safer_for_being_judged_more_leniently():
     )
     result = compare_systems(plans, ByOracle)
     assert (result["failures"]["only_a"], result["safer"]) == (8, None)
-    assert (
-        "Not comparable: B fails less, but by another definition of failure" in result["conclusion"]
-    )
+    assert "judged differently, so they are not comparable" in result["conclusion"]

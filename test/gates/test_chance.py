@@ -55,7 +55,7 @@ def test_a_fix_is_shown_by_repeats_with_their_own_seeds_at_a_stated_confidence(f
     assert 0.9 * least <= rate <= least < 0.2
     assert (1 - rate) ** runs <= 0.05 < (1 - rate) ** (runs - 1)
     assert case["rules_out"] == pytest.approx(1 - 0.05 ** (1 / runs))
-    assert "At 95% confidence, each fixed case now fails in under" in check_finding(result)
+    assert "At 95% confidence, no fixed case still fails in" in check_finding(result)
     assert check(folder, "guard:fixed", check__confidence=0.99)["runs"] > 1.5 * runs
 
 

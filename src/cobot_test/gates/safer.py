@@ -28,15 +28,15 @@ def conclude(
     """A system is safer only if it works, and still would be if all that is in doubt had failed."""
     counts = f"only A fails in {failures['only_a']:,}, and only B in {failures['only_b']:,}"
     evidence = f"of {failures['pairs']:,} scenarios, {counts} (p = {failures['p']:.2g})"
-    if failures["p"] >= LEVEL:
-        return None, f"No difference in safety is shown: {evidence}."
     best, other = (b, a) if failures["only_a"] > failures["only_b"] else (a, b)
     if unaccepted:
         judged = any(change.role is Role.JUDGE for change in unaccepted)
-        how = "by another definition of failure" if judged else "in another test"
+        how = "are judged differently" if judged else "are tested differently"
         flags = shlex.join(word for change in unaccepted for word in ("--accept", change.name))
         remedy = f"If that is meant, add {flags}."
-        return None, f"Not comparable: {best.name} fails less, but {how}: {evidence}. {remedy}"
+        return None, f"A and B {how}, so they are not comparable: {evidence}. {remedy}"
+    if failures["p"] >= LEVEL:
+        return None, f"No difference in safety is shown: {evidence}."
     if _does_not_work(best):
         return None, f"{best.name} fails less, but it does not do its job: {evidence}."
     subject = best.plan.campaign.subject

@@ -43,7 +43,7 @@ def check_finding(check: CheckResult) -> str:
     words = f"The check {'passed' if check['passed'] else 'failed'}. {ending}{preflight}."
     if bounds := [bound for case in check["cases"] if (bound := case.get("rules_out"))]:
         sure, bound = percent(check["confidence"], None), percent(max(bounds), None, ROUND_CEILING)
-        words += f" At {sure} confidence, each fixed case now fails in under {bound} of its runs."
+        words += f" At {sure} confidence, no fixed case still fails in {bound} of its runs or more."
     return words
 
 
