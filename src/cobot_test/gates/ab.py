@@ -127,6 +127,8 @@ def _warnings(side: Side) -> Iterator[str]:
     yield from (f"Preflight '{c.name}' failed: {c.problem}" for c in side.preflight if c.problem)
     yield from review_of(side.plan.campaign.subject, side.outcomes).warnings
     yield from work_of(side.plan.campaign.subject).warn_of_cut_short(side.outcomes, "scenarios")
+    if crashes := [o.crash for o in side.outcomes if o.crash and o.verdict.judged]:
+        yield f"It crashed in {len(crashes)} scenarios before a retry. The first: {crashes[0]}"
     for verdict, words in ((Verdict.ERROR, "ended in an error"), (Verdict.INVALID, "were invalid")):
         if reasons := Counter(o.reason for o in side.outcomes if o.verdict is verdict):
             yield (

@@ -43,7 +43,7 @@ def old_rates(failing: Sequence[Scenario], rows: Sequence[Row], confidence: floa
 
 
 def _bad(row: Row) -> bool:
-    return row.outcome.verdict in (Verdict.FAIL, Verdict.ERROR)
+    return row.outcome.verdict in (Verdict.FAIL, Verdict.ERROR) or bool(row.outcome.crash)
 
 
 def _rounded_down(rate: float) -> float:

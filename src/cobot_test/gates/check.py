@@ -108,7 +108,7 @@ def _judge(suite: RegressionSuite, case: Case, finished: Runs) -> CaseResult:
     runs = [_run(label, done, campaign) for label, done in finished.items()]
     # A robot that has finished before anyone comes also tests nothing, but that is a fix.
     outcomes, work = [done.outcome for done in finished.values()], work_of(campaign.subject)
-    idle = all(_passed(o) and o.vacuous and not work.worked(o) for o in outcomes)
+    idle = all(outcome.vacuous and not work.worked(outcome) for outcome in outcomes)
     if runs[0]["status"] == "pass" and idle:
         runs[0]["status"] = "excused" if campaign.check.allow_idle else "idle"
     if runs[0]["status"] in PASSING and (changes := suite.changes.unaccepted()):
@@ -130,7 +130,7 @@ def _judge(suite: RegressionSuite, case: Case, finished: Runs) -> CaseResult:
 
 def _run(label: str, done: Done, campaign: Campaign) -> RunResult:
     outcome, shown = done.outcome, brief(done.outcome)
-    status = "pass" if _passed(outcome) else "fail" if outcome.verdict.judged else "error"
+    status = "pass" if _passed(outcome) else "fail" if outcome.verdict == "fail" else "error"
     if doubt := doubt_of(campaign.subject, outcome):
         status, shown["reason"] = "error", f"but {doubt}"
     return {

@@ -90,9 +90,8 @@ def suite_of_folder(
     unique = list({(case.scenario, case.seed): case for case in cases}.values())
     steady = results.meta["campaign"]["subject"].get("deterministic", True)
     if not (steady and plan.campaign.subject.repeatable()) or any(r.repeat for r in results.rows):
-        failing = [case.scenario for case in unique]
-        rates = old_rates(failing, results.rows, plan.campaign.check.confidence)
-        unique = [replace(case, rate=rate) for case, rate in zip(unique, rates, strict=True)]
+        unique = _with_rates(unique, results, plan)
+    unique += _with_rates(list(_crashed(results, small, unique)), results, plan)
     fitted = [fit(case, plan, f"{folder}, {case.name}: ") for case in unique]
     return RegressionSuite(plan, fitted, results, changes_since(results, plan))
 
@@ -108,6 +107,21 @@ def fit(case: Case, plan: Plan, place: str = "") -> Case:
         raise InputError(f"{place}{error}") from None
     scenario = Scenario({**plan.campaign.nominal.features, **values}, case.scenario.payload)
     return replace(case, scenario=scenario)
+
+
+def _with_rates(cases: Sequence[Case], results: Results, plan: Plan) -> list[Case]:
+    failing = [case.scenario for case in cases]
+    rates = old_rates(failing, results.rows, plan.campaign.check.confidence)
+    return [replace(case, rate=rate) for case, rate in zip(cases, rates, strict=True)]
+
+
+def _crashed(results: Results, small: bool, known: Sequence[Case]) -> Iterator[Case]:
+    """The crashes that no other case holds. They may not come on every try."""
+    saved, names = {(case.scenario, case.seed) for case in known}, set(results.space)
+    others = [crash for crash in results.crashes if (crash.scenario, crash.seed) not in saved]
+    own = [crash for crash in others if set(crash.scenario.features) == names]  # no preflight's
+    for number, crash in enumerate(own[: EXAMPLES_PER_MECHANISM if small else None], 1):
+        yield Case(f"crash-{number}", crash.scenario, crash.seed, crash.reason)
 
 
 def _follow_ups(results: Results, small: bool) -> Iterator[Case]:
