@@ -10,7 +10,7 @@ from cobot_test.world.people import journeys
 from cobot_test.world.people.actor import Actor
 from cobot_test.world.people.postures import SHARES
 from cobot_test.world.people.reach import TOUCHED, Reach, reach
-from cobot_test.world.people.routes import length_of, stopping_short
+from cobot_test.world.people.routes import length_of, shortened, stopping_short
 from cobot_test.world.people.skeleton import HEAD
 from cobot_test.world.people.stage import bearing
 
@@ -19,14 +19,19 @@ _AHEAD = 0.45  # rad to either side, within which one does not turn for a thing
 
 
 def carry(actor: Actor, goal: Array, size: Vector) -> bool:
-    """Whether there was room for the box."""
+    """Whether there was room for the box. Where there is none, they go on without it."""
     if not actor.stage.load:
         actor.rise()
         _face_along(actor, journeys.on_foot(actor.stage, actor.place[:2], goal))
-        if not actor.take_box(size):
-            actor.rise()
-    actor.walk(journeys.on_foot(actor.stage, actor.place[:2], goal))
-    return actor.stage.load is not None
+        actor.take_box(size)
+    if actor.stage.load:
+        actor.travel(journeys.carry(actor.stage, actor.stance, actor.place, goal, actor.speed))
+    left = journeys.on_foot(actor.stage, actor.place[:2], goal)
+    if actor.stage.load and length_of(left) < size[0] + 0.3:
+        return True
+    actor.rise()
+    actor.walk(left)
+    return False
 
 
 def get_down(actor: Actor, goal: Array) -> bool:
@@ -114,15 +119,20 @@ def _stands(actor: Actor, target: Array) -> Iterator[tuple[Array, Array]]:
         yield here[None], actor.place if ahead else stage.place(here, bearing(here, spot))
     # Nobody is expected to go the long way round a wall, for something just behind it.
     straight = np.array([here, stage.routes.straight(here, spot)])
-    around = stage.routes.route(here, spot)
+    around, left = stage.routes.route(here, spot), math.dist(straight[-1], spot)
     routes = [straight]
-    if length_of(around) < 1.5 * distance + 0.5 and math.dist(around[-1], straight[-1]) > 0.05:
-        routes.insert(int(math.dist(straight[-1], spot) < ARMS_LENGTH * scale), around)
+    worthwhile = length_of(around) < 1.5 * distance + 0.5 or left > 1.5 * ARMS_LENGTH * scale
+    if worthwhile and math.dist(around[-1], straight[-1]) > 0.05:
+        routes.insert(int(left < ARMS_LENGTH * scale), around)
     high = len(target) > 2 and target[2] > actor.figure.skeleton.height
     for route in routes:
         route = stopping_short(route, spot, at_hand / (2 if high else 1))
         if length_of(route) > 0.03 or distance >= ARMS_LENGTH * scale:
             yield route, stage.place(route[-1], bearing(route[-1], spot))
+    # Right against a wall there is no room to lift an arm.
+    back = stage.routes.straight(straight[-1], 2 * straight[-1] - spot)
+    back = shortened(np.array([straight[-1], back]), 0.2 * scale)[-1]
+    yield stage.routes.route(here, back), stage.place(back, bearing(back, spot))
 
 
 def _go(actor: Actor, route: Array, place: Array) -> None:

@@ -20,7 +20,6 @@ from cobot_test.world.people.stage import Load, Posed, Stage
 from cobot_test.world.people.stance import bones_of
 from cobot_test.world.people.timeline import Move
 
-FASTEST = 2.0  # m/s of any part, except in walking. ISO 13855 assumes this of a hand.
 SLOWEST, SHORTEST = 0.8, 0.35  # the least peak speed in m/s, and seconds, of a movement
 _FLAT = [0, 1, 3]  # a place's x, y and heading
 
@@ -72,7 +71,7 @@ class Actor:
         """One movement, whose fastest part speeds up and slows down as half a sine wave."""
         if len(posed.bones) > 1:
             gone = np.r_[0.0, np.cumsum(posed.travel() + 1e-9)]
-            peak = min(max(1.25 * self.speed, SLOWEST), 0.97 * FASTEST)
+            peak = min(max(1.25 * self.speed, SLOWEST), journeys.FASTEST)
             seconds = max(math.pi / 2 * gone[-1] / peak, SHORTEST)
             self.add(seconds / math.pi * np.arccos(1 - 2 * gone / gone[-1]), posed.bones)
 
@@ -95,9 +94,12 @@ class Actor:
             return False
         if posed:
             self.stage = stage
-        for each in posed:
+        # Leaving a posture counts as part of the action that it was taken for.
+        doing, undone = self.doing, len(self.made) - kept
+        for number, each in enumerate(posed):
+            self.doing = self.moves[-1].doing if self.moves and number < undone else doing
             self.make(each)
-        self.made = list(movements)
+        self.doing, self.made = doing, list(movements)
         return True
 
     def assume(self, movements: Sequence[Movement], load: Load | None = None) -> bool:
@@ -128,6 +130,11 @@ class Actor:
             room = not self._crawled or self.stage.routes.free(self.place[:2])
             if not (room and self.change([])):
                 self._back_out()
+            spot, routes = self.place[:2], self.stage.routes
+            if not routes.free(spot):
+                self.shuffle(
+                    self.stage.place(routes.nearest(spot, routes.room(spot)), self.place[3])
+                )
         self._crawled = []
 
     def travel(self, trip: Trip | None) -> bool:
@@ -149,7 +156,7 @@ class Actor:
         rows = gait.shuffle(self.place[_FLAT], place[_FLAT], turn)
         if np.ptp(rows, axis=0).max() < 1e-3:
             return True
-        return self.travel(journeys.step(self.stage, self.stance, rows, self.speed, swing=0.0))
+        return self.travel(journeys.step(self.stage, self.stance, rows, self.speed))
 
     def crawl(self, trip: Trip | None) -> None:
         if trip and self.travel(trip):
@@ -159,17 +166,18 @@ class Actor:
         down = self.movements("crawl")
         if not self.change(down):
             raise StuckError
-        up = np.vstack([each.rows for each in down])
+        up, doing = np.vstack([each.rows for each in down]), self.doing
+        self.doing = "crawling"
         for times, stances, posed in reversed(self._crawled):
             for row in range(len(times) - 1 - gait.ROWS, -1, -gait.ROWS):
                 place = stances[row, :4]
-                if not self.stage.routes.free(place[:2]):
+                if row and not self.stage.routes.free(place[:2]):
                     continue
                 halt = self.stage.pose(stances[row] + SHARES * (up[-1] - stances[row]), place)
                 if not (halt.blocked.any() or self.stage.pose(up, place).blocked.any()):
                     self.add(times[-1] - times[row:][::-1], posed.bones[row:][::-1].copy())
                     self.make(halt)
-                    self.place = place
+                    self.place, self.doing = place, doing
                     self.change([])
                     return
             self.add(times[-1] - times[::-1], posed.bones[::-1].copy())

@@ -33,7 +33,7 @@ class Pace(NamedTuple):
 
 def walking(figure: Figure, speed: float) -> Pace:
     """The length of a step grows with the root of the speed, as people's does."""
-    step = figure.leg * min(0.8 * math.sqrt(speed / 1.3 / figure.scale), 0.95)
+    step = figure.leg * min(0.76 * math.sqrt(speed / 1.3 / figure.scale), 0.95)
     cadence = max(speed / step, 1.2)
     return Pace(speed, min(speed, 0.2 * cadence * figure.scale), min(1.25 * cadence, 2.6), cadence)
 
@@ -107,6 +107,12 @@ class _Steps(NamedTuple):
     effort: Array
 
 
+def _eased(shares: Array, ramp: float) -> Array:
+    """The share of a way that is gone, when `ramp` of the time goes on each change of speed."""
+    early, late = np.minimum(shares, ramp), np.maximum(shares - 1 + ramp, 0.0)
+    return (shares - early + (early**2 - late**2) / (2 * ramp)) / (1 - ramp)
+
+
 def _steps(rows: Array, levels: Array, pace: Pace) -> _Steps:
     dx, dy, turn = np.diff(rows, axis=0).T
     cos, sin = np.cos(rows[1:, 2] - turn / 2), np.sin(rows[1:, 2] - turn / 2)
@@ -122,21 +128,20 @@ def _steps(rows: Array, levels: Array, pace: Pace) -> _Steps:
     phase = np.arange(count * ROWS + 1) / ROWS
     times = phase * seconds / count
     effort = np.minimum(np.minimum(times, seconds - times) / RAMP, 1.0)
-    progress = np.r_[0.0, np.cumsum(effort[1:] + effort[:-1])]
-    progress *= clock[-1] / progress[-1]
+    progress = clock[-1] * _eased(times / seconds, min(RAMP / seconds, 0.5))
 
     def places(when: Array) -> Array:
         columns = (rows[:, 0], rows[:, 1], levels, rows[:, 2])
         return np.stack([np.interp(when, clock, column) for column in columns], axis=-1)
 
     # A foot lands where the hips will be a little before the middle of its stay.
-    prints = np.interp(np.arange(-2, count + 1) + 1.4, phase, progress)
+    prints = np.interp(np.arange(-2, count + 1) + 1.35, phase, progress)
     prints[:2], prints[-3:] = 0.0, clock[-1]
     first = int(rows[min(12, len(rows) - 1), 2] < rows[0, 2])  # the foot on the inside of a turn
     since = phase - np.array([[first], [1 - first]])
     step = (2 * (since // 2) + np.array([[first], [1 - first]])).astype(int)
     swings = np.clip((since % 2 - _BOTH_DOWN) / (1 - 2 * _BOTH_DOWN), 0, 1)
-    eased = swings - 0.1 * np.sin(2 * np.pi * swings) * (1 + 0.6 * np.cos(2 * np.pi * swings))
+    eased = _eased(swings, 0.22)
     lands = prints[step + 2]
     leaves = prints[np.maximum(step, 0)]
     body, feet = places(progress), places(leaves + eased * (lands - leaves))
@@ -176,7 +181,7 @@ def walk(
     sink = np.zeros(len(times))
     for side, (foot, hand) in enumerate(zip(FEET, HANDS, strict=True)):
         lead, share = leads[side], swings[side]
-        pitch = 4.0 * np.clip(-lead - 0.08, 0, 0.45) ** 2 - 0.9 * np.clip(lead - 0.08, 0, 0.3)
+        pitch = 5.0 * np.clip(-lead - 0.08, 0, 0.42) ** 2 - 0.9 * np.clip(lead - 0.08, 0, 0.3)
         pitch += 0.9 * briskness * lifts[side] * (1 - share) ** 1.5
         forward, up = figure.rolled(pitch)
         yaw = rest[foot + at.TOE_OUT] + feet[side, :, 3]
@@ -190,7 +195,7 @@ def walk(
         upright = np.sqrt(np.maximum((0.998 * figure.leg) ** 2 - x**2 - y**2, 0.1))
         sink = np.maximum(sink, rest[HIPS + 2] - ankle[:, 2] - upright)
 
-        angle = swing * (0.05 * briskness - 0.75 * SIDES[side] * stride)
+        angle = -swing * (0.06 * briskness + 0.85 * SIDES[side] * stride)
         bent = 1 - 0.25 * np.maximum(angle, 0.0) ** 1.5
         x, z, cos, sin = rest[hand], rest[hand + 2], np.cos(angle), np.sin(angle)
         stances[:, hand], stances[:, hand + 2] = (

@@ -1,8 +1,8 @@
 """Getting from one place to another: the route and the gait that touch nothing."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,11 @@ from cobot_test.core.arrays import Array
 from cobot_test.world.people import gait
 from cobot_test.world.people.routes import Routes, length_of, shortened
 from cobot_test.world.people.stage import Posed, Stage
+
+# In m/s, of any part but a walker's leg. That leaves a little in hand for the way between two
+# rows, below the 2 m/s that ISO 13855 assumes close to a hazard.
+FASTEST = 1.94
+STRIDING = 3.3  # times the walker's speed, of a foot that swings
 
 
 class Trip(NamedTuple):
@@ -55,13 +60,26 @@ def on_all_fours(stage: Stage, start: Array, goal: Array, spare: float = 0.0) ->
     return route
 
 
-def step(stage: Stage, rest: Array, rows: Array, speed: float, swing: float = 1.0) -> Trip:
-    """Walks a course. Without `swing`, the arms keep still and the steps are short."""
+def step(stage: Stage, rest: Array, rows: Array, speed: float) -> Trip:
+    """A few careful steps, with the arms kept still."""
+    return _walked(stage, rest, rows, speed, 0.0, FASTEST)
+
+
+def _walked(
+    stage: Stage, rest: Array, rows: Array, speed: float, swing: float, fastest: float
+) -> Trip:
     pace = gait.walking(stage.figure, speed)
     if not swing:
         pace = pace._replace(cadence=1.15 * pace.cadence)
-    times, stances = gait.walk(stage.figure, rest, rows, stage.places(rows)[:, 2], pace, swing)
-    return Trip(times, stances, stage.pose(stances))
+    levels = stage.places(rows)[:, 2]
+    return _trip(stage, *gait.walk(stage.figure, rest, rows, levels, pace, swing), fastest)
+
+
+def _trip(stage: Stage, times: Array, stances: Array, fastest: float) -> Trip:
+    """It is slowed wherever a part would be too fast, as on a step or in a tight turn."""
+    posed = stage.pose(stances)
+    steps = np.maximum(np.diff(times), posed.travel() / fastest)
+    return Trip(np.r_[0.0, np.cumsum(steps)], stances, posed)
 
 
 def walk(
@@ -73,19 +91,17 @@ def walk(
         rows = gait.course(points, place[3], final, ease)
         if edge:
             rows = gait.edged(rows, ~stage.routes.free(rows[:, :2]), edge)
-        return step(stage, rest, rows, speed, swing)
+        return _walked(stage, rest, rows, speed, swing, max(STRIDING * speed, FASTEST))
 
     def tries() -> Iterator[Trip]:
-        if not stage.load:
-            yield trip(route, swing=1.0)
+        yield trip(route, swing=1.0)
         yield trip(route)
         if not stage.routes.clear(route[1:-1], route[2:]).all():
             yield from (trip(route, edge=angle) for angle in (0.8, math.pi / 2, -math.pi / 2))
         extent = stage.figure.standing
         for spare in (0.1, 0.3):
             wider = stage.surroundings.routes(extent.radius + spare, extent.top)
-            points = _widened(route, wider)
-            yield trip(points)
+            yield trip(_widened(route, wider))
         yield trip(route, ease=0.1)
 
     return next((found for found in tries() if found.clear), None) or _longest(trip, route)
@@ -98,15 +114,23 @@ def crawl(stage: Stage, place: Array, goal: Array, speed: float) -> Trip | None:
     def trip(points: Array) -> Trip:
         rows = gait.course(points, place[3], ease=0.5)
         levels = stage.places(rows)[:, 2]
-        times, stances = gait.crawl(figure, figure.all_fours, rows, levels, pace)
-        return Trip(times, stances, stage.pose(stances))
+        return _trip(stage, *gait.crawl(figure, figure.all_fours, rows, levels, pace), FASTEST)
 
-    found: list[Trip] = []
-    for spare in (0.0, 0.2, 0.55):
-        found += filter(None, [_longest(trip, on_all_fours(stage, place[:2], goal, spare))])
-        if found and math.dist(found[-1].end[:2], goal) < 0.01:
-            break
-    return min(found, key=lambda trip: math.dist(trip.end[:2], goal), default=None)
+    routes = (on_all_fours(stage, place[:2], goal, spare) for spare in (0.0, 0.2, 0.55))
+    return _nearest(trip, routes, goal)
+
+
+def carry(stage: Stage, rest: Array, place: Array, goal: Array, speed: float) -> Trip | None:
+    """As near to a goal as there is room for, with a load that swings out at each corner."""
+    extent = stage.figure.standing
+
+    def trip(points: Array) -> Trip:
+        rows = gait.course(points, place[3])
+        return _walked(stage, rest, rows, speed, 0.0, max(STRIDING * speed, FASTEST))
+
+    wider = (stage.surroundings.routes(extent.radius + spare, extent.top) for spare in (0.1, 0.3))
+    routes = (each.route(place[:2], goal) for each in wider)
+    return _nearest(trip, chain([on_foot(stage, place[:2], goal)], routes), goal)
 
 
 def room_for(stage: Stage, place: Array, movements: Sequence[Array]) -> Array | None:
@@ -123,9 +147,8 @@ def room_for(stage: Stage, place: Array, movements: Sequence[Array]) -> Array | 
     for some in np.array_split(rows, 8):
         places = stage.places(some[stage.routes.clear(place[:2], some[:, :2] + 1e-9)])
         ends = np.column_stack([places, np.tile(last[4:], (len(places), 1))])
-        fits = partial(stage.pose, every)
         for there in places[~stage.pose(ends).blocked] if len(places) else ():
-            if not fits(there).blocked.any():
+            if not stage.pose(every, there).blocked.any():
                 return there
     return None
 
@@ -142,6 +165,16 @@ def _widened(route: Array, wider: Routes) -> Array:
     near = [math.dist(a, b) < 0.5 for a, b in zip(corners, route[1:-1], strict=True)]
     moved = np.where(np.array(near)[:, None], corners, route[1:-1]) if near else route[1:-1]
     return np.vstack([route[:1], moved, route[-1:]])
+
+
+def _nearest(trip: Callable[[Array], Trip], routes: Iterable[Array], goal: Array) -> Trip | None:
+    """Each route is more roundabout than the last, and is tried only if that one fell far short."""
+    found: list[Trip] = []
+    for route in routes:
+        found += filter(None, [_longest(trip, route)])
+        if found and math.dist(found[-1].end[:2], route[-1]) < 0.3:
+            break
+    return min(found, key=lambda trip: math.dist(trip.end[:2], goal), default=None)
 
 
 def _longest(trip: Callable[[Array], Trip], route: Array) -> Trip | None:

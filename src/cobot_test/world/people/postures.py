@@ -175,7 +175,8 @@ class Figure:
     @property
     def _knee(self) -> float:
         """The height of a knee that is on the floor."""
-        return max(self.radii[SHIN], 0.9 * self.radii[THIGH])
+        beyond = -self.skeleton.sizes[THIGH, [2, 5]].min() - self.thigh
+        return max(self.radii[SHIN], self.radii[THIGH] + beyond)
 
     def _trunk(
         self, like: Array, x: float, z: float, pitch: float, bend: float, nod: float

@@ -74,7 +74,7 @@ class _Arm:
         trunks, strain = self._turned()
         for rises, shares, elbow in (
             ((0.0, 0.055), (1.0,), 0.35),
-            ((0.0, 0.12, 0.3, 0.55), (1.0, 0.8, 0.6, 0.45), 0.9),
+            ((0.0, 0.12, 0.3, 0.55), (1.0, 0.8, 0.55, 0.3), 0.9),
         ):
             ends, tips = self._ends(trunks, rises, shares, elbow)
             misses = np.linalg.norm(tips - self._point, axis=1)

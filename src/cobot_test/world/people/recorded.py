@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError
-from cobot_test.world.people.actor import Actor, StuckError
+from cobot_test.world.people.actor import Actor
 from cobot_test.world.people.bvh import read_bvh
 from cobot_test.world.people.postures import SHARES
 from cobot_test.world.people.retarget import Recording, retarget
@@ -64,7 +64,7 @@ def play(actor: Actor, recording: Recording, seconds: float | None, first: bool,
     count = len(recording.turns) if seconds is None else round(seconds / recording.period) + 1
     posed = stage.settle(_placed(stage, recording, actor.place)[:count])
     way_in = _blend(stage, actor.bones[0], posed.bones[0])
-    if posed.blocked[0] or (not first and way_in.blocked.any()):
+    if way_in.blocked.any():
         return "there is no room to begin the recording"
     if not first:
         actor.make(way_in)
@@ -72,30 +72,28 @@ def play(actor: Actor, recording: Recording, seconds: float | None, first: bool,
     times, end = np.r_[0.0, np.cumsum(steps)], posed.clear
     actor.add(times[:end], posed.bones[:end])
     if not last:
-        _stand_up(actor, times[:end], posed.bones[:end], None if first else way_in)
+        _stand_up(actor, times[:end], posed.bones[:end], way_in)
     if end < len(times):
         return f"a fixture ends the recording after {end * recording.period:.1f} s"
-    return ""
+    slower = times[-1] > 1.05 * (len(times) - 1) * recording.period
+    return f"it is slowed where a limb would pass {FASTEST:g} m/s" if slower else ""
 
 
-def _stand_up(actor: Actor, times: Array, bones: Array, way_in: Posed | None) -> None:
+def _stand_up(actor: Actor, times: Array, bones: Array, way_in: Posed) -> None:
     """At the nearest free place, after going back through the recording as far as need be."""
     stage, stand = actor.stage, actor.figure.stand[None]
-    room = stage.routes.room(actor.place[:2])
-    for row in [*range(len(bones) - 1, 0, -10), 0]:
+    for row in range(len(bones) - 1, 0, -10):
         pelvis = bones[row, PELVIS]
-        own = room if row == 0 else stage.routes.room(pelvis[:2, 3])
-        spot = stage.routes.nearest(pelvis[:2, 3], own)
+        spot = stage.routes.nearest(pelvis[:2, 3], stage.routes.room(pelvis[:2, 3]))
         place = stage.place(spot, _heading(pelvis))
         way_out = _blend(stage, bones[row], stage.pose(stand, place).bones[0])
-        if row == 0 and way_in:
-            place, way_out = actor.place, Posed(*(rows[::-1].copy() for rows in way_in))
         if math.dist(spot, pelvis[:2, 3]) < 0.3 and not way_out.blocked.any():
-            actor.add(times[-1] - times[row:][::-1], bones[row:][::-1].copy())
-            actor.make(way_out)
-            actor.place, actor.doing = place, "standing"
-            return
-    raise StuckError
+            break
+    else:
+        row, place, way_out = 0, actor.place, Posed(*(rows[::-1].copy() for rows in way_in))
+    actor.add(times[-1] - times[row:][::-1], bones[row:][::-1].copy())
+    actor.place, actor.doing = place, "standing"
+    actor.make(way_out)
 
 
 def _placed(stage: Stage, recording: Recording, place: Array) -> Array:

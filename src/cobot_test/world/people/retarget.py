@@ -46,7 +46,8 @@ def retarget(motion: Motion, up: str) -> Recording:
         return frames[joint] @ _unit(np.einsum("nij,ni->j", frames[joint], lateral))
 
     # The spine is cut into three at the shares of its length that our own bones have.
-    spine = [hips, *(at[j] for j in head[:-1] if _above(at[j], hips, shoulders)), shoulders]
+    back = [at[joint] for joint in head[:-1] if joint not in _chain(motion, "foot", "left")]
+    spine = [hips, *(point for point in back if _above(point, hips, shoulders)), shoulders]
     lengths = np.cumsum([0, *(np.linalg.norm(b - a, axis=1).mean() for a, b in pairwise(spine))])
     weights = [
         np.interp(np.array([0, 0.3, 0.6, 1]) * lengths[-1], lengths, row)
@@ -62,7 +63,10 @@ def retarget(motion: Motion, up: str) -> Recording:
         turns.append(turns[2])
         for (first, middle, last), way, across in ((arm, -1, across_chest), (leg, 1, across_hips)):
             upper, lower = _unit(at[first] - at[middle]), _unit(at[middle] - at[last])
-            hinge = way * np.cross(upper, lower) + 0.02 * across
+            # A limb that is never bent is taken to face forward, as it does in a T pose.
+            forward = np.cross(across, turns[2 if way < 0 else 0][..., 2])
+            usual = np.cross(upper, forward) + across * (upper * forward).sum(axis=1)[:, None] ** 2
+            hinge = way * np.cross(upper, lower) + 0.02 * usual
             lateral = carried(middle, hinge)
             turns += [_frame(upper, carried(first, hinge)), _frame(lower, lateral)]
             # A foot is taken to be flat when it is at its lowest, and a hand straight on average.
@@ -93,11 +97,11 @@ def _chain(motion: Motion, part: str, side: str) -> list[int]:
 def _limb(motion: Motion, end: str, side: str) -> list[int]:
     """Shoulder, elbow and wrist, or hip, knee and ankle. Joints that only twist are passed over."""
     chain, at = _chain(motion, end, side), motion.positions[:, 0]
-    size = np.ptp(at, axis=0).max()
+    size = np.ptp(at[chain[-3:]], axis=0).max()
     joints = [chain.pop()]
     for joint in reversed(chain):
         twists = re.search("twist|roll", motion.joints[joint].name, re.I)
-        if not twists and np.linalg.norm(at[joint] - at[joints[0]]) > 0.02 * size:
+        if not twists and np.linalg.norm(at[joint] - at[joints[0]]) > 0.1 * size:
             joints.insert(0, joint)
         if len(joints) == 3:
             return joints
@@ -105,12 +109,14 @@ def _limb(motion: Motion, end: str, side: str) -> list[int]:
 
 
 def _vertical(motion: Motion, head: int, feet: list[int], up: str) -> Array:
-    """Along it the head is above the feet, and the lowest joint stays near zero."""
+    """Along it the head is above the feet, and the lower foot stays near zero."""
     if up != "auto":
         return np.eye(3)["xyz".index(up)]
     at = motion.positions
     body = at[head] - at[feet].mean(axis=0)
-    grounded = np.median(np.abs(at.min(axis=0)), axis=0) < 0.1 * np.linalg.norm(body, axis=1).max()
+    grounded = (
+        np.median(np.abs(at[feet].min(axis=0)), axis=0) < 0.15 * np.linalg.norm(body, axis=1).max()
+    )
     return np.eye(3)[np.argmax(_unit(body).mean(axis=0) + 0.8 * grounded + (-1.0, 0.3, 0.0))]
 
 

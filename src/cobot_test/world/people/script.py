@@ -26,6 +26,7 @@ from cobot_test.world.people.timeline import Script
 from cobot_test.world.scene.solid import Block, Solid
 
 HOLD = 1.0  # s for which a reach or a lean is held, unless the script says
+MOST_ROWS = 50_000  # poses that are worked out for one person, of 2 kB each
 _CARDBOARD: Vector = (0.72, 0.55, 0.33)
 _WORDS = {
     **{kind: f"{kind}ing" for kind in ("walk", "carry", "crawl", "turn", "reach", "lean")},
@@ -100,7 +101,7 @@ def _script(
 ) -> Script:
     stage = Stage(figure_of(skeleton), around)
     run = None
-    with suppress(StuckError):
+    with suppress(StuckError):  # then they begin nearby, where they can get up
         if actor := _already_down(stage, settings):
             run = _Run(actor, settings, dict(recordings))
     run = run or _Run(_standing(stage, settings), settings, dict(recordings))
@@ -180,6 +181,10 @@ class _Run:
                     f"there is no way to {self._goal(action).tolist()} between the fixtures. Leave "
                     "a gap that a person fits through, or choose another place.",
                 ) from None
+            if sum(len(move.times) for move in actor.moves) > MOST_ROWS:
+                raise SettingError(
+                    ("does", number), "by here they have moved for some 20 minutes. End sooner."
+                )
             if note:
                 self.notes.append(f"does.{number}.{action.kind}: {note}")
             if action.kind in ("walk", "turn"):

@@ -8,6 +8,7 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Vector
 from cobot_test.world.people import stance as at
+from cobot_test.world.people.footprint import STEP
 from cobot_test.world.people.postures import Figure
 from cobot_test.world.people.routes import Routes
 from cobot_test.world.people.skeleton import CHEST
@@ -67,8 +68,10 @@ class Stage:
         """Lifts each set of bones as far as any of its capsules is in the ground."""
         capsules = at.capsules_of(bones, self.figure.skeleton.sizes)
         ends = capsules[..., :6].reshape(len(bones), -1, 3)
-        depths = self.surroundings.ground.under(ends[..., :2]) + self.figure.radii.repeat(2)
-        lifts = (depths - ends[..., 2]).max(axis=1, initial=0.0)[:, None]
+        depths = self.figure.radii.repeat(2) - ends[..., 2]
+        low = depths > -STEP
+        depths[low] += self.surroundings.ground.under(ends[low][:, :2])
+        lifts = depths.max(axis=1, initial=0.0)[:, None]
         bones[..., 2, 3] += lifts
         capsules[..., 2:6:3] += lifts[..., None]
         blocked = self.surroundings.blocked(capsules)

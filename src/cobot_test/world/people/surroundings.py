@@ -41,7 +41,10 @@ class Surroundings:
     def occupant(self, point: Array, top: float) -> str | None:
         """The name of a fixture that fills this spot of the floor, somewhere below `top`."""
         for solid in self._solids:
-            if shapely.contains_xy(footprint(solid, _rounded(top)), *point) or _holds(solid, point):
+            covered = footprint(solid, _rounded(top))
+            x, y, far_x, far_y = covered.bounds
+            near = x <= point[0] <= far_x and y <= point[1] <= far_y
+            if near and (shapely.contains_xy(covered, *point) or _holds(solid, point)):
                 return solid.name
         return None
 
