@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from cobot_test.world.sensors.sensing import Sensing
 from simulator_contract import same_capsules
 
 from cobot_test.world.mesh import Mesh
@@ -20,6 +19,7 @@ from cobot_test.world.scene.light import LightSettings, lighting
 from cobot_test.world.scene.solid import Block, Opening, Solid
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.sensors.scanner import Curtain, Scanner
+from cobot_test.world.sensors.sensing import Sensing
 from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
 from cobot_test.world.workplace import Staging, Workplace
 

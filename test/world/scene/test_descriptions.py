@@ -60,6 +60,16 @@ def test_urdf(read):
         read(texts)
 
 
+def test_xacro_takes_arguments(read):
+    text = """<robot xmlns:xacro="http://ros.org/wiki/xacro" name="wall">
+        <xacro:arg name="half" default="1"/><link name="wall"><visual><geometry>
+        <box size="${2 * $(arg half)} 1 1"/></geometry></visual></link></robot>"""
+    assert read({"a.xacro": text}, arguments={"half": 1.5})[0][:, 0].tolist() == [-1.5, 1.5]
+    with pytest.raises(SettingError, match="Did you mean 'half'") as caught:
+        read({"a.xacro": text}, arguments={"halve": 1.5})
+    assert caught.value.key == ("arguments", "halve")
+
+
 def test_mjcf(read):
     texts = {
         "cell.xml": """<mujoco><compiler meshdir="assets"/><include file="parts/bench.xml"/>

@@ -26,7 +26,8 @@ def with_shipped(fixtures: dict[str, Any], every: bool) -> dict[str, Any]:
         given = fixtures.get(block.name, {})
         if isinstance(given, dict):
             shipped = {"centre": block.centre, "size": block.size, "colour": block.colour}
-            given = shipped | {fold(key): value for key, value in given.items()}
+            given = {fold(key): value for key, value in given.items()}
+            given = given if given.get("file") else shipped | given
         merged[block.name] = given
     return merged | {name: fixtures[name] for name in sorted(fixtures.keys() - merged, key=str)}
 

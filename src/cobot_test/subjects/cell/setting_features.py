@@ -14,7 +14,7 @@ SECTIONS = (
 _FIXED = {
     f"robot.{key}" for key in ("file", "packages", "arguments", "tip", "hold", "pick", "pointing")
 }
-_FIXED_FIELDS = {"name", "kind", "file", "packages"}
+_FIXED_FIELDS = {"name", "kind", "file", "packages", "arguments", "texture"}
 _NUMBERED = (".posture", ".joints", ".distortion", ".camera_matrix")
 
 Section = TypeVar("Section")

@@ -4,6 +4,7 @@ from weakref import WeakKeyDictionary
 
 import fcl
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cobot_test.core.arrays import Array
 from cobot_test.world.scene.solid import Solid
@@ -36,10 +37,11 @@ def _tree_of(solid: Solid) -> fcl.CollisionObject:
     return _TREES[solid]
 
 
-def _tree(vertices: Array | list, faces: Array | list) -> fcl.CollisionObject:
+def _tree(vertices: ArrayLike, faces: ArrayLike) -> fcl.CollisionObject:
     model = fcl.BVHModel()
-    model.beginModel(len(faces), len(vertices))
-    model.addSubModel(np.asarray(vertices), np.asarray(faces))
+    points, corners = np.asarray(vertices), np.asarray(faces)
+    model.beginModel(len(corners), len(points))
+    model.addSubModel(points, corners)
     model.endModel()
     return fcl.CollisionObject(model)
 

@@ -32,13 +32,19 @@ _read: dict[tuple, tuple[Contents, list]] = {}
 
 
 def contents_of(
-    file: str, packages: Mapping[str, str], triangles: int, user_files: UserFiles
+    file: str,
+    packages: Mapping[str, str],
+    arguments: Mapping[str, str],
+    triangles: int,
+    user_files: UserFiles,
 ) -> Contents:
-    key = (file, tuple(packages.items()), triangles, user_files.folders)
+    key = (file, tuple(packages.items()), tuple(arguments.items()), triangles, user_files.folders)
     contents, stamps = _read.pop(key, (None, []))
     if contents is None or stamps != [_stamp(path) for path in contents.files.values()]:
         try:
-            contents = load(file, packages, triangles, user_files)
+            contents = load(file, packages, arguments, triangles, user_files)
+        except SettingError:
+            raise
         except (InputError, OSError) as error:
             raise SettingError(("file",), str(error)) from None
         stamps = [_stamp(path) for path in contents.files.values()]

@@ -32,7 +32,7 @@ Axis = Annotated[
     BeforeValidator(lambda word: str(word).strip().lower().removeprefix("+")),
 ]
 _BLOCK_KEYS = ("centre", "size", "colour", "yaw")
-_FILE_KEYS = ("position", "scale", "up", "packages", "triangles")
+_FILE_KEYS = ("position", "scale", "up", "packages", "arguments", "triangles")
 _BOX_DEFAULTS = {"colour": (0.5, 0.51, 0.53)}
 _FILE_DEFAULTS = {"position": (0.0, 0.0, 0.0), "scale": 1.0, "triangles": 200_000}
 # A feature can move a large mesh in every test, so an old solid is kept only while it is in use.
@@ -84,6 +84,7 @@ class Fixture(Settings):
     scale: Annotated[Positive, Field(le=1e6)] | None = Field(None, validate_default=True)
     up: Axis | None = None
     packages: dict[str, str] | None = None
+    arguments: dict[str, str | bool | int | float] | None = None
     triangles: Annotated[Whole, Field(ge=100)] | None = Field(None, validate_default=True)
     texture: str | None = None
     texture_width: Annotated[Number, Field(ge=0.001, le=1000)] = 1.0
@@ -161,7 +162,10 @@ class Fixture(Settings):
         image = None if self.texture is None else texture_of(self.texture, user_files)
         if self.file is None or self.triangles is None:
             return None, image
-        return contents_of(self.file, self.packages or {}, self.triangles, user_files), image
+        given = (self.arguments or {}).items()
+        arguments = {k: str(v).lower() if isinstance(v, bool) else str(v) for k, v in given}
+        packages = self.packages or {}
+        return contents_of(self.file, packages, arguments, self.triangles, user_files), image
 
 
 def _solid(given: Fixture, name: str, contents: "Contents | None", image: "Image | None") -> Solid:

@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 from cobot_test.core.errors import InputError, SettingError
 from cobot_test.world.robots.files.chain import fold_chain
 from cobot_test.world.robots.files.looks import FileLooks
-from cobot_test.world.robots.files.macros import expand, has_macros
 from cobot_test.world.robots.files.tree import MAX_FILE_BYTES, MAX_LINKS, Link
 from cobot_test.world.robots.files.urdf import read_urdf
 from cobot_test.world.robots.robot import Robot
+from cobot_test.world.scene.files.macros import expand, has_macros
 from cobot_test.world.scene.files.packages import Packages
 from cobot_test.world.scene.files.source import Source
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from cobot_test.core.errors import InputError
+from cobot_test.core.errors import InputError, SettingError
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.mesh import Mesh
+from cobot_test.world.scene.files.macros import expand, has_macros
 from cobot_test.world.scene.files.sdf import sdf_shapes
 from cobot_test.world.scene.files.source import Role, Shape, Source
 from cobot_test.world.scene.files.urdf import urdf_shapes
@@ -27,7 +28,13 @@ class Contents:
     notes: tuple[str, ...]
 
 
-def load(file: str, packages: Mapping[str, str], triangles: int, user_files: UserFiles) -> Contents:
+def load(
+    file: str,
+    packages: Mapping[str, str],
+    arguments: Mapping[str, str],
+    triangles: int,
+    user_files: UserFiles,
+) -> Contents:
     source = Source(user_files, packages)
     path = source.find(file)
     if path.suffix.lower() in _CAD:
@@ -35,7 +42,7 @@ def load(file: str, packages: Mapping[str, str], triangles: int, user_files: Use
     if path.suffix.lower() in FORMATS:
         meshes = read_meshes(path, source.find, notes=source.notes)
     else:
-        meshes = _described(path, source)
+        meshes = _described(path, arguments, source)
     count = sum(len(mesh.faces) for mesh in meshes)
     if count > triangles:
         meshes = tuple(simplified(m, len(m.faces) * triangles // count) for m in meshes)
@@ -47,10 +54,12 @@ def load(file: str, packages: Mapping[str, str], triangles: int, user_files: Use
     return Contents(meshes, up_axis(path), source.files, tuple(dict.fromkeys(source.notes)))
 
 
-def _described(path: Path, source: Source) -> tuple[Mesh, ...]:
+def _described(path: Path, arguments: Mapping[str, str], source: Source) -> tuple[Mesh, ...]:
     root = source.xml(path)
-    if any("xacro:" in e.tag or "${" in "".join(e.attrib.values()) for e in root.iter()):
-        raise InputError(f"{path} has xacro macros. Expand them: xacro {path.name} > cell.urdf")
+    if root.tag != "mujoco" and has_macros(root):
+        root = expand(path, arguments, source.packages, source.files)
+    elif arguments:
+        raise SettingError(("arguments",), f"{path.name} is no xacro file. Remove this key.")
     if root.tag == "mujoco":
         from cobot_test.world.scene.files.mjcf import mjcf_shapes as read
     elif root.tag in ("robot", "sdf"):

@@ -1,4 +1,4 @@
-"""Finds the files that a robot's description names, ``package://`` paths included."""
+"""Finds the files that a description names, ``package://`` paths included."""
 
 import os
 import re
@@ -66,7 +66,7 @@ def _package_in(folder: Path) -> str:
 def _missing(name: str, package: str) -> InputError:
     return InputError(
         f"{name} was not found. Source the workspace that has '{package}', or give its "
-        f"folder as 'packages: {{{package}: FOLDER}}' under subject.robot."
+        f"folder as 'packages: {{{package}: FOLDER}}' beside the key 'file'."
     )
 
 

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -16,7 +17,8 @@ from cobot_test.world.poses import compose, pose_of
 from cobot_test.world.scene.files.sdf_visuals import link_shapes
 from cobot_test.world.scene.files.source import MAX_NESTING, Role, Shape, Source, numbers
 
-_STOCK = ("sun", "ground_plane", "ground plane")  # nearly every world includes these two
+_STOCK = ("/sun", "/ground_plane", "/ground plane")  # nearly every world includes these two
+_SAME = np.eye(4)[:3]
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class _World:
         for element in model:
             file, merged = path, element.get("merge", "").lower() in ("true", "1")
             if element.tag == "include":
-                if element.findtext("uri", "").strip("/ \n").lower().endswith(_STOCK_ENDS):
+                if element.findtext("uri", "").strip("/ \n").lower().endswith(_STOCK):
                     continue
                 element, file = self._included(element, path, depth)
             name = _within(scope, element.get("name", ""))
@@ -81,7 +83,9 @@ class _World:
                     Shape(name, Role.JOINTED if element.tag == "actor" else Role.UNKNOWN)
                 )
 
-    def pose(self, frame: _Frame) -> Array:
+    def place(self, scope: str, link: str, part: Element) -> Array:
+        """The pose in the world of a link's visual or collision."""
+        frame = _frame(part, scope, link)
         pose = frame.pose
         for _ in range(len(self.frames) + 1):
             if not frame.base:
@@ -142,10 +146,6 @@ class _World:
         return model, file
 
 
-_SAME = np.eye(4)[:3]
-_STOCK_ENDS = tuple(f"/{name}" for name in _STOCK)
-
-
 def sdf_shapes(root: Element, path: Path, source: Source) -> Iterator[Shape]:
     top, world = root.find("world"), _World(source)
     world.add(root if top is None else top, path, "", False, 0)
@@ -156,14 +156,7 @@ def sdf_shapes(root: Element, path: Path, source: Source) -> Iterator[Shape]:
     roles = world.roles()
     for name, (link, file, scope) in world.links.items():
         role = roles.get(name, Role.JOINTED)
-        yield from link_shapes(
-            link,
-            name,
-            role,
-            file,
-            source,
-            lambda part, s=scope, n=name: world.pose(_frame(part, s, n)),
-        )
+        yield from link_shapes(link, name, role, file, source, partial(world.place, scope, name))
     yield from world.others
 
 

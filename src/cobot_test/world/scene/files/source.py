@@ -51,7 +51,7 @@ class Source:
     def __init__(self, user_files: UserFiles, packages: Mapping[str, str]) -> None:
         self.files: dict[str, Path] = {}
         self.notes: list[str] = []
-        self._user_files, self._packages = user_files, packages
+        self._user_files, self.packages = user_files, Packages(user_files, packages)
         self._meshes: dict[tuple, tuple[Mesh, ...]] = {}
         self._opened = 0
 
@@ -61,7 +61,7 @@ class Source:
         if "://" in name and not name.startswith("file://"):
             path = self.files[name] = self._user_files.copies.get(name) or self._place(name, beside)
             return path
-        path = Packages(self._user_files, self._packages).find(name, beside)
+        path = self.packages.find(name, beside)
         self.files[str(path) if beside else name] = path
         return path
 
@@ -106,18 +106,17 @@ class Source:
             model, _, rest = unquote(rest.partition("/models/")[2]).partition("/")
             rest = f"{model}/{rest.rpartition('files/')[2]}"
         package, _, rest = rest.partition("/")
-        if scheme != "package" and package not in self._packages:
+        if scheme != "package" and package not in self.packages.folders:
             for folder in self._model_folders(beside):
                 for name in (package, package.lower()):
                     if (folder / name / rest).is_file():
                         return folder / name / rest
         try:
-            packages = Packages(self._user_files, self._packages)
-            return packages.find(f"package://{package}/{rest}", beside)
+            return self.packages.find(f"package://{package}/{rest}", beside)
         except InputError:
             raise InputError(
                 f"{uri} was not found. Give the folder of '{package}' as "
-                f"'packages: {{{package}: FOLDER}}' in this fixture."
+                f"'packages: {{{package}: FOLDER}}' beside the key 'file'."
             ) from None
 
     def _model_folders(self, beside: Path | None) -> Iterator[Path]:

@@ -1,6 +1,7 @@
 """What Gazebo is told to put in place: doors, props, and each rigid part of each person."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -20,7 +21,8 @@ class Movers:
         solids = [*(solid for solid in workplace.fixtures if solid.opening), *workplace.props]
         self.visuals = [visuals_of(solid.meshes) for solid in solids]
         self.solids = {solid.name: number for number, solid in enumerate(solids)}
-        self._bodies, self._people = workplace.people, {}
+        self._bodies = workplace.people
+        self._people: dict[str, slice] = {}
         for name, body in workplace.people.items():
             parts = _parts(body)
             self._people[name] = slice(len(self.visuals), len(self.visuals) + len(parts))
@@ -70,10 +72,10 @@ def as_matrices(rows: Array) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _parts(body: Body) -> list[list[Visual]]:
+def _parts(body: Any) -> list[list[Visual]]:
     if isinstance(body, CapsuleBody):
         return [
             [Visual(capsule_obj(part.length, part.radius), part.colour or body.clothing)]
             for part in body.parts
         ]
-    return [visuals_of([part]) for part in body.rigid_parts()]  # type: ignore[attr-defined]
+    return [visuals_of([part]) for part in body.rigid_parts()]

@@ -82,7 +82,7 @@ class RgbdCamera:
 
     def reading(self, data: list[bytes], pose: Array, backdrop: Vector) -> CameraReading:
         shape, streams = self._size[::-1], self._camera.streams
-        colour = LINEAR[np.frombuffer(data[0], np.uint8)].reshape(*shape, 3)
+        colour: Any = LINEAR[np.frombuffer(data[0], np.uint8)].reshape(*shape, 3)
         depth = np.frombuffer(data[1], np.float32).reshape(shape)
         colour[depth == np.inf] = np.round(255 * np.clip(backdrop, 0, 1))
         if self._map is not None:
@@ -126,7 +126,7 @@ class LidarPair:
 
     def __init__(self, curtain: Curtain) -> None:
         self._curtain = curtain
-        self._middle, half = np.mean(curtain.heights), np.ptp(curtain.heights) / 2
+        self._middle, half = sum(curtain.heights) / 2, np.ptp(curtain.heights) / 2
         widest = math.atan2(half + curtain.spacing, HOUSING)
         self._step = min(max(curtain.spacing / curtain.length, FINEST), WIDEST)
         self._angles = np.linspace(-widest, widest, 1 + math.ceil(2 * widest / self._step))

@@ -49,6 +49,8 @@ class GazeboSimulator:
         self._python = find_python()
         self.process: Process | None = None
         self._loaded: tuple[object, ...] = ()
+        self._truth: Truth
+        self._readings: dict[str, Reading] = {}
 
     @staticmethod
     def lacks(workplace: Workplace) -> Mapping[str, str]:
@@ -152,7 +154,7 @@ class GazeboSimulator:
         arm = ArmState(positions[self._own], rates[self._own], *motion)
         self._staging, self._told = staging, told
         self._truth = Truth(arm, *self._movers.read(staging, told, found))
-        self._readings: dict[str, Reading] = {}
+        self._readings = {}
         for name, count in zip(due, counts, strict=True):
             self._readings[name], data = self._reading(name, data[:count], frames), data[count:]
 
