@@ -33,7 +33,10 @@ def read_calibration(path: Path) -> dict[str, Any]:
         for theirs in spellings
         if found.get(theirs) not in (None, "")
     }
-    for needed in ("camera_matrix", "width", "height"):
+    # Some releases of camera_calibration name the distortion's model under this key.
+    if fold(found.get("camera_model")) in ("fisheye", "equidistant"):
+        keys.setdefault("distortion_model", "equidistant")
+    for needed in ("camera_matrix", "width", "height", "distortion"):
         if needed not in keys:
             raise InputError(f"{path} has no '{_SPELLINGS[needed][0]}'. {_REMEDY}")
     region = found.get("roi")

@@ -131,7 +131,9 @@ class Camera(SensorSettings):
         if self.depth_min >= self.depth_max:
             raise BadKeyError(("depth_min",), "this is not below 'depth_max'. Lower it.")
         counts = _COEFFICIENTS[self.distortion_model]
-        if any(self.distortion) and len(self.distortion) not in counts:
+        # Some tools pad the list with zeros, up to OpenCV's longest model.
+        given, padding = self.distortion[: counts[-1]], self.distortion[counts[-1] :]
+        if any(padding) or (any(given) and len(given) not in counts):
             raise BadKeyError(
                 ("distortion",),
                 f"found {len(self.distortion)} numbers, and {self.distortion_model} has "
@@ -244,6 +246,11 @@ def _resized(keys: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         wanted = np.array([given.get(side, np.nan) for side in ("width", "height")], float)
     except (TypeError, ValueError):
         return keys | {side: given[side] for side in ("width", "height") if side in given}
+    if np.isnan(wanted).all() and size.max() > MAX_PIXELS:
+        raise InputError(
+            f"its image of {size[0]:g}×{size[1]:g} is too large to draw. Give a 'width' of "
+            f"{int(MAX_PIXELS * size[0] / size.max())} or less, and the calibration is scaled."
+        )
     if np.isnan(wanted).all() or not (size > 0).all():
         return keys
     scale = np.nanmean(wanted / size)

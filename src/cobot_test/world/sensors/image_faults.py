@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Colour, Depth
@@ -80,17 +81,18 @@ def smeared(colour: Colour, before: Colour, share: float) -> Colour:
         return colour
     part = np.s_[max(top - 32, 0) : top + height + 32, max(left - 32, 0) : left + width + 32]
     now = colour[part]
-    finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     finder.setFinestScale(0 if min(now.shape[:2]) < 64 else 1)
-    flow = finder.calc(_grey(now), _grey(before[part]), None) * share  # type: ignore[call-overload]
-    count = int(np.clip(np.abs(flow).max() + 1, 2, MOST_SMEARS))
+    flow = finder.calc(_grey(now), _grey(before[part]), None)  # type: ignore[call-overload]
+    count = int(np.clip(share * cv2.norm(flow, cv2.NORM_INF) + 1, 2, MOST_SMEARS))
     grid = np.dstack(np.meshgrid(*(np.arange(n, dtype=np.float32) for n in now.shape[1::-1])))
     total = np.zeros(now.shape, np.float32)
-    for moment in (np.arange(count, dtype=np.float32) + 0.5) / count - 0.5:
-        places = grid + moment * flow
-        total += cv2.remap(now, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    for moment in (np.arange(count) + 0.5) / count - 0.5:
+        places = cv2.scaleAdd(flow, moment * share, grid)
+        copy = cv2.remap(now, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        cv2.accumulate(copy, total)
     result = colour.copy()
-    result[part] = total / count + 0.5
+    result[part] = cv2.convertScaleAbs(total, alpha=1 / count)
     return result
 
 
@@ -105,14 +107,17 @@ def patches(width: int, height: int, share: float, rng: np.random.Generator) -> 
     return chosen.repeat(side, axis=0).repeat(side, axis=1)[:height, :width]
 
 
+@njit(cache=True, error_model="numpy")
 def unmatched(depth: Depth, disparity_at_1m: float) -> NDArray[np.bool_]:
     """The pixels that a projector to the right of the lens cannot see, or only grazes.
 
     They lie in a band to the left of every near thing, and along the image's left edge.
     """
-    columns = np.arange(depth.shape[1], dtype=np.float32)
-    there = columns - np.float32(disparity_at_1m) / np.fmin(depth, np.float32("inf"))
-    leftmost = np.minimum.accumulate(there[:, :0:-1], axis=1)[:, ::-1]
-    hidden = there < -0.5
-    hidden[:, :-1] |= leftmost < there[:, :-1] + GRAZING
+    hidden = np.empty(depth.shape, np.bool_)
+    for y in range(depth.shape[0]):
+        leftmost = np.inf  # of the columns at which the projector sees what lies further right
+        for x in range(depth.shape[1] - 1, -1, -1):
+            there = x - disparity_at_1m / depth[y, x]
+            hidden[y, x] = (there < -0.5) | (leftmost < there + GRAZING)
+            leftmost = there if there < leftmost else leftmost
     return hidden

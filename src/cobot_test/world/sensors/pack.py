@@ -148,8 +148,8 @@ def _place(
 ) -> bool:
     """Whether any of them moved."""
     any_moved = False
-    for i in range(len(poses)):
-        thing, pose = first + i, poses[i]
+    for thing in range(first, first + len(poses)):
+        pose = poses[thing - first]
         moved = not present[thing]
         for row in range(3):
             for column in range(4):
@@ -158,13 +158,12 @@ def _place(
         if not moved:
             continue
         present[thing], changed[thing], any_moved = True, clock, True
-        for k in range(3):
-            a, b, c, d = pose[k, 0], pose[k, 1], pose[k, 2], pose[k, 3]
-            for n in range(np.uint32(starts[thing]), np.uint32(starts[thing + 1])):
-                vertices[n, k] = (
-                    a * rest_vertices[n, 0] + b * rest_vertices[n, 1] + c * rest_vertices[n, 2] + d
-                )
-                normals[n, k] = (
-                    a * rest_normals[n, 0] + b * rest_normals[n, 1] + c * rest_normals[n, 2]
-                )
+        (a, b, c, d), (e, f, g, h), (i, j, k, m) = pose[0], pose[1], pose[2]
+        for n in range(np.uint32(starts[thing]), np.uint32(starts[thing + 1])):
+            x, y, z = rest_vertices[n, 0], rest_vertices[n, 1], rest_vertices[n, 2]
+            vertices[n, 0], vertices[n, 1] = a * x + b * y + c * z + d, e * x + f * y + g * z + h
+            vertices[n, 2] = i * x + j * y + k * z + m
+            x, y, z = rest_normals[n, 0], rest_normals[n, 1], rest_normals[n, 2]
+            normals[n, 0], normals[n, 1] = a * x + b * y + c * z, e * x + f * y + g * z
+            normals[n, 2] = i * x + j * y + k * z
     return any_moved

@@ -11,7 +11,7 @@ from cobot_test.world.sensors.render.raster import Raster
 from cobot_test.world.sensors.render.shading import light_table, shade, shadowed_anew
 from cobot_test.world.sensors.render.shadows import Shadows
 from cobot_test.world.sensors.render.surfaces import describe
-from cobot_test.world.sensors.render.triangles import NOTHING, TILE
+from cobot_test.world.sensors.render.triangles import NOTHING
 from cobot_test.world.sensors.scenery import Scenery
 
 
@@ -28,7 +28,7 @@ class Picture:
         self.pose = np.full((3, 4), np.nan)
         self._surfaces = np.zeros((2, camera.height, camera.width, 6), np.int16)
         self._canvas = np.empty((camera.height, camera.width, 3), np.uint8)
-        self._work = np.empty((13, TILE * TILE), np.float32)
+        self._pixels = np.empty((camera.height * camera.width, 2), np.uint16)
         self._fixed: Pack | None = None
         self._shadows: Shadows | None = None
         self._lighting: Lighting | None = None
@@ -67,7 +67,7 @@ class Picture:
         if due.any():
             shown = raster.depth, raster.seen, self._surfaces, raster.optics.ideal
             light = self._lights, shadows.eyes, shadows.depths, self._looked
-            shade(due, *shown, self._unprojection, *light, self._work, self._canvas)
+            shade(due, *shown, self._unprojection, *light, self._canvas)
             self._colour: Colour = self._canvas.copy()
         return self._colour
 
@@ -76,7 +76,7 @@ class Picture:
             return
         raster = self.raster
         looks = pack.faces, pack.normals, pack.paints, pack.mesh_of, pack.meshes
-        shown = raster.points, raster.optics.ideal, raster.seen, raster.redrawn, since
+        shown = raster.points, raster.optics.ideal, raster.seen, raster.redrawn, since, self._pixels
         describe(*looks, pack.levels, pack.texels, first_face, *shown, self._surfaces[layer])
 
 
