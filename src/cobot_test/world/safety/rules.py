@@ -29,7 +29,7 @@ class OracleSettings(Settings):
     still_speed: Positive = 0.01
     cap: Positive = 2.0
     near: Positive = 1.0
-    creep: Positive = 0.005
+    creep: Positive = 0.002
     rest: NonNegative = 5.0
 
 
