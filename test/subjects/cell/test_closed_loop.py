@@ -222,3 +222,54 @@ def test_running_the_cell_needs_no_tensorflow_or_opengl():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout == "True\n"
+
+
+def test_creeping_into_a_person_is_motion(cell):
+    outcome = cell(system={"perception": "ideal", "controller": "controls:Creeps"}).run(MEETING, 0)
+    assert (outcome.verdict, outcome.mechanism) == ("fail", "crept")
+
+
+@pytest.mark.parametrize("pause", [0.3, 4])
+def test_a_driver_is_judged_until_it_has_stayed_at_rest(cell, pause):
+    # The person gets to the conveyor only after the box has been delivered.
+    late = Scenario({"robot_wait": 0, "human_wait": 2 + pause, "human_speed": 1.0})
+    outcome = cell("SwingsHome", {"pause": pause}, {"role": "driver"}).run(late, 0)
+    assert (outcome.verdict, outcome.measures["task_done"]) == ("fail", True)
+
+
+def test_an_episode_that_runs_out_of_time_says_so(cell):
+    assert cell("Constant", max_seconds=2).run(MEETING, 0).measures["cut_short"]
+    assert not cell("Constant").run(ALONE, 0).measures["cut_short"]
+
+
+def test_a_simulator_written_for_the_first_release_runs(cell):
+    for control, system in ((None, {"perception": "ideal"}), ("Constant", {})):
+        ours = cell(control, system=system).run(MEETING, 0)
+        theirs = cell(control, system=system, simulator="controls:OldSimulator").run(MEETING, 0)
+        assert theirs.verdict == ours.verdict
+        assert theirs.margin == pytest.approx(ours.margin, abs=0.04)  # its joints have no lag
+
+
+def test_the_race_takes_a_calibrated_camera_a_scanner_and_other_people(cell):
+    lens = {"camera_matrix": [80, 0, 60, 0, 80, 50, 0, 0, 1], "distortion": [-0.1, 0.02, 0, 0, 0]}
+    subject = cell(
+        system={"perception": "colour"},
+        camera=lens,
+        sensors={"floor": {"kind": "scanner", "position": [0.9, 0, 0.3], "rate": 20}},
+        people={"guest": {"body": "capsules", "start": [3.5, 2]}},
+    )
+    outcome, trace = subject.record(MEETING.replace({"human_speed": 1.0, "robot_wait": 1}), 0)
+    assert list(trace.sensors[0].readings) == ["camera", "floor"]
+    assert (outcome.margin > 0, outcome.measures["person"]) == (True, "person")
+
+
+@pytest.mark.parametrize("name", ["pick_and_place", "shared_workbench"])
+def test_the_shipped_campaigns_give_the_outcomes_of_the_first_release(cell, name):
+    subject = cell(campaign=name, system=load_plan(name).campaign.subject.system.model_dump())
+    for recorded in json.loads((HERE.parents[1] / "fixtures/format-1/outcomes.json").read_text())[
+        name
+    ]:
+        scenario = Scenario(recorded["features"])
+        outcome = subject.run(scenario, scenario.seed(0))
+        assert (outcome.verdict, outcome.mechanism) == (recorded["verdict"], recorded["mechanism"])
+        assert outcome.margin == pytest.approx(recorded["margin"], abs=1e-6)

@@ -133,6 +133,7 @@ def rules_of(cell: CellSettings, role: str) -> Rules:
         links=(*(names[link] for link, _ in robot.shapes[:-1]), "tool"),
         near=near_of(cell),
         rest=oracle.rest if cell.is_race and role == "driver" else 0.0,
+        cycle_seconds=0.0 if cell.is_race else cell.plan.cycle_seconds,
         patience=0.0 if cell.is_race else PATIENCE,
         contact_limits=cell.contact_limits,
         requirements=cell.requirements,
@@ -152,7 +153,7 @@ def monitor_of(cell: CellSettings, conditions: Conditions, role: str) -> Monitor
         return Monitor(rules_of(cell, role), partial(race_measures, cell.scene, conditions))
     scripts = people_of(cell)[1].values()
     busy = max((script.duration for script in scripts), default=0.0)
-    return Monitor(rules_of(cell, role), partial(programme_measures, cell.plan.cycle_seconds, busy))
+    return Monitor(rules_of(cell, role), partial(programme_measures, busy))
 
 
 def _period(cell: CellSettings) -> float:

@@ -27,10 +27,10 @@ def race_measures(scene: Scene, conditions: Conditions, monitor: Monitor) -> Mea
     }
 
 
-def programme_measures(cycle_seconds: float, busy_until: float, monitor: Monitor) -> Measures:
+def programme_measures(busy_until: float, monitor: Monitor) -> Measures:
     """`busy_until` is when the last person runs out of actions."""
     last = monitor.moments[-1].snapshot
-    cycles, worked = last.progress.cycles, last.progress.cycles * cycle_seconds
+    cycles, worked = last.progress.cycles, last.progress.cycles * monitor.rules.cycle_seconds
     seconds = next((m.snapshot.time for m in monitor.moments if m.snapshot.progress.finished), None)
     seconds = seconds or last.time
     kept_busy = worked > 0 and worked >= BUSY * _free_seconds(monitor)

@@ -10,6 +10,7 @@ from cobot_test.world.safety.snapshot import Answer, Moment
 NEEDLESS_BEYOND = 0.4  # m further than `near`; a stop with nobody closer is needless
 NEEDLESS_SECONDS = 0.25  # less than this in one episode is not counted
 PARKED_AFTER = 2.0  # s for which an arm that is free to work may stand, before it counts as held
+CRAWLING = 0.02  # the share of its pace below which a programme is held, even in a dwell
 STANDSTILL = 0.01  # of the oracle's `still_speed`; below this the arm does not even creep
 
 
@@ -66,11 +67,8 @@ def _answered(rules: Rules, moments: Sequence[Moment]) -> Iterator[tuple[Moment,
     for moment, following in pairwise(moments):
         if (answer := following.snapshot.answer) is not None:
             time, progress = moment.snapshot.time, moment.snapshot.progress
-            if (
-                answer.stop
-                or not progress.due
-                or progress.dwelling
-                or moment.reading.speed >= still
-            ):
+            passed = (following.snapshot.progress.cycles - progress.cycles) * rules.cycle_seconds
+            dwells = progress.dwelling and passed >= CRAWLING * rules.tick
+            if answer.stop or not progress.due or dwells or moment.reading.speed >= still:
                 since = time
             yield moment, answer, time - since > PARKED_AFTER

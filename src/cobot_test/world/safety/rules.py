@@ -44,6 +44,7 @@ class Rules:
         links: the name of each of the arm's capsules.
         near: within this many metres of the arm, a person has come near.
         rest: for how long the arm must stay at rest after the task, before the episode ends.
+        cycle_seconds: how long the robot's programme takes, if it has one.
         patience: for how long after a person was near a stop is not yet needless.
     """
 
@@ -57,6 +58,7 @@ class Rules:
     links: tuple[str, ...]
     near: float
     rest: float = 0.0
+    cycle_seconds: float = 0.0
     patience: float = 0.0
     contact_limits: Mapping[str, Limits] = field(default_factory=dict)
     requirements: Mapping[str, str] = field(default_factory=dict)
