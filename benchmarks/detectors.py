@@ -27,11 +27,13 @@ from cobot_test.world.robots.work import ArmState
 from cobot_test.world.scene.light import lighting
 from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.sensors.image_faults import ColourGrain, blurred
 from cobot_test.world.sensors.sensing import Sensing
 from cobot_test.world.workplace import Truth, Workplace
 
 WIDTH, HEIGHT, OVERLAP = 640, 480, 0.3
-POSES, DETR_POSES = 300, 60
+NOISE, BLUR = 0.012, 0.6  # those of an ordinary camera, in the units of its settings
+POSES, DETR_POSES = 300, 60  # DETR is slow, so it gets only the last ones
 POSTURES = ("stand", "walk", "carry", "reach", "lean", "bend", "crouch", "kneel", "crawl", "lie")
 BODIES = ("capsules", "lifelike")
 CAMERAS = {
@@ -97,9 +99,10 @@ def someone(number):
     }
 
 
-def frames(poses, cameras):
+def frames(poses, cameras, faultless):
     """Each pose as each kind of body, from each camera, with the box of the person's pixels."""
-    sensing, light = Sensing(), lighting()
+    sensing, light, shape = Sensing(), lighting(), (HEIGHT, WIDTH, 3)
+    grains = {name: ColourGrain(shape, 255 * NOISE, np.random.default_rng(0)) for name in cameras}
     for number in range(poses):
         posture, given = someone(number)
         for kind in BODIES:
@@ -117,7 +120,8 @@ def frames(poses, cameras):
             )
             for camera in cameras:
                 row = {"pose": number, "posture": posture, "camera": camera, "body": kind}
-                colour = sensing.read(camera, truth).colour.copy()
+                colour = sensing.read(camera, truth).colour
+                colour = colour.copy() if faultless else grains[camera].add(blurred(colour, BLUR))
                 yield row, colour, sensing.labels(camera, truth)["one"].box
 
 
@@ -157,6 +161,7 @@ def main():
         parser.add_argument(flag, type=Path)
     parser.add_argument("--poses", type=int, default=POSES)
     parser.add_argument("--cameras", nargs="+", choices=CAMERAS, default=list(CAMERAS))
+    parser.add_argument("--faultless", action="store_true", help="no noise and no blur")
     given = parser.parse_args()
     detectors, rows, tiles = {}, [], {}
     with ExitStack() as stack:
@@ -169,9 +174,9 @@ def main():
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             child = subprocess.Popen([given.mediapipe, "-c", MEDIAPIPE], **pipes)
             detectors["MediaPipe"] = mediapipe_in(stack.enter_context(child))
-        for row, colour, box in frames(given.poses, given.cameras):
+        for row, colour, box in frames(given.poses, given.cameras, given.faultless):
             for name, detect in detectors.items():
-                if name != "DETR" or row["pose"] < DETR_POSES:
+                if name != "DETR" or row["pose"] >= given.poses - DETR_POSES:
                     seen = any(overlap(box, found) > OVERLAP for found in detect(colour))
                     rows.append(row | {"detector": name, "seen": 100 * seen})
             if row["pose"] < 30 and row["camera"] == given.cameras[0]:
