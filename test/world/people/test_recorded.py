@@ -68,7 +68,9 @@ def test_a_fixture_ends_a_recording_and_the_script_goes_on(film, box, tmp_path):
     (tmp_path / "take.bvh").write_text(take())
     does = [1, {"play": "take.bvh"}, {"walk": [-1, 0]}]
     seen = film(does, [box("wall", (0.7, 0, 1), (0.1, 4, 2))], facing=0, folder=tmp_path)
-    assert seen.script.notes[0].startswith("does.1.play: a fixture ends the recording after 0.5")
+    assert seen.script.notes[0].startswith(
+        "action 2 (play): a fixture ends the recording after 0.5"
+    )
     assert (seen.collisions(), seen.speeds.max() < 6) == ([], True)
     assert seen.joint("pelvis")[-1, :2] == pytest.approx((-1, 0), abs=1e-6)
 

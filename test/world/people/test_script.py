@@ -156,7 +156,7 @@ def test_a_reach_stops_at_a_wall_and_says_so(film, box):
     seen = film([{"reach": (2.0, 0, 1.2)}], [box("window", (1.5, 0, 1.2), (0.01, 6, 2.4))])
     assert 0.5 < seen.gap("right_hand", (2.0, 0, 1.2))[-1] < 0.57
     assert seen.collisions() == []
-    assert seen.script.notes[0].startswith("does.0.reach: the hand stops 0.5")
+    assert seen.script.notes[0].startswith("action 1 (reach): the hand stops 0.5")
 
 
 def test_someone_who_crouches_reaches_without_standing_up(film):
@@ -215,6 +215,11 @@ def test_motion_respects_the_capsules_that_a_body_gives(film, box, monkeypatch):
     seen = film(does, [box("crate", (1.5, 0, 0.5), (1, 1, 1))])
     assert seen.capsules[0, :, 6] == pytest.approx(Skeleton.of().sizes[:, 6] + 0.06)
     assert (seen.collisions(), seen.bottoms.min() > -0.005) == ([], True)
+
+
+def test_a_script_of_hours_is_refused(film):
+    with pytest.raises(SettingError, match=r"does.5: .* over 20 minutes"):
+        film([{"walk": [99, 99]}, {"walk": [-99, -99]}] * 40)
 
 
 def test_settings_survive_a_dump_and_give_the_same_behaviour():

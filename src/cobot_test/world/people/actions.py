@@ -137,7 +137,7 @@ def _stands(actor: Actor, target: Array) -> Iterator[tuple[Array, Array]]:
 
 def _go(actor: Actor, route: Array, place: Array) -> None:
     doing = actor.doing
-    if length_of(route) < 0.5 and actor.shuffle(place):
+    if length_of(route) < 0.6 and actor.shuffle(place):
         return
     actor.doing = "walking"
     actor.walk(route, place[3])

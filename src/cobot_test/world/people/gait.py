@@ -12,6 +12,7 @@ import numpy as np
 from cobot_test.core.arrays import Array
 from cobot_test.world.people import stance as at
 from cobot_test.world.people.postures import SIDES, Figure
+from cobot_test.world.people.routes import Mask
 from cobot_test.world.people.skeleton import HAND, RIGHT, SHIN, THIGH
 from cobot_test.world.people.stance import FEET, HANDS, HIPS
 
@@ -79,7 +80,7 @@ def shuffle(start: Array, end: Array, turn: float | None = None) -> Array:
     return np.linspace(start, (end[0], end[1], start[2] + turn), 16)
 
 
-def edged(rows: Array, narrow: Array, angle: float) -> Array:
+def edged(rows: Array, narrow: Mask, angle: float) -> Array:
     """A course on which the shoulders are turned by `angle` at the rows that are `narrow`."""
     reach = round(0.25 / SPACING)
     near = np.convolve(narrow, np.ones(2 * reach + 1))[reach:-reach] > 0

@@ -90,7 +90,7 @@ def _stand_up(actor: Actor, times: Array, bones: Array, way_in: Posed) -> None:
         if math.dist(spot, pelvis[:2, 3]) < 0.3 and not way_out.blocked.any():
             break
     else:
-        row, place, way_out = 0, actor.place, Posed(*(rows[::-1].copy() for rows in way_in))
+        row, place, way_out = 0, actor.place, stage.settle(way_in.bones[::-1].copy())
     actor.add(times[-1] - times[row:][::-1], bones[row:][::-1].copy())
     actor.place, actor.doing = place, "standing"
     actor.make(way_out)
@@ -116,11 +116,11 @@ def _joined(stage: Stage, turns: Array, hips: Array) -> Array:
 
 
 def _blend(stage: Stage, start: Array, end: Array) -> Posed:
-    ends = (
+    before, after = (
         np.broadcast_to(bones[..., :3], (len(SHARES), len(bones), 3, 3)) for bones in (start, end)
     )
     hips = start[PELVIS, :, 3] + SHARES * (end - start)[PELVIS, :, 3]
-    return stage.settle(_joined(stage, _slerp(*ends, SHARES[:, 0]), hips))
+    return stage.settle(_joined(stage, _slerp(before, after, SHARES[:, 0]), hips))
 
 
 def _slerp(before: Array, after: Array, shares: Array) -> Array:

@@ -2,11 +2,14 @@
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from shapely.geometry.polygon import orient
 
 from cobot_test.core.arrays import Array
+
+Mask = NDArray[np.bool_]
 
 _WORLD = shapely.box(-400, -400, 400, 400)
 _GRAZE = 0.002  # m by which a way may cut a corner, so that one along an edge is not refused
@@ -35,10 +38,10 @@ class Routes:
         )
         self._lengths = np.hypot(*(self._corners[self._from] - self._corners[self._to]).T)
 
-    def free(self, points: Array) -> Array:
+    def free(self, points: Array) -> Mask:
         return ~shapely.contains_xy(self._blocked, points[..., 0], points[..., 1])
 
-    def clear(self, starts: Array, ends: Array) -> Array:
+    def clear(self, starts: Array, ends: Array) -> Mask:
         """Whether each straight way is free."""
         lines = shapely.linestrings(np.stack(np.broadcast_arrays(starts, ends), axis=-2))
         return ~shapely.intersects(self._blocked, lines)
@@ -53,7 +56,7 @@ class Routes:
     def straight(self, start: Array, goal: Array) -> Array:
         """The furthest that one gets on the straight way from a free place to a goal."""
         points = np.linspace(start, goal, 2 + int(np.hypot(*(goal - start)) / 0.01))
-        return points[max(np.argmin(np.r_[self.free(points), False]) - 1, 0)]
+        return points[max(int(np.argmin(np.r_[self.free(points), False])) - 1, 0)]
 
     def route(self, start: Array, goal: Array) -> Array:
         """The corners of the way to the place nearest to `goal` that can be reached."""
@@ -75,12 +78,12 @@ class Routes:
             corners.append(previous[corners[-1]])
         return np.array([start, first, *self._corners[corners[::-1]], last])
 
-    def _tangents(self, point: Array) -> Array:
+    def _tangents(self, point: Array) -> Mask:
         """Whether the line from a point to each corner goes past it, and not into it."""
         sides = _cross(self._corners - point, self._sides) / np.hypot(*self._sides.T).T
         return (sides.min(axis=0) > -_GRAZE) | (sides.max(axis=0) < _GRAZE)
 
-    def _seen(self, point: Array) -> tuple[Array, Array]:
+    def _seen(self, point: Array) -> tuple[NDArray[np.intp], Array]:
         corners = np.flatnonzero(self._tangents(point))
         corners = corners[self.clear(point, self._corners[corners])]
         return corners, np.hypot(*(self._corners[corners] - point).T)

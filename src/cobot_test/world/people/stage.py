@@ -10,7 +10,7 @@ from cobot_test.core.arrays import Array, Vector
 from cobot_test.world.people import stance as at
 from cobot_test.world.people.footprint import STEP
 from cobot_test.world.people.postures import Figure
-from cobot_test.world.people.routes import Routes
+from cobot_test.world.people.routes import Mask, Routes
 from cobot_test.world.people.skeleton import CHEST
 from cobot_test.world.people.surroundings import Surroundings
 
@@ -38,7 +38,7 @@ class Posed(NamedTuple):
 
     bones: Array
     capsules: Array
-    blocked: Array
+    blocked: Mask
 
     @property
     def clear(self) -> int:

@@ -12,7 +12,7 @@ from cobot_test.core.arrays import Array
 from cobot_test.world.geometry import gap
 from cobot_test.world.mesh import capsules_mesh
 from cobot_test.world.people.footprint import STEP, Ground, footprint, normals, triangles_of
-from cobot_test.world.people.routes import Routes
+from cobot_test.world.people.routes import Mask, Routes
 from cobot_test.world.scene.solid import Solid
 
 # The gap in metres that is kept at each row of a movement. It covers the way between two rows.
@@ -28,13 +28,13 @@ class Surroundings:
         every = np.concatenate([np.empty((0, 3, 3)), *map(triangles_of, solids)])
         self.ground = Ground(every)
         self._triangles, self._boxes = _tree(every[every[..., 2].max(axis=1) > STEP])
-        self._routes = lru_cache(maxsize=32)(self._plan)
+        self._obstacles = lru_cache(maxsize=64)(self._unite)
 
     def routes(self, radius: float, top: float) -> Routes:
         """For a body of this radius and height. Both are rounded up, so that people share them."""
-        return self._routes(math.ceil((radius + MARGIN + 0.01) * 100) / 100, _rounded(top))
+        return _routes(self._obstacles(_rounded(top)), math.ceil((radius + 2 * MARGIN) * 100) / 100)
 
-    def blocked(self, capsules: Array) -> Array:
+    def blocked(self, capsules: Array) -> Mask:
         """Whether each body, of shape (bodies, capsules, 7), is within `MARGIN` of a fixture."""
         return _blocked(capsules, self._triangles, self._boxes)
 
@@ -52,8 +52,14 @@ class Surroundings:
         """Whether a fixture is close overhead, as it is inside a machine's housing."""
         return bool(self.blocked(np.array([[[*point, STEP + 0.1, *point, 2.6, 0.0]]]))[0])
 
-    def _plan(self, radius: float, top: float) -> Routes:
-        return Routes(shapely.union_all([footprint(solid, top) for solid in self._solids]), radius)
+    def _unite(self, top: float) -> bytes:
+        """As bytes, since most heights give equal outlines and can then share their routes."""
+        return shapely.union_all([footprint(solid, top) for solid in self._solids]).wkb
+
+
+@lru_cache(maxsize=128)
+def _routes(obstacles: bytes, radius: float) -> Routes:
+    return Routes(shapely.from_wkb(obstacles), radius)
 
 
 def surroundings_of(fixtures: tuple[Solid, ...], keep_clear: Array | None) -> Surroundings:
@@ -71,12 +77,17 @@ def _surroundings(fixtures: tuple[Solid, ...], keep_clear: bytes) -> Surrounding
 
 
 def _rounded(top: float) -> float:
-    return math.ceil((top + MARGIN) * 50) / 50
+    step = 0.02 if top < 1 else 0.05
+    return step * math.ceil((top + MARGIN) / step)
 
 
 def _holds(solid: Solid, point: Array) -> bool:
     """Whether a point at knee height is inside a solid: rays up and down both come out of it."""
-    triangles = triangles_of(solid) - (point[0] + 1.3e-7, point[1] + 0.7e-7, 0.3)
+    triangles = triangles_of(solid)
+    left = triangles[..., 0] < point[0] + 1.3e-7
+    triangles = triangles[(left[:, 0] != left[:, 1]) | (left[:, 0] != left[:, 2])]
+    # The rays are a little off the point, which may well be on an edge between two faces.
+    triangles = triangles - (point[0] + 1.3e-7, point[1] + 0.7e-7, 0.3)
     after = np.roll(triangles, -1, axis=1)
     sides = np.sign(triangles[..., 0] * after[..., 1] - triangles[..., 1] * after[..., 0])
     hit = triangles[np.abs(sides.sum(axis=1)) == 3]
@@ -141,7 +152,7 @@ def _touches(body: Array, part: int, corners: Array, edge: Array) -> bool:
 
 
 @njit(cache=True)
-def _blocked(bodies: Array, triangles: Array, boxes: Array) -> Array:
+def _blocked(bodies: Array, triangles: Array, boxes: Array) -> Mask:
     found, edge, leaves = np.zeros(len(bodies), np.bool_), np.zeros((1, 7)), len(boxes) // 2
     for n in range(len(bodies)):
         body = bodies[n]

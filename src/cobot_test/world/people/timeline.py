@@ -33,7 +33,7 @@ class Script:
     """The ``Behaviour`` of a person who follows their settings.
 
     Attributes:
-        notes: where an action fell short for want of room, each with its key below the person.
+        notes: where an action fell short for want of room, with the action's number from 1.
     """
 
     def __init__(
