@@ -89,7 +89,8 @@ def test_failures_of_dark_clothes_are_overturned_where_clothes_are_always_light(
 def test_a_simulator_in_which_nothing_is_seen_upholds_all_and_is_warned_of(found):
     report, _ = confirm(found, "others:Dressed", passes=2, wears="dark")
     assert (report["share_upheld"], report["now_fails"]) == (1.0, 2)
-    [warning] = report["warnings"]
+    warning, *others = report["warnings"]
+    assert all(other.startswith('The preflight "it stops for') for other in others)
     assert "undetected in 100% of frames" in warning
     assert "trained on photographs" in warning
 

@@ -107,7 +107,7 @@ def test_a_crash_is_kept_though_the_run_ends_before_any_verdict(function_campaig
     assert "crashes" in gated(campaign)[1]
 
 
-def test_risk_and_check_show_a_crash_too(faulty, tmp_path):
+def test_risk_check_and_ab_show_a_crash_too(faulty, tmp_path):
     campaign = faulty("os._exit(1)", 2)
     risk = estimate_risk(campaign, QUICK, True, 1, "local", None, lambda progress: None)
     assert any("exited with status 1" in warning for warning in risk["warnings"])
@@ -118,6 +118,9 @@ def test_risk_and_check_show_a_crash_too(faulty, tmp_path):
         f"suite: 1\ncampaign: {campaign.name}\ncases: [{{name: a, features: {{x: 0.5}}}}]"
     )
     assert not cobot_test.check(suite, workers=1)["passed"]
+    (tmp_path / "calls").unlink()
+    ab = cobot_test.ab(campaign, overrides=QUICK, b_overrides={"subject.timeout": 9}, workers=1)
+    assert any("crashed in 1 scenarios" in warning for warning in ab["warnings"])
 
 
 class LosesTheFirst:

@@ -12,6 +12,7 @@ from cobot_test.campaign.lone_values import undrawn_warnings
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.pool import ProcessPool
+from cobot_test.workflows.acceptance import gate
 from cobot_test.workflows.replay import replay
 
 QUICK = {"strategy": "random", "workers": 1, "report": False}
@@ -29,6 +30,10 @@ def test_repeats_of_a_subject_of_chance_have_seeds_of_their_own(tmp_path):
     results = cobot_test.run(campaign, tmp_path, budget=400, **QUICK)
     assert results.table.margin.is_unique
     assert 56 <= (results.table.verdict == "fail").sum() <= 104  # 80, give or take 3 deviations
+    failed = (results.table.verdict == "fail").sum()
+    assert results.summary["warnings"][0].startswith(f"{failed} of 400 runs failed")
+    plan = load_plan(campaign, {"acceptance.max_failures": 5})
+    assert not gate(plan, results, executor=None)["passed"]
     rows = cobot_test.load(tmp_path).rows
     assert all(row.outcome.margin == random.Random(row.seed(0)).random() - 0.2 for row in rows)
     assert rows[0].seed(0) == rows[0].scenario.seed(0)

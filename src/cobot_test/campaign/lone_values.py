@@ -23,7 +23,7 @@ STEP = 1e-7  # of a feature's range
 
 def undrawn_warnings(campaign: Campaign, tested: Sequence[Scenario]) -> list[str]:
     """A warning for each such value that no test had."""
-    warnings = {}
+    warnings: dict[tuple[str, str, Value], None] = {}
     for expression in campaign.limits.expressions:
         drawn = campaign.space.sample(np.random.default_rng(0), DRAWS)
         real = [name for name in expression.names if campaign.space[name].levels is None]

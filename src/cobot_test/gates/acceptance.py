@@ -15,7 +15,13 @@ from cobot_test.gates.exposure import exposure
 from cobot_test.gates.results import CriterionResult, Exposure, GateResult, Status
 from cobot_test.store.kept import stamp
 from cobot_test.store.results import Results
-from cobot_test.store.summary import EXHAUSTED, hidden_crashes, relation_problem, unique_rows
+from cobot_test.store.summary import (
+    EXHAUSTED,
+    failed_runs,
+    hidden_crashes,
+    relation_problem,
+    unique_rows,
+)
 from cobot_test.subjects.abilities import doubt_of, review_of
 from cobot_test.subjects.work import work_of
 
@@ -118,7 +124,7 @@ def _by_subject(campaign: Campaign, results: Results, sample: Risk | None) -> Cr
 def _failures(most: int, results: Results, sample: Risk | None) -> CriterionResult:
     """A failure counts whichever part of the run met it."""
     found = {
-        "the search": results.summary["verdicts"]["fail"],
+        "the search": failed_runs(results.rows),
         "the sample": sample["verdicts"]["fail"] if sample else 0,
         "the relations": sum(result["new_failures"] for result in results.summary["relations"]),
     }

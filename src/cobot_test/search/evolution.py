@@ -6,10 +6,10 @@ those of Adigun et al., or of their public code where the paper gives none.
 """
 
 import copy
+import logging.config
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
-from unittest.mock import patch
 
 import numpy as np
 from pydantic import Field
@@ -20,7 +20,8 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Count, NonNegative, Positive, Share
 
 # Importing jMetalPy configures logging, which would close the log files of the user's program.
-with patch("logging.config.dictConfig"):
+_configure, logging.config.dictConfig = logging.config.dictConfig, lambda config: None
+try:
     from jmetal.algorithm.singleobjective.evolution_strategy import EvolutionStrategy
     from jmetal.algorithm.singleobjective.genetic_algorithm import GeneticAlgorithm
     from jmetal.algorithm.singleobjective.simulated_annealing import SimulatedAnnealing
@@ -31,6 +32,8 @@ with patch("logging.config.dictConfig"):
     from jmetal.operator.selection import BinaryTournamentSelection
     from jmetal.util.comparator import ObjectiveComparator
     from jmetal.util.termination_criterion import StoppingByEvaluations
+finally:
+    logging.config.dictConfig = _configure
 
 Population = Annotated[Count, Field(le=100_000)]
 # Annealing divides differences by its temperature, and inf - inf is no number.

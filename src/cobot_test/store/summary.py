@@ -128,6 +128,7 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row], crashes: Sequence[Cr
         "warnings": [
             *_warnings(meta, len(rows), outcomes),
             *_crash_warnings(rows, crashes),
+            *_repeat_warnings(rows),
             *_relation_warnings(relations),
         ],
         "worst": None
@@ -167,6 +168,21 @@ def _crash_warnings(rows: Sequence[Row], crashes: Sequence[Crash]) -> list[str]:
         f"The system crashed, exited or hung in {reasons.total()} scenarios that were tried again "
         "or lay outside the search. No gate passes in this folder; if the cause was not the "
         f"system's, use another --out. Most often: {reasons.most_common(1)[0][0]}"
+    ]
+
+
+def failed_runs(rows: Sequence[Row]) -> int:
+    """Each failing scenario once, and once more for each further failure with its own seed."""
+    failures = (row for row in rows if row.outcome.verdict is Verdict.FAIL)
+    return len({(row.scenario, row.repeat) for row in failures})
+
+
+def _repeat_warnings(rows: Sequence[Row]) -> list[str]:
+    if not any(row.repeat for row in rows) or not (failed := failed_runs(rows)):
+        return []
+    return [
+        f"{failed} of {sum(row.independent for row in rows)} runs failed, each with its own seed. "
+        "The counts are of scenarios, and a scenario has failed if any of its runs did."
     ]
 
 
