@@ -199,3 +199,20 @@ def test_beams_too_fine_for_its_lidar_are_refused_by_name():
     assert not GazeboSimulator.lacks(WORKPLACE)
     lacking = GazeboSimulator.lacks(replace(WORKPLACE, sensors=fine))
     assert list(lacking) == ["sensors.s.beams", "sensors.c.spacing"]
+
+
+def test_cameras_and_lidars_that_are_due_at_odd_ticks_each_show_their_own_tick(gazebo):
+    """The rail carries both towards the poster."""
+    place = {"position": (0, 0, 0.2), "link": "rail"}
+    sensors = {
+        "eye": Camera(look_at=(0, 1, 0.2), fov=5, width=16, height=16, **place),
+        "beam": Scanner(yaw=90, fov=2, beams=5, **place),
+    }
+    gazebo.reset(replace(WORKPLACE, people={}, sensors=sensors), 1 / 30, HOME, NOBODY)
+    for draws in np.random.default_rng(0).random((60, 2)):
+        due = tuple(name for name, draw in zip(sensors, draws, strict=True) if draw < 0.5)
+        travel = gazebo.step(np.array([0.5, 0, 0]), NOBODY, due).arm.joint_positions[0]
+        for name in due:
+            reading = gazebo.read(name)
+            seen = reading.depth[8, 8] if name == "eye" else reading.ranges[2]
+            assert seen == pytest.approx(2 - travel, abs=0.002)

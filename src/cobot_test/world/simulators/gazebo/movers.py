@@ -1,7 +1,8 @@
 """What Gazebo is told to put in place: doors, props, and each rigid part of each person."""
 
+from collections.abc import Hashable
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -24,7 +25,7 @@ class Movers:
         self._bodies = workplace.people
         self._people: dict[str, slice] = {}
         for name, body in workplace.people.items():
-            parts = _parts(body)
+            parts = _parts(cast(Hashable, body))
             self._people[name] = slice(len(self.visuals), len(self.visuals) + len(parts))
             self.visuals += parts
 

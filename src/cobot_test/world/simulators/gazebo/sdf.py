@@ -22,18 +22,19 @@ from cobot_test.world.workplace import Workplace
 # and by the 3% that a dielectric reflects. The light's intensity makes up for both.
 ROUGHNESS = 0.4
 INTENSITY = 1 / (1 + ROUGHNESS * (1 / 1.51 - 1)) / 0.97
+LONGEST_STEP = 0.0125  # s
 LEAST_ACCELERATION = 200.0  # rad/s² that a small motor is taken to give its own rotor
 PLUGINS = {"physics": "Physics", "user-commands": "UserCommands", "sensors": "Sensors"}
 
 
 class World:
-    """As in MuJoCo there is no gravity and no contact. `step` is that of the physics (s).
+    """As in MuJoCo there is no gravity and no contact.
 
     Attributes:
         files: ``world.sdf`` and what it names. They hold no colour.
         layout: what the server must know to find its way in them.
         looks: the colours and lights, which a running Gazebo can change.
-        devices: those of each sensor, by their numbers in `layout`.
+        topics: those of each sensor, by their numbers in `layout`.
     """
 
     def __init__(
@@ -41,9 +42,11 @@ class World:
         workplace: Workplace,
         movers: Movers,
         devices: Mapping[str, Device],
-        step: float,
+        tick: float,
         shadows: bool,
     ) -> None:
+        steps = max(2, math.ceil(tick / LONGEST_STEP - 1e-9))
+        step = tick / steps
         self._names: dict[bytes, str] = {}
         self._colours: list[Vector] = []
         self._visuals: list[list[str]] = []
@@ -69,16 +72,18 @@ class World:
         for number, visuals in enumerate(movers.visuals):
             self._add_static(f"mover{number}", visuals)
         links = self._add_arm(robot, workplace.robot_colour)
-        sensors: list[dict[str, Any]] = []
-        self.devices: dict[str, range] = {}
+        topics: list[str] = []
+        self.topics: dict[str, range] = {}
         for number, (name, sensor) in enumerate(workplace.sensors.items()):
             link, pose = fixed, sensor.pose
             if sensor.link:
                 carrier, offset = robot.frame(sensor.link)
                 link, pose = links[carrier], compose(offset, pose)
             added = devices[name].add_to(link, f"sensor{number}", pose)
-            self.devices[name] = range(len(sensors), len(sensors) + len(added))
-            sensors += added
+            self.topics[name] = range(len(topics), len(topics) + len(added))
+            topics += added
+        for element in root.iter("sensor"):
+            fill(element, update_rate=_sensor_rate(steps, step))
         self.files = {name: content for content, name in self._names.items()}
         self.files["world.sdf"] = tostring(root)
         self.layout: dict[str, Any] = {
@@ -87,9 +92,10 @@ class World:
             "tool": list(robot.tool),
             "part_turns": workplace.paper is None,  # the paper's box stays upright in any simulator
             "step": step,
+            "steps": steps,
             "movers": len(movers.visuals),
             "visuals": self._visuals,
-            "sensors": sensors,
+            "topics": topics,
         }
         # Ambient light as a glow, because Gazebo's own is dimmed by π and cannot exceed 1.
         paints = [[*colour, *np.multiply(colour, lighting.ambient)] for colour in self._colours]
@@ -143,6 +149,16 @@ class World:
 
     def _file(self, content: bytes, suffix: str) -> str:
         return self._names.setdefault(content, f"{len(self._names)}.{suffix}")
+
+
+def _sensor_rate(steps: int, step: float) -> float:
+    """Twice a tick, in Gazebo's whole milliseconds; 0 stands for no limit.
+
+    Gazebo looks two periods ahead, so it would miss a slower sensor that is due at the next tick.
+    A faster one it would draw a second time within the tick.
+    """
+    period = steps * int(step * 1e9) // 2_000_000
+    return 1000 / period if period else 0.0
 
 
 def _light(light: Light, shadows: bool) -> dict[str, Any]:

@@ -26,8 +26,8 @@ _FROM_OPTICAL = np.array([[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0]])  # Gazebo
 
 
 class Device(Protocol):
-    def add_to(self, link: Element, name: str, pose: Array) -> list[dict[str, Any]]:
-        """Adds its sensors, and gives the name and kind of each, and the parts of its data."""
+    def add_to(self, link: Element, name: str, pose: Array) -> list[str]:
+        """Adds its sensors, and gives the topics of their data."""
 
     def reading(self, data: list[bytes], pose: Array, backdrop: Vector) -> Reading:
         """`backdrop` is the colour of what is not there."""
@@ -69,16 +69,16 @@ class RgbdCamera:
             pixels = self._focal * rays + (self._size - 1) / 2
             self._map = np.nan_to_num(pixels, nan=-9).astype(np.float32)
 
-    def add_to(self, link: Element, name: str, pose: Array) -> list[dict[str, Any]]:
+    def add_to(self, link: Element, name: str, pose: Array) -> list[str]:
         sensor = add(link, "sensor", name=name, type="rgbd_camera")
         place(sensor, compose(pose, _FROM_OPTICAL))
         fill(sensor, topic=name)
         lens, (width, height) = add(sensor, "camera"), self._size
         across = 2 * math.atan(width / 2 / self._focal)
-        fill(lens, horizontal_fov=across, triggered="true", trigger_topic=f"{name}/shutter")
+        fill(lens, horizontal_fov=across)
         fill(add(lens, "image"), width=width, height=height, anti_aliasing=0)
         fill(add(lens, "clip"), near=NEAR, far=FURTHEST)
-        return [{"name": name, "kind": "camera", "parts": 2}]
+        return [f"/{name}/image", f"/{name}/depth_image"]
 
     def reading(self, data: list[bytes], pose: Array, backdrop: Vector) -> CameraReading:
         shape, streams = self._size[::-1], self._camera.streams
@@ -106,7 +106,7 @@ class Lidar:
         self._scanner, angles = scanner, scanner.angles
         self._every = math.ceil((angles[1] - angles[0]) / WIDEST)
 
-    def add_to(self, link: Element, name: str, pose: Array) -> list[dict[str, Any]]:
+    def add_to(self, link: Element, name: str, pose: Array) -> list[str]:
         angles = self._scanner.angles
         rays = np.linspace(angles[0], angles[-1], (len(angles) - 1) * self._every + 1)
         return [_add_lidar(link, name, pose, rays, self._scanner.range)]
@@ -132,7 +132,7 @@ class LidarPair:
         self._angles = np.linspace(-widest, widest, 1 + math.ceil(2 * widest / self._step))
         self._range = math.hypot(curtain.length, half) + HOUSING
 
-    def add_to(self, link: Element, name: str, pose: Array) -> list[dict[str, Any]]:
+    def add_to(self, link: Element, name: str, pose: Array) -> list[str]:
         inset = HOUSING - NEAR
         ends = (
             pose_of((inset, self._middle, 0)),
@@ -155,7 +155,7 @@ class LidarPair:
         )
 
 
-def _add_lidar(link: Element, name: str, pose: Array, rays: Array, reach: float) -> dict[str, Any]:
+def _add_lidar(link: Element, name: str, pose: Array, rays: Array, reach: float) -> str:
     sensor = add(link, "sensor", name=name, type="gpu_lidar")
     place(sensor, pose)
     fill(sensor, topic=name)
@@ -167,4 +167,4 @@ def _add_lidar(link: Element, name: str, pose: Array, rays: Array, reach: float)
         max_angle=rays[-1],
     )
     fill(add(lidar, "range"), min=NEAR, max=reach)
-    return {"name": name, "kind": "lidar", "parts": 1}
+    return f"/{name}"

@@ -1,7 +1,7 @@
 """Runs under Gazebo's own Python, which has nothing of ours: it steps the world as it is told.
 
 The first request describes the world. Each later one is answered with the state that Gazebo then
-has, and with the data of each sensor that is due.
+has, and with the data of each topic that is due.
 """
 
 import json
@@ -24,43 +24,30 @@ from gz.transport import Node
 
 Message = dict[str, Any]
 PATIENCE = 3_600_000  # ms; it is our parent's timeout that ends a stall
-IDLE: Message = {"steps": 1, "due": []}
+IDLE: Message = {"due": []}
 
 
-class Camera:
-    def __init__(self, node: Node, name: str) -> None:
-        self._shutter = node.advertise(f"/{name}/shutter", Boolean)
-        self._images = {topic: queue.SimpleQueue[Any]() for topic in ("image", "depth_image")}
-        for topic, images in self._images.items():
-            node.subscribe(Image, f"/{name}/{topic}", images.put)
+class Stream:
+    """One topic of a sensor. Gazebo draws a sensor only while someone listens to it.
 
-    def ready(self) -> bool:
-        return self._shutter.has_connections()
+    A camera's trigger will not do: after a scan Gazebo draws once more, on its own thread, and
+    that pass can use up a trigger that was meant for a later step.
+    """
 
-    def trigger(self) -> None:
-        self._shutter.publish(Boolean(data=True))  # in one process, delivered at once
+    def __init__(self, node: Node, topic: str) -> None:
+        self._node, self.topic = node, topic
+        self._kind = Image if topic.endswith("image") else LaserScan
+        self._messages = queue.SimpleQueue[Any]()
 
-    def data(self, stamp: float) -> list[bytes]:
-        return [_taken_at(stamp, images).data for images in self._images.values()]
+    def listen(self) -> None:
+        self._node.subscribe(self._kind, self.topic, self._messages.put)
 
-
-class Lidar:
-    """It has no trigger, but draws only while someone listens."""
-
-    def __init__(self, node: Node, name: str) -> None:
-        self._node, self._topic = node, f"/{name}"
-        self._scans = queue.SimpleQueue[Any]()
-
-    def ready(self) -> bool:
-        return self._topic in self._node.topic_list()
-
-    def trigger(self) -> None:
-        self._node.subscribe(LaserScan, self._topic, self._scans.put)
-
-    def data(self, stamp: float) -> list[bytes]:
-        scan = _taken_at(stamp, self._scans)
-        self._node.unsubscribe(self._topic)
-        return [array("d", scan.ranges).tobytes()]
+    def data(self, stamp: float) -> bytes:
+        """What was taken at that time. If it never comes, our parent's timeout ends us."""
+        while True:
+            message = self._messages.get()
+            if abs(message.header.stamp.sec + message.header.stamp.nsec / 1e9 - stamp) < 2e-6:
+                return message.data if self._kind is Image else array("d", message.ranges).tobytes()
 
 
 class Server:
@@ -71,18 +58,15 @@ class Server:
         self._fixture.on_post_update(self._after_step)
         self._fixture.finalize()
         self._node = Node()
-        self._sensors: list[Camera | Lidar] = [
-            (Camera if sensor["kind"] == "camera" else Lidar)(self._node, sensor["name"])
-            for sensor in world["sensors"]
-        ]
+        self._streams = [Stream(self._node, topic) for topic in world["topics"]]
         self._joints: list[Any] = []
         self._painted: dict[int, list[float]] = {}
         self._run(IDLE)
         # The renderer starts on a thread of its own, and makes the sensors some steps later.
-        while not all(sensor.ready() for sensor in self._sensors):
+        while not set(world["topics"]) <= set(self._node.topic_list()):
             self._run(IDLE)
             time.sleep(0.01)
-        self.answer({"steps": 1, "due": range(len(self._sensors))})  # the first image is black
+        self.answer({"due": range(len(self._streams))})  # the first image is black
 
     def answer(self, request: Message) -> list[bytes]:
         for number, light in enumerate(request.get("lights", ())):
@@ -91,11 +75,13 @@ class Server:
             if self._painted.get(number) != paint:
                 self._paint(number, paint)
         self._run(request)
-        data = [part for n in request["due"] for part in self._sensors[n].data(self._time)]
+        data = [self._streams[number].data(self._time) for number in request["due"]]
+        for number in request["due"]:
+            self._node.unsubscribe(self._streams[number].topic)
         return [json.dumps(self._state).encode(), *data]
 
     def _run(self, request: Message) -> None:
-        self._request, self._left = request, request["steps"]
+        self._request, self._left = request, self._world["steps"]
         if not self._fixture.server().run(True, self._left, False) or self._left:
             raise RuntimeError("the world did not step")
 
@@ -155,11 +141,11 @@ class Server:
             self._drive(request, ecm)
             self._place(request, ecm)
         for number in request["due"] if self._left == 1 else ():
-            self._sensors[number].trigger()
+            self._streams[number].listen()
 
     def _drive(self, request: Message, ecm: Any) -> None:
         velocities = list(request["velocities"])
-        if self._left == request["steps"] and "positions" in request:
+        if self._left == self._world["steps"] and "positions" in request:
             for joint, position in zip(self._joints, request["positions"], strict=True):
                 joint.reset_position(ecm, [position])
                 joint.reset_velocity(ecm, [0.0])
@@ -196,14 +182,6 @@ class Server:
                 "velocities": [v for joint in self._joints for v in joint.velocity(ecm)],
                 "poses": [_pose(link, ecm) for link in (*self._links, *self._placed)],
             }
-
-
-def _taken_at(stamp: float, messages: "queue.SimpleQueue[Any]") -> Any:
-    """If none comes, our parent's timeout ends us."""
-    while True:
-        message = messages.get()
-        if abs(message.header.stamp.sec + message.header.stamp.nsec / 1e9 - stamp) < 2e-6:
-            return message
 
 
 def _pose(link: Any, ecm: Any) -> list[float]:

@@ -1,7 +1,6 @@
 """Gazebo as a simulator: its joints move the arm, and its cameras and lidars see the workplace."""
 
 import json
-import math
 from collections.abc import Mapping
 from contextlib import closing
 from typing import Annotated, Any
@@ -26,7 +25,6 @@ from cobot_test.world.simulators.gazebo.sdf import World
 from cobot_test.world.simulators.gazebo.sensors import device_for, too_fine
 from cobot_test.world.workplace import Staging, Truth, Workplace
 
-LONGEST_STEP = 0.0125  # s
 Seconds = Annotated[Positive, Field(ge=0.001, le=3600)]
 
 
@@ -74,12 +72,9 @@ class GazeboSimulator:
 
     def reset(self, workplace: Workplace, tick: float, joints: Array, staging: Staging) -> Truth:
         self._workplace, robot = workplace, workplace.robot
-        self._steps = max(2, math.ceil(tick / LONGEST_STEP - 1e-9))
         self._movers = Movers(workplace)
         self._devices = {name: device_for(sensor) for name, sensor in workplace.sensors.items()}
-        self._world = World(
-            workplace, self._movers, self._devices, tick / self._steps, self._shadows
-        )
+        self._world = World(workplace, self._movers, self._devices, tick, self._shadows)
         self._bare, self._laden = Kinematics(robot), Kinematics(robot, workplace.payload_radius)
         self._own = [n for n, joint in enumerate(robot.chain) if not joint.mimic]
         self._load()
@@ -133,15 +128,13 @@ class GazeboSimulator:
         if carried is not None:
             told[carried] = np.nan
         request = {
-            "steps": self._steps,
             "velocities": self._bare.expand_velocities(wanted).tolist(),
             "moved": np.column_stack([moved, as_rows(told[moved])]).tolist() if moved else [],
             "carried": carried,
-            "due": [number for name in due for number in self._world.devices[name]],
+            "due": [number for name in due for number in self._world.topics[name]],
             **more,
         }
-        kinds = self._world.layout["sensors"]
-        counts = [sum(kinds[n]["parts"] for n in self._world.devices[name]) for name in due]
+        counts = [len(self._world.topics[name]) for name in due]
         state, *data = self.process.ask(request, 1 + sum(counts), self._timeout)
         positions, rates, rows = (np.array(v, dtype=float) for v in json.loads(state).values())
         if not np.isfinite(positions.sum() + rates.sum() + rows.sum()):
