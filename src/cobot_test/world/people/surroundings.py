@@ -123,7 +123,7 @@ def _touches(body: Array, part: int, corners: Array, edge: Array) -> bool:
     for side in range(3):
         for k in range(3):
             edge[0, k], edge[0, k + 3] = corners[side, k], corners[(side + 1) % 3, k]
-        if gap(body, part, edge, part * 0) < MARGIN:
+        if gap(body, part, edge, 0) < MARGIN:
             return True
     # What is left is the face, which is nearest at the point of the axis nearest to its plane.
     area = start = end = 0.0
@@ -153,7 +153,8 @@ def _touches(body: Array, part: int, corners: Array, edge: Array) -> bool:
 
 @njit(cache=True)
 def _blocked(bodies: Array, triangles: Array, boxes: Array) -> Mask:
-    found, edge, leaves = np.zeros(len(bodies), np.bool_), np.zeros((1, 7)), len(boxes) // 2
+    found, leaves = np.zeros(len(bodies), np.bool_), len(boxes) // 2
+    edge, ball = np.zeros((1, 7)), np.zeros((1, 7))
     for n in range(len(bodies)):
         body = bodies[n]
         for part in range(len(body)):
@@ -164,6 +165,12 @@ def _blocked(bodies: Array, triangles: Array, boxes: Array) -> Mask:
                     a, b = body[part, k], body[part, k + 3]
                     near &= boxes[node, k] <= max(a, b) + reach
                     near &= -boxes[node, k + 3] >= min(a, b) - reach
+                if near:  # a slanting limb's own box holds much that is far from it
+                    square = 0.0
+                    for k in range(3):
+                        ball[0, k] = ball[0, k + 3] = (boxes[node, k] - boxes[node, k + 3]) / 2
+                        square += (boxes[node, k] - ball[0, k]) ** 2
+                    near = gap(body, part, ball, 0) < MARGIN + math.sqrt(square)
                 if near and node < leaves:
                     node *= 2
                     continue
