@@ -61,7 +61,12 @@ def campaign(keys):
     aside = np.clip(lines.path[0] + 0.3, arm.lower, arm.upper)
     steps += [{"joints": aside.tolist(), "speed": 0.8}, {"wait": 0.5}]
     far = float(foot[0] + reach + 4)
-    does = [{"walk": place(1.1, 0, 0)[:2]}, {"reach": there, "seconds": 1}, {"crouch": 1}, "leave"]
+    does = [
+        {"walk": [there[0] + 0.8, there[1]]},
+        {"reach": there, "seconds": 1},
+        {"crouch": 1},
+        "leave",
+    ]
     return {
         "version": 1,
         "name": "robots",
@@ -78,6 +83,7 @@ def campaign(keys):
             "fixtures": {"floor": {"size": [30, 30, 0.1]}},
             "robot": {**keys, "programme": steps},
             "people": {"operator": {"start": [far, 0], "does": does}},
+            "sensors": {"floor": {"kind": "scanner", "position": [far, 5, 0.3], "rate": 20}},
             "system": {"perception": "ideal"},
         },
         "search": {"strategy": "random", "budget": SCENARIOS},
