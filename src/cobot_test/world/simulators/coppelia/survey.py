@@ -23,11 +23,6 @@ def survey(scene: Scene, settings: Mapping[str, Any]) -> Survey:
     for key in ("joints", "offsets", "camera", "box", "lights"):
         if settings[key] and not settings["file"]:
             raise SettingError((key,), "it is about your own scene. Name that in 'file'.")
-    for joint in scene.robot.chain:
-        if joint.sliding or joint.mimic:
-            kind = "slides" if joint.sliding else "mimics another"
-            problem = f"the robot's joint '{joint.name}' {kind}, which this adapter cannot drive"
-            raise SettingError((), f"{problem}. Fix it with robot.hold, or use MuJoCo.")
     names = scene.robot.joint_names
     for key, given in (("joints", settings["joints"]), ("offsets", settings["offsets"] or names)):
         if settings["file"] and len(given) != len(names):
