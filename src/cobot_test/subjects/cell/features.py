@@ -18,6 +18,7 @@ def check_features(cell: CellSettings, space: Space, ignored: Mapping[str, str])
     """`ignored` are those that cannot act on the system, each with the remedy."""
     keys = cell.drivable()
     idle = _idle(cell, keys) | {k: f"it cannot act on this system. {v}" for k, v in ignored.items()}
+    idle |= _unworn(cell, space)
     for name, feature in space.items():
         key = ("features", name)
         if name not in Conditions.model_fields and name not in keys:
@@ -59,6 +60,17 @@ def _idle(cell: CellSettings, keys: Mapping[str, object]) -> dict[str, str]:
     if cell.mode != "pfl":
         only_contact = [key for key in keys if key.startswith("contact.") or key in _MASSES]
         idle |= dict.fromkeys(only_contact, "it acts only in the mode 'pfl'. Remove it.")
+    return idle
+
+
+def _unworn(cell: CellSettings, space: Space) -> dict[str, str]:
+    """The colours of what a person never wears."""
+    idle = {}
+    for name, person in cell.people.items():
+        for colour, garment in person.unworn.items():
+            if space.get(f"people.{name}.{garment}") is None:
+                keys = [f"people.{name}.{colour}{part}" for part in ("", ".r", ".g", ".b")]
+                idle |= dict.fromkeys(keys, f"nothing has this colour. Set or vary '{garment}'.")
     return idle
 
 

@@ -45,6 +45,8 @@ def _leaves(section: Any, key: str) -> Iterator[tuple[str, Value]]:
         return
     if isinstance(section, Value):
         yield key, section
+    elif key.startswith("people.") and key.endswith("_colour"):  # these can be names too
+        yield key, "#" + bytes(round(255 * level) for level in section).hex()
     for name, part in _parts(section, key):
         if not (isinstance(section, Settings) and name in _FIXED_FIELDS):
             yield from _leaves(part, f"{key}.{name}")

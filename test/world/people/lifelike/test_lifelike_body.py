@@ -7,11 +7,14 @@ from PIL import Image
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
-from cobot_test.core.errors import SettingError
+from cobot_test.campaign.plan import load_plan
+from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.scenario import Scenario
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.people.body import CapsuleBody
 from cobot_test.world.people.lifelike.body import LifelikeBody, fingerprint
 from cobot_test.world.people.lifelike.settings import Looks
+from cobot_test.world.people.script import enact
 from cobot_test.world.people.settings import PersonSettings
 from cobot_test.world.people.skeleton import BONES, PARENTS, Skeleton
 
@@ -193,3 +196,22 @@ def test_a_users_mesh_bends_inside_its_capsules_and_keeps_its_texture(tmp_path):
     assert len(fingerprint(person, files)) == len(files.found.files) == 3
     with pytest.raises(SettingError, match=r"mesh: there is no file 'other\.glb'"):
         fingerprint(Looks(mesh="other.glb"), files)
+
+
+def test_a_feature_drives_a_colour_by_name_unless_nothing_has_it():
+    def plan(key):
+        features = {f"people.operator.{key}": {"choices": ["red", "navy"]}}
+        return load_plan("machine_tending", {"features": features})
+
+    cell = plan("vest_colour").campaign.subject.at(Scenario({"people.operator.vest_colour": "red"}))
+    assert cell.people["operator"].vest_colour == (1, 0, 0)
+    with pytest.raises(InputError, match="Set or vary 'helmet'"):
+        plan("helmet_colour")
+
+
+def test_the_capsules_enclose_someone_who_crawls_and_lies_down():
+    does = [{"walk": [1, 0]}, {"reach": [1.5, 0, 2]}, {"crawl": [2, 0]}, {"lie": 1}]
+    person, rng = PersonSettings(start=(0, 0), does=does, helmet=True), np.random.default_rng(0)
+    body, script = enact("one", person, (), UserFiles(()))
+    for pose in map(script.pose, np.linspace(0, script.duration, 15)):
+        assert outside(surface_points(body.mesh(pose), rng), pose.capsules).max() <= 0

@@ -95,3 +95,15 @@ class Looks(Settings):
         steps, channels = np.linspace(0, 1, len(SKIN_TONES)), np.transpose(SKIN_TONES)
         red, green, blue = (float(np.interp(self.skin_tone, steps, row)) for row in channels)
         return red, green, blue
+
+    @property
+    def unworn(self) -> dict[str, str]:
+        """The colours that are nowhere on them, each with the key that would put it on."""
+        worn = {key: getattr(self, key) for key in ("vest", "gloves", "helmet")}
+        absent = {f"{key}_colour": key for key in worn if not worn[key]}
+        hidden = {
+            "shirt": ("overalls", "lab_coat"),
+            "overalls": ("lab_coat", "trousers", *(() if self.mesh else ("shirt",))),
+            "lab_coat": ("overalls",),
+        }
+        return absent | {f"{key}_colour": "clothes" for key in hidden[self.clothes]}
