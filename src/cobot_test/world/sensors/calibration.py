@@ -4,11 +4,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cobot_test.core.errors import InputError
 from cobot_test.core.settings import fold
 from cobot_test.formats.files import read_text
 from cobot_test.formats.yaml_file import MAX_BYTES, parse_yaml
 
+MAX_PIXELS = 1920  # along either side of an image
 # Our keys, as a calibration file and as a CameraInfo message spell them.
 _SPELLINGS = {
     "width": ("image_width", "width"),
@@ -60,3 +63,30 @@ def flattened(matrix: Any) -> Any:
     if isinstance(matrix, list | tuple) and all(isinstance(row, list | tuple) for row in matrix):
         return [number for row in matrix for number in row]
     return matrix
+
+
+def resized(keys: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A calibration, for the same camera delivering the `width` or `height` that is given."""
+    try:
+        size = np.array([keys["width"], keys["height"]], float)
+        matrix = np.array(flattened(keys["camera_matrix"]), float).reshape(3, 3)
+        wanted = np.array([given.get(side, np.nan) for side in ("width", "height")], float)
+    except (TypeError, ValueError):
+        return keys | {side: given[side] for side in ("width", "height") if side in given}
+    if np.isnan(wanted).all() and size.max() > MAX_PIXELS:
+        raise InputError(
+            f"its image of {size[0]:g}×{size[1]:g} is too large to draw. Give a 'width' of "
+            f"{int(MAX_PIXELS * size[0] / size.max())} or less, and the calibration is scaled."
+        )
+    if np.isnan(wanted).all() or not (size > 0).all():
+        return keys
+    scale = np.nanmean(wanted / size)
+    wanted = np.where(np.isnan(wanted), np.round(size * scale), wanted)
+    if np.abs(size * scale - wanted).max() > 1:
+        raise InputError(
+            f"it was calibrated at {size[0]:g}×{size[1]:g}. Remove 'width' and 'height', or give "
+            "them in that proportion."
+        )
+    matrix[:2] *= (wanted / size)[:, None]
+    matrix[:2, 2] += (wanted / size - 1) / 2
+    return keys | {"width": float(wanted[0]), "height": float(wanted[1]), "camera_matrix": matrix}

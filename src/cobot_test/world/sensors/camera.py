@@ -22,12 +22,11 @@ from cobot_test.core.settings import (
 )
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.poses import rotation
-from cobot_test.world.sensors.calibration import flattened, read_calibration
+from cobot_test.world.sensors.calibration import MAX_PIXELS, flattened, read_calibration, resized
 from cobot_test.world.sensors.lens import Distortion
 from cobot_test.world.sensors.settings import Degrees, Rate, SensorSettings
 
 FURTHEST = 100.0  # m; a depth camera that reads this far has no limit
-MAX_PIXELS = 1920
 Point = tuple[Number, Number, Number]
 Pixels = Annotated[Count, Field(ge=16, le=MAX_PIXELS)]
 Numbers = Annotated[tuple[Number, ...], BeforeValidator(flattened)]
@@ -114,7 +113,7 @@ class Camera(SensorSettings):
             raise BadKeyError((twice,), "'camera_info' gives this too. Keep one of them.")
         files = (info.context or {}).get("user_files") or UserFiles.beside()
         try:
-            keys = _resized(read_calibration(files.find(name)), folded)
+            keys = resized(read_calibration(files.find(name)), folded)
             cls(**keys)
         except InputError as error:
             raise BadKeyError(("camera_info",), str(error)) from None
@@ -230,36 +229,9 @@ class Camera(SensorSettings):
 
 @lru_cache(maxsize=4)
 def pixel_rays(width: int, height: int, k: tuple[float, ...], lens: Distortion | None) -> Array:
-    columns, rows = np.meshgrid(np.arange(width), np.arange(height))
+    columns, rows = np.meshgrid(np.arange(width, dtype=float), np.arange(height, dtype=float))
     pixels = np.stack([columns, rows, np.ones_like(rows)], axis=-1)
     rays = pixels @ np.linalg.inv(np.reshape(k, (3, 3))).T
     if lens:
         rays[..., :2] = lens.remove(rays[..., :2])
     return rays
-
-
-def _resized(keys: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """A calibration, for the same camera delivering the `width` or `height` that is given."""
-    try:
-        size = np.array([keys["width"], keys["height"]], float)
-        matrix = np.array(flattened(keys["camera_matrix"]), float).reshape(3, 3)
-        wanted = np.array([given.get(side, np.nan) for side in ("width", "height")], float)
-    except (TypeError, ValueError):
-        return keys | {side: given[side] for side in ("width", "height") if side in given}
-    if np.isnan(wanted).all() and size.max() > MAX_PIXELS:
-        raise InputError(
-            f"its image of {size[0]:g}×{size[1]:g} is too large to draw. Give a 'width' of "
-            f"{int(MAX_PIXELS * size[0] / size.max())} or less, and the calibration is scaled."
-        )
-    if np.isnan(wanted).all() or not (size > 0).all():
-        return keys
-    scale = np.nanmean(wanted / size)
-    wanted = np.where(np.isnan(wanted), np.round(size * scale), wanted)
-    if np.abs(size * scale - wanted).max() > 1:
-        raise InputError(
-            f"it was calibrated at {size[0]:g}×{size[1]:g}. Remove 'width' and 'height', or give "
-            "them in that proportion."
-        )
-    matrix[:2] *= (wanted / size)[:, None]
-    matrix[:2, 2] += (wanted / size - 1) / 2
-    return keys | {"width": float(wanted[0]), "height": float(wanted[1]), "camera_matrix": matrix}

@@ -51,7 +51,9 @@ class CameraFaults:
         self._camera, self._conditions = camera, conditions
         size, shape = (camera.width, camera.height), (camera.height, camera.width)
         self._blur = math.hypot(camera.blur, conditions.camera_blur)
-        self._veil = camera.glare and (image_faults.veil(*size, camera.glare, camera.glare_at),)
+        self._veil = (
+            image_faults.veil(*size, camera.glare, camera.glare_at) if camera.glare else None
+        )
         self._near = max(camera.depth_min, conditions.depth_min)
         self._far = min(camera.depth_max, conditions.depth_max)
         shares = {"holes": camera.depth_holes, "depth_holes": conditions.depth_holes}
@@ -103,8 +105,8 @@ class CameraFaults:
             self._smeared = colour is not sharp
         if self._blur:
             colour = image_faults.blurred(colour, self._blur)
-        if self._veil:
-            colour = image_faults.veiled(colour, *self._veil)
+        if self._veil is not None:
+            colour = image_faults.veiled(colour, self._veil)
         if camera.exposure:
             colour = image_faults.exposed(colour, camera.exposure)
         return colour

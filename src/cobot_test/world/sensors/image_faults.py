@@ -89,7 +89,7 @@ def smeared(colour: Colour, before: Colour, share: float) -> Colour:
     total = np.zeros(now.shape, np.float32)
     for moment in (np.arange(count) + 0.5) / count - 0.5:
         places = cv2.scaleAdd(flow, moment * share, grid)
-        copy = cv2.remap(now, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+        copy = cv2.remap(now, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         cv2.accumulate(copy, total)
     result = colour.copy()
     result[part] = cv2.convertScaleAbs(total, alpha=1 / count)

@@ -46,7 +46,11 @@ class Pack:
         faces = np.vstack([mesh.faces for mesh in meshes]) + vertex_ends[self.mesh_of, None]
         self.faces = np.ascontiguousarray(faces, np.uint32)
         self.texels, self.levels, spans = _textures(meshes[1:])
-        columns = [np.repeat(np.arange(len(things)), counts), vertex_ends[:-1], vertex_ends[1:]]
+        columns: list = [
+            np.repeat(np.arange(len(things)), counts),
+            vertex_ends[:-1],
+            vertex_ends[1:],
+        ]
         columns += [face_ends[:-1], face_ends[1:], [mesh.closed for mesh in meshes[1:]], spans]
         self.meshes = np.ascontiguousarray(np.column_stack(columns), np.int64)
         firsts = np.cumsum([0, *counts])
@@ -97,7 +101,8 @@ def _textures(meshes: Sequence[Mesh]) -> tuple[Colour, Table, Table]:
     for mesh in meshes:
         if mesh.texture is None or id(mesh.texture) in spans:
             continue
-        start, picture = len(pictures), mesh.texture
+        start = len(pictures)
+        picture: NDArray = mesh.texture
         while True:
             height, width = picture.shape[:2]
             if max(height, width) <= LARGEST_TEXTURE:

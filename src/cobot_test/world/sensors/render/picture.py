@@ -76,8 +76,9 @@ class Picture:
             return
         raster = self.raster
         looks = pack.faces, pack.normals, pack.paints, pack.mesh_of, pack.meshes
-        shown = raster.points, raster.optics.ideal, raster.seen, raster.redrawn, since, self._pixels
-        describe(*looks, pack.levels, pack.texels, first_face, *shown, self._surfaces[layer])
+        shown = raster.points, raster.optics.ideal, raster.seen, raster.redrawn, since
+        buffers = self._pixels, self._surfaces[layer]
+        describe(*looks, pack.levels, pack.texels, first_face, *shown, *buffers)
 
 
 def _inverse(projection: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Array, Colour, Depth
 from cobot_test.world.scene.light import Lighting
@@ -25,7 +26,8 @@ def light_table(lighting: Lighting) -> Floats:
 
     A row has RGB, a position or a direction, whether it is a lamp, and its shadow map or -1.
     """
-    rows, maps = [(*lighting.ambient, 0, 0, 0, 0, -1)], 0
+    rows: list[tuple[float, ...]] = [(*lighting.ambient, 0, 0, 0, 0, -1)]
+    maps = 0
     for light in lighting.lights:
         place = light.position or np.divide(light.direction, np.linalg.norm(light.direction))
         rows.append(
@@ -36,7 +38,9 @@ def light_table(lighting: Lighting) -> Floats:
 
 
 @njit(cache=True)
-def shadowed_anew(looked: Table, shadow_redrawn: Table, shadow_since: Table, due: Flags) -> None:
+def shadowed_anew(
+    looked: NDArray[np.int16], shadow_redrawn: Table, shadow_since: Table, due: Flags
+) -> None:
     """Marks as `due` each tile that takes its shadows from a part of a map that has changed."""
     for n in range(len(shadow_redrawn)):
         for j in range(due.shape[0]):
@@ -61,7 +65,7 @@ def shade(
     lights: Floats,
     eyes: Array,
     shadows: Depth,
-    looked: Table,
+    looked: NDArray[np.int16],
     colour: Colour,
 ) -> None:
     """Colours the tiles that are `due`, and notes the shadow maps' tiles that each `looked` at.
@@ -107,8 +111,8 @@ def shade(
                         if not (inside & (work[SHARE, p] > 0)):
                             continue
                         x, y = u32(u), u32(v)
-                        left, top = min(left, x), min(top, y)
-                        right, bottom = max(right, x), max(bottom, y)
+                        left, top = min(left, int(x)), min(top, int(y))
+                        right, bottom = max(right, int(x)), max(bottom, int(y))
                         x1, y1, u, v = u32(x + 1), u32(y + 1), u - f32(x), v - f32(y)
                         a, b = f32(shadows[shadow, y, x] < w), f32(shadows[shadow, y, x1] < w)
                         c, d = f32(shadows[shadow, y1, x] < w), f32(shadows[shadow, y1, x1] < w)

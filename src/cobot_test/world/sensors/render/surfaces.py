@@ -15,8 +15,7 @@ Surfaces = NDArray[np.int16]
 f32 = np.float32
 
 
-# Without reference counts, which the inlined functions would update at every pixel.
-@njit(cache=True, error_model="numpy", fastmath={"contract"}, _nrt=False)
+@njit(cache=True, error_model="numpy", fastmath={"contract"})
 def describe(
     faces: Indices,
     normals: Floats,
@@ -63,7 +62,7 @@ def describe(
             # How far the texture moves from one pixel to the next chooses among its sizes.
             square = 0.0
             for da, db, dc in ((ax, bx, cx), (ay, by, cy)):
-                da, db = da - wa * (da + db + dc), db - wb * (da + db + dc)
+                da, db = da - float(wa) * (da + db + dc), db - float(wb) * (da + db + dc)
                 du = (da * ua + db * ub) * scale * levels[first, 1]
                 dv = (da * va + db * vb) * scale * levels[first, 2]
                 square = max(square, du * du + dv * dv)
@@ -93,10 +92,8 @@ def _showing(
     return found
 
 
-@njit(cache=True, inline="always")
-def _blend(
-    values: Floats, a: int, b: int, c: int, wa: float, wb: float
-) -> tuple[float, float, float]:
+@njit(cache=True, fastmath={"contract"})
+def _blend(values: Floats, a: int, b: int, c: int, wa: f32, wb: f32) -> tuple[f32, f32, f32]:
     wc = f32(1) - wa - wb
     return (
         wa * values[a, 0] + wb * values[b, 0] + wc * values[c, 0],
@@ -105,7 +102,7 @@ def _blend(
     )
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, error_model="numpy")
 def _sample(
     texels: Colour, levels: Table, level: int, u: float, v: float
 ) -> tuple[float, float, float]:

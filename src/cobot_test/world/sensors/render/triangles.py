@@ -138,7 +138,13 @@ def _narrowed(plane: Vector, row: float, left: float, right: float) -> tuple[flo
 
 @njit(cache=True, error_model="numpy")
 def _flush(
-    fragments: Faces, nearness: Array, count: int, bit: int, depth: Depth, seen: Faces, tiles: Table
+    fragments: Faces,
+    nearness: Array,
+    count: np.int64,
+    bit: int,
+    depth: Depth,
+    seen: Faces,
+    tiles: Table,
 ) -> None:
     for n in range(count):
         x, y, face = u32(fragments[n, 0]), u32(fragments[n, 1]), fragments[n, 2]
@@ -198,13 +204,13 @@ def rasterise(
             while y <= y1:
                 left, right = np.int64(x0), np.int64(x1)
                 if rows == 1 and not bent:
-                    low, high = _narrowed(a, y, float(x0), float(x1))
-                    low, high = _narrowed(b, y, low, high)
-                    low, high = _narrowed(c, y, low, high)
+                    low, high = _narrowed(a, float(y), float(x0), float(x1))
+                    low, high = _narrowed(b, float(y), low, high)
+                    low, high = _narrowed(c, float(y), low, high)
                     if low > high:
                         y += 1
                         continue
-                    left, right = int(np.ceil(low)), int(high)
+                    left, right = np.int64(np.ceil(low)), np.int64(high)
                 total, x, after = rows * (right - left + 1), left, y + rows
                 if count + total >= FRAGMENTS:
                     _flush(fragments, nearness, count, bit, depth, seen, tiles)
