@@ -65,6 +65,7 @@ def campaign_schema() -> Schema:
     # A shipped fixture needs only the keys that change.
     changes = {"properties": definitions["Fixture"]["properties"], "additionalProperties": False}
     definitions["ShippedFixture"] = {"type": ["object", "null"], **changes}
+    definitions["Fixture"]["anyOf"] = [{"required": ["centre", "size"]}, {"required": ["file"]}]
     shipped = {block.name: {"$ref": "#/$defs/ShippedFixture"} for block in FIXTURES}
     cell["fixtures"]["anyOf"][0]["properties"] = shipped
     for base in ("SubjectSpec", "SystemSpec"):

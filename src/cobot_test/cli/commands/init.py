@@ -14,7 +14,12 @@ from cobot_test.formats.files import replace_file, user_path
 
 QUESTION = "Set up"
 TEMPLATES = Path(__file__).parents[1] / "templates"
-MODULES = {"cell": [], "python": ["my_guard.py"], "function": ["my_subject.py"]}
+MODULES = {
+    "cell": [],
+    "python": ["my_guard.py"],
+    "programme": ["my_guard.py"],
+    "function": ["my_subject.py"],
+}
 SCHEMA = "campaign.schema.json"
 
 
@@ -26,7 +31,8 @@ def init(
         str,
         Option(
             metavar="|".join(MODULES),
-            help="Test the shipped system in the cell, your own class there, or any function.",
+            help="Test the shipped system in the race for a box, your own class there, your class "
+            "in a cell with a programme, or any function.",
         ),
     ] = "cell",
     schema: Annotated[
