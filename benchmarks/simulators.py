@@ -20,14 +20,15 @@ from cobot_test.subjects.cell.labels import Labeller, person_cells
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Stance, body, grip_point, reaching
 from cobot_test.subjects.cell.training import ORDINARY_LIGHT
-from cobot_test.world.paper_scene import BOX, CAMERA, CLOTHING, PERSON, Scene
+from cobot_test.world.paper_scene import BOX, CAMERA, PERSON, Scene
 from cobot_test.world.people.body import Pose
+from cobot_test.world.people.plain_figure import CLOTHING
 from cobot_test.world.poses import pose_of
 from cobot_test.world.simulators.adapter import SceneAdapter, state_of, workplace_of
 from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
 from cobot_test.world.simulators.mujoco import MujocoSimulator
 from cobot_test.world.simulators.simulator import Setup
-from cobot_test.world.systems.specs import SHIPPED_MODEL
+from cobot_test.world.systems.shipped import SHIPPED_MODEL
 from cobot_test.world.workplace import Staging
 
 FRAMES, SCENARIOS, TICK = 200, 20, 0.05

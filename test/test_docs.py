@@ -13,7 +13,7 @@ from cobot_test.campaign.config import Campaign
 from cobot_test.cli.app import app
 from cobot_test.formats.yaml_file import parse_yaml
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.systems.specs import SHIPPED_MODEL
+from cobot_test.world.systems.shipped import SHIPPED_MODEL
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -27,7 +27,7 @@ from cobot_test.store.kept import keep, read_kept
 from cobot_test.subjects.cell.training import Examples
 from cobot_test.workflows.report import draw_report
 from cobot_test.workflows.run import run_plan
-from cobot_test.world.systems.specs import SHIPPED_MODEL
+from cobot_test.world.systems.shipped import SHIPPED_MODEL
 
 DUSK = {
     "features": {"light_g": {"min": 0.0, "max": 0.1}, "human_speed": {"min": 1.0, "max": 1.2}},

@@ -13,8 +13,9 @@ import pytest
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Stance, body, grip_point
 from cobot_test.world.geometry import separation
-from cobot_test.world.paper_scene import BODY, CAMERA, CLOTHING, FIXTURES, PERSON, Scene
+from cobot_test.world.paper_scene import CAMERA, FIXTURES, PERSON, Scene
 from cobot_test.world.people.body import Pose
+from cobot_test.world.people.plain_figure import BODY, CLOTHING
 from cobot_test.world.poses import pose_of, rotation
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.robot import Capsule, Joint, Robot

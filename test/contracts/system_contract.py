@@ -8,7 +8,7 @@ import pytest
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.cell.assembly import installation_of
-from cobot_test.world.loop.commands import checked_command
+from cobot_test.world.systems.commands import checked_command
 from cobot_test.world.systems.system import Informed, Remote
 
 APPROACH = Scenario({"human_wait": 0.5, "human_speed": 1.0, "robot_wait": 0, "robot_speed": 0.2})

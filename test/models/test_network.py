@@ -15,7 +15,7 @@ from cobot_test.models.runtimes import Port
 from cobot_test.models.settings import ModelInput, ModelOutput
 from cobot_test.subjects.cell.training import render_examples
 from cobot_test.world.paper_scene import Scene
-from cobot_test.world.systems.specs import SHIPPED_MODEL
+from cobot_test.world.systems.shipped import SHIPPED_MODEL
 
 MEAN, STD = np.float32([104, 117, 123]), np.float32([57, 58, 59])
 # The shipped network as another tool might export it: BGR, standardised, and two classes' logits.

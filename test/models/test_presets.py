@@ -16,7 +16,8 @@ from cobot_test.models.network import Network
 from cobot_test.models.runtimes import Port, open_runtime
 from cobot_test.models.settings import ModelInput, ModelOutput
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.systems.specs import SHIPPED_MODEL, ReferenceSpec
+from cobot_test.world.systems.shipped import SHIPPED_MODEL
+from cobot_test.world.systems.specs import ReferenceSpec
 
 SSD = Path(__file__).parents[3] / "shared/data/models/ssd_mobilenet_v1.tflite"
 FRAME = np.random.default_rng(0).integers(0, 256, (96, 128, 3), np.uint8)

@@ -16,6 +16,9 @@ from cobot_test.world.simulators import availability
 REQUIRED = {
     "ai-edge-litert": "ai_edge_litert",
     "cloudpickle": "cloudpickle",
+    "fast-simplification": "fast_simplification",
+    "flatbuffers": "flatbuffers",
+    "huggingface-hub": "huggingface_hub",
     "jinja2": "jinja2",
     "jmetalpy": "jmetal",
     "junitparser": "junitparser",
@@ -29,6 +32,7 @@ REQUIRED = {
     "plotly": "plotly",
     "pycollada": "collada",
     "pydantic": "pydantic",
+    "python-fcl": "fcl",
     "pyzmq": "zmq",
     "ribs": "ribs",
     "rich": "rich",
@@ -43,6 +47,8 @@ REQUIRED = {
     "trimesh": "trimesh",
     "typer": "typer",
     "webencodings": "webencodings",
+    "xacro": "xacro",
+    "zstandard": "zstandard",
 }
 # These can be present and still not load, as when they were built for another NumPy.
 COMPILED = ("numpy", "mujoco", "scipy.linalg", "pandas", "numba", "cv2", "zmq", "shapely")

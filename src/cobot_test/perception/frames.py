@@ -25,7 +25,8 @@ from cobot_test.subjects.cell.spec import CellSpec
 from cobot_test.subjects.cell.training import WORK_CLOTHES, Examples, render_scenes
 from cobot_test.world.geometry import gaps
 from cobot_test.world.loop.trace import Trace
-from cobot_test.world.paper_scene import CAMERA, CLOTHING
+from cobot_test.world.paper_scene import CAMERA
+from cobot_test.world.people.plain_figure import CLOTHING
 from cobot_test.world.safety.mechanisms import SEEN_WITHIN
 from cobot_test.world.simulators.adapter import state_of
 

@@ -11,7 +11,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from cobot_test.core.arrays import Array, Colour, Depth
-from cobot_test.world.paper_scene import CLOTHING, Scene
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.people.plain_figure import CLOTHING
 from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.workplace import Truth, Workplace

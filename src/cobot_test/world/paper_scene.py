@@ -1,45 +1,22 @@
-"""The cell, described once as data. Every simulator and picture is built from this."""
+"""The layout of the paper's cell: one arm, one box, one person and one camera.
+
+``Scene`` is public, and stored results hold a hash of its repr, so it stays as it is.
+"""
 
 import math
 from dataclasses import dataclass, field
 
 from cobot_test.core.arrays import Vector
 from cobot_test.world.people.body import BodyPart
+from cobot_test.world.people.plain_figure import BODY
 from cobot_test.world.robots.robot import Robot, ur5e
 from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
 
 Spot = tuple[float, float]
 
-SKIN: Vector = (0.85, 0.65, 0.52)
-HAIR: Vector = (0.45, 0.33, 0.22)
-CLOTHING: dict[str, Vector] = {
-    "light": (0.6, 0.76, 0.95),
-    "white": (0.93, 0.93, 0.9),
-    "hi_vis": (0.85, 0.95, 0.15),
-    "dark": (0.1, 0.12, 0.2),
-    "grey": (0.45, 0.45, 0.44),
-    "red": (0.75, 0.12, 0.1),
-}
 PERSON, BOX, CAMERA = "person", "box", "camera"  # their names in a workplace
-HEIGHT = 1.75  # m, of the person that ``BODY`` describes
 
-
-BODY = (
-    BodyPart("head", 0.0, 0.1, HAIR),
-    BodyPart("torso", 0.34, 0.15),
-    BodyPart("shoulders", 0.36, 0.07),
-    *(
-        BodyPart(f"{side}_{name}", length, radius, colour)
-        for side in ("left", "right")
-        for name, length, radius, colour in (
-            ("leg", 0.84, 0.08, None),
-            ("upper_arm", 0.3, 0.05, None),
-            ("forearm", 0.27, 0.045, None),
-            ("hand", 0.08, 0.04, SKIN),
-        )
-    ),
-)
 
 _BOX = Block("box", (0.6, 0.0, 0.8), (0.1, 0.1, 0.1), (0.72, 0.5, 0.25))
 _BUCKET: Vector = (0.15, 0.45, 0.25)

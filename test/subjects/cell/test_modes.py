@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from cobot_test import Scenario
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import InputError
-from cobot_test.world.paper_scene import BODY
+from cobot_test.world.people.plain_figure import BODY
 from cobot_test.world.safety.contact import Contact, region_of
 from cobot_test.world.safety.modes import ContactOracle, SeparationOracle
 from cobot_test.world.safety.rules import OracleSettings

@@ -11,7 +11,7 @@ from cobot_test.subjects.cell.conditions import Conditions
 from cobot_test.subjects.cell.frame_hooks import FrameHooks
 from cobot_test.subjects.cell.training import render_examples
 from cobot_test.world.paper_scene import Scene
-from cobot_test.world.systems.specs import SHIPPED_MODEL
+from cobot_test.world.systems.shipped import SHIPPED_MODEL
 
 needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs the 'train' extra")
 MEETING = Scenario({"human_speed": 1.2, "robot_speed": 0.3, "human_wait": 0.5, "robot_wait": 0})

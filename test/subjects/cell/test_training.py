@@ -6,7 +6,7 @@ import pytest
 
 from cobot_test.subjects.cell import training
 from cobot_test.world.paper_scene import Scene
-from cobot_test.world.systems.specs import SHIPPED_MODEL
+from cobot_test.world.systems.shipped import SHIPPED_MODEL
 
 
 def test_the_shipped_network_finds_the_person_in_frames_that_it_has_not_seen():

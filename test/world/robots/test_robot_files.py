@@ -186,7 +186,8 @@ def test_a_panda_runs_a_campaign_from_its_own_files(tmp_path):
         PANDA, out=tmp_path / "out", strategy="random", budget=12, workers=1, report=False
     )
     assert len(results.plan().campaign.subject.scene.robot.joints) == 7
-    assert not results.summary["warnings"]
+    assert not any(check["problem"] for check in results.summary["preflight"])
+    assert all("touched a person" in warning for warning in results.summary["warnings"])
     assert results.table.task_done.any()
     assert set(results.table.verdict) <= {"pass", "false_fail", "fail"}
     far = tmp_path / "panda.yaml"

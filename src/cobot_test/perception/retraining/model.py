@@ -15,7 +15,8 @@ from cobot_test.perception.retraining.settings import RetrainSettings
 from cobot_test.perception.retraining.tuning import fine_tune
 from cobot_test.subjects.cell.training import Examples
 from cobot_test.usercode.user_files import hash_file
-from cobot_test.world.systems.specs import SHIPPED_MODEL, ReferenceSpec
+from cobot_test.world.systems.shipped import SHIPPED_MODEL
+from cobot_test.world.systems.specs import ReferenceSpec
 
 _ELSEWHERE = "To train it elsewhere, give --coco without --out, and --select failures or random."
 

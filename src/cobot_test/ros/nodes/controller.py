@@ -11,8 +11,8 @@ from cobot_test.ros.overrun import OverrunError, cut_off_after
 from cobot_test.ros.split_reference import controller_half
 from cobot_test.ros.supervisor import cell_of
 from cobot_test.subjects.cell.assembly import installation_of
-from cobot_test.world.loop.commands import checked_command
 from cobot_test.world.signals import GuardCommand
+from cobot_test.world.systems.commands import checked_command
 from cobot_test.world.systems.specs import ReferenceSpec
 
 

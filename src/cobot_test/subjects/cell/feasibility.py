@@ -16,7 +16,8 @@ from cobot_test.subjects.cell.person import GRIP, reaching
 from cobot_test.subjects.cell.route import carried_to
 from cobot_test.subjects.cell.settings import CellSettings, arrangement_of
 from cobot_test.world.geometry import separation
-from cobot_test.world.paper_scene import BODY, HEIGHT, Scene, Spot
+from cobot_test.world.paper_scene import Scene, Spot
+from cobot_test.world.people.plain_figure import BODY, HEIGHT
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.scene.solid import Block
 

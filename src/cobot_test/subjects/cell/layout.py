@@ -12,8 +12,9 @@ from cobot_test.core.settings import (
     Settings,
     fold,
 )
-from cobot_test.world.paper_scene import BODY, FIXTURES, HEIGHT, Scene
+from cobot_test.world.paper_scene import FIXTURES, Scene
 from cobot_test.world.people.body import BodyPart
+from cobot_test.world.people.plain_figure import BODY, HEIGHT
 from cobot_test.world.values import Extent, Point, Rgb, Spot
 
 _SHIPPED = Scene()

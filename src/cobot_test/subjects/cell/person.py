@@ -10,8 +10,9 @@ from numba import njit
 from cobot_test.core.arrays import Array
 from cobot_test.subjects.cell.conditions import REACH, Conditions
 from cobot_test.subjects.cell.route import carried_to, turn_seconds, way_in
-from cobot_test.world.paper_scene import BODY, BOX, Scene
+from cobot_test.world.paper_scene import BOX, Scene
 from cobot_test.world.people.body import Pose
+from cobot_test.world.people.plain_figure import BODY
 
 LIFT = 0.12  # m, of the box off the conveyor
 GRIP = 0.1  # m from the box's centre up to the wrist

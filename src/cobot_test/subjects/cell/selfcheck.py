@@ -10,8 +10,9 @@ from cobot_test.core.arrays import Array, Colour
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import reaching
 from cobot_test.world.geometry import separation
-from cobot_test.world.paper_scene import BOX, CAMERA, CLOTHING, PERSON, Scene
+from cobot_test.world.paper_scene import BOX, CAMERA, PERSON, Scene
 from cobot_test.world.people.body import Pose
+from cobot_test.world.people.plain_figure import CLOTHING
 from cobot_test.world.poses import pose_of
 from cobot_test.world.signals import first_images
 from cobot_test.world.simulators.adapter import SceneAdapter, state_of, workplace_of

@@ -15,7 +15,8 @@ from cobot_test.subjects.cell.layout import BoxSettings, FigureSettings, with_sh
 from cobot_test.subjects.cell.robot_settings import RobotSettings
 from cobot_test.subjects.cell.setting_features import SECTIONS, drivable, driven
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.paper_scene import BOX, CAMERA, CLOTHING, PERSON, Scene
+from cobot_test.world.paper_scene import BOX, CAMERA, PERSON, Scene
+from cobot_test.world.people.plain_figure import CLOTHING
 from cobot_test.world.people.settings import PersonSettings
 from cobot_test.world.robots.robot import Robot
 from cobot_test.world.safety.contact import Contact, Limits

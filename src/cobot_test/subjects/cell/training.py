@@ -19,7 +19,8 @@ from cobot_test.subjects.cell.labels import person_cells, person_pixels, resized
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import LIFT, Stance, body, grip_point
 from cobot_test.subjects.cell.route import way_in
-from cobot_test.world.paper_scene import CLOTHING, Scene
+from cobot_test.world.paper_scene import Scene
+from cobot_test.world.people.plain_figure import CLOTHING
 from cobot_test.world.simulators.mujoco import MujocoSimulator
 from cobot_test.world.simulators.simulator import Actuation, Setup
 

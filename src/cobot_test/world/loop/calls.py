@@ -6,9 +6,9 @@ import numpy as np
 
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import CobotTestError, describe
-from cobot_test.world.loop.commands import checked_command
 from cobot_test.world.people.body import Pose
 from cobot_test.world.signals import Command, Sensors
+from cobot_test.world.systems.commands import checked_command
 from cobot_test.world.systems.pacing import PACES, FellBehindError, PacedSpec
 from cobot_test.world.systems.system import (
     Informed,

@@ -17,7 +17,7 @@ from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.signals import CameraReading, Detections, Sensors
 from cobot_test.world.systems.placing import Placer
-from cobot_test.world.systems.specs import SHIPPED_MODEL
+from cobot_test.world.systems.shipped import SHIPPED_MODEL
 from cobot_test.world.systems.system import Installation
 
 NOBODY = np.empty((0, 7))

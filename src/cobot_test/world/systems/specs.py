@@ -23,13 +23,13 @@ from cobot_test.models.settings import (
 from cobot_test.usercode.options import check_options
 from cobot_test.usercode.registry import Registry
 from cobot_test.usercode.user_files import UserFiles, hash_file
+from cobot_test.world.systems.shipped import SHIPPED_MODEL
 from cobot_test.world.systems.stop_settings import StopSettings
 from cobot_test.world.systems.system import System, SystemSpec
 
 if TYPE_CHECKING:
     from cobot_test.models.familiarity import TrainingProfile
 
-SHIPPED_MODEL = Path(__file__).with_name("person.tflite")
 _MAKE_PROFILE = (
     "Run 'cobot-test profile IMAGES --model MODEL', or name a profile in drift.training."
 )

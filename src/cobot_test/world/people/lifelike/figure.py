@@ -9,11 +9,11 @@ import trimesh
 
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError
-from cobot_test.world.paper_scene import BODY, HEIGHT
 from cobot_test.world.people.lifelike.figure_file import Sheet, read_mesh
 from cobot_test.world.people.lifelike.figure_limbs import fit_bones
 from cobot_test.world.people.lifelike.rigging import gaps
 from cobot_test.world.people.lifelike.settings import PersonMesh
+from cobot_test.world.people.plain_figure import BODY, HEIGHT
 
 SAMPLES = 2000
 OUTSIDE = 0.12  # m within which 95% of the mesh must lie, from the capsules that are judged

@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 
 from cobot_test.core.arrays import Array
-from cobot_test.world.paper_scene import BODY
 from cobot_test.world.people.lifelike.rigging import gaps
+from cobot_test.world.people.plain_figure import BODY
 
 _INDEX = {part.name: index for index, part in enumerate(BODY)}
 HEAD, TORSO, SHOULDERS = TRUNK = [_INDEX[name] for name in ("head", "torso", "shoulders")]

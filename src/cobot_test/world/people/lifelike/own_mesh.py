@@ -10,12 +10,12 @@ from PIL import Image
 
 from cobot_test.core.arrays import Array, Colour, Vector
 from cobot_test.world.mesh import Mesh
-from cobot_test.world.paper_scene import HEIGHT
 from cobot_test.world.people.lifelike.figure import Figure
 from cobot_test.world.people.lifelike.figure_file import Sheet
 from cobot_test.world.people.lifelike.figure_limbs import ARMS, LEGS
 from cobot_test.world.people.lifelike.rigging import Rig, bind_limb, shares_by_nearness
 from cobot_test.world.people.lifelike.skin import Skin
+from cobot_test.world.people.plain_figure import HEIGHT
 from cobot_test.world.people.skeleton import PARENTS, RIGHT, SHOULDER, THIGH, UPPER_ARM, Skeleton
 
 LONGEST_EDGE = 0.15  # m; a longer one is split, so that it can bend

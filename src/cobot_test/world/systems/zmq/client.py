@@ -13,7 +13,7 @@ from cobot_test.world.signals import Command, Sensors
 from cobot_test.world.systems.system import Installation, SystemFaultError
 from cobot_test.world.systems.zmq import protocol
 from cobot_test.world.systems.zmq.protocol import Reply, ReplyError
-from cobot_test.world.systems.zmq.spec import ZmqSpec
+from cobot_test.world.systems.zmq.settings import ZmqSettings
 
 # ZeroMQ hangs up on more than this, before it takes the memory. Less is refused by name.
 HANG_UP_BYTES = 16 * protocol.MAX_REPLY
@@ -22,7 +22,7 @@ HANG_UP_BYTES = 16 * protocol.MAX_REPLY
 class ZmqSystem:
     """Each episode has a connection of its own, so no late reply can reach the next one."""
 
-    def __init__(self, spec: ZmqSpec, server: Server) -> None:
+    def __init__(self, spec: ZmqSettings, server: Server) -> None:
         self._spec, self._server = spec, server
         self._context = zmq.Context()
         self._line: Line | None = None

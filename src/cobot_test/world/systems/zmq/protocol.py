@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cobot_test.core.errors import suggest
-from cobot_test.world.loop.commands import checked_command
 from cobot_test.world.sensors.kinds import Sensor
 from cobot_test.world.signals import (
     CameraReading,
@@ -21,6 +20,7 @@ from cobot_test.world.signals import (
     ScanReading,
     Sensors,
 )
+from cobot_test.world.systems.commands import checked_command
 from cobot_test.world.systems.system import Installation
 
 PROTOCOL = 1

@@ -1,44 +1,19 @@
 """The ``subject.system`` section for a server that speaks our ZeroMQ protocol."""
 
-from typing import Self
-
-from pydantic import Field, model_validator
-
 from cobot_test.core.errors import InputError, SettingError
-from cobot_test.core.settings import BadKeyError, Positive
 from cobot_test.processes.servers import (
-    Addresses,
     RunningServers,
     Server,
-    ServerCommand,
     StartedServer,
 )
 from cobot_test.usercode.command import hash_files, named_files, script_of, with_full_paths
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.systems.pacing import PacedSpec
 from cobot_test.world.systems.system import System
+from cobot_test.world.systems.zmq.settings import ZmqSettings
 
 
-class ZmqSpec(PacedSpec):
+class ZmqSpec(ZmqSettings):
     """A program in any language. `docs/zmq.md` describes each key, and the protocol."""
-
-    kind: str = "zmq"
-    command: ServerCommand | None = None
-    address: Addresses = ()
-    version: str = Field("", coerce_numbers_to_str=True)
-    teach_in: bool = False
-    start_timeout: Positive = 60.0
-    answer_timeout: Positive = 10.0
-
-    @model_validator(mode="after")
-    def _check_whole(self) -> Self:
-        if bool(self.command) == bool(self.address):
-            raise BadKeyError(
-                ("command",),
-                "give exactly one of 'command', which starts the server, and 'address', where "
-                "it runs already.",
-            )
-        return self
 
     def verify(self, user_files: UserFiles) -> None:
         try:
