@@ -26,9 +26,9 @@ from cobot_test.world.robots.robot import ur5e
 from cobot_test.world.robots.work import ArmState
 from cobot_test.world.scene.light import lighting
 from cobot_test.world.scene.solid import Block
+from cobot_test.world.sensing.sensing import Sensing
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.sensors.image_faults import ColourGrain, blurred
-from cobot_test.world.sensors.sensing import Sensing
 from cobot_test.world.workplace import Truth, Workplace
 
 WIDTH, HEIGHT, OVERLAP = 640, 480, 0.3

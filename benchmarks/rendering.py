@@ -25,7 +25,7 @@ from cobot_test.subjects.cell.conditions import Conditions
 from cobot_test.subjects.cell.spec import CellSpec
 from cobot_test.world.loop.episode import Episode
 from cobot_test.world.robots.kinematics import Kinematics
-from cobot_test.world.sensors.render.shadows import SIDE
+from cobot_test.world.sensing.render.shadows import SIDE
 from cobot_test.world.signals import GuardCommand
 from cobot_test.world.simulators.embedded import EmbeddedSimulator
 

@@ -27,7 +27,7 @@ from cobot_test.world.poses import pose_of
 from cobot_test.world.simulators.adapter import SceneAdapter, state_of, workplace_of
 from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
 from cobot_test.world.simulators.mujoco import MujocoSimulator
-from cobot_test.world.simulators.simulator import Setup
+from cobot_test.world.simulators.scene_simulator import Setup
 from cobot_test.world.systems.shipped import SHIPPED_MODEL
 from cobot_test.world.workplace import Staging
 

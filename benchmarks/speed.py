@@ -28,7 +28,7 @@ from cobot_test.execution.pool import ProcessPool
 from cobot_test.subjects.cell.subject import Cell
 from cobot_test.workflows import run as api
 from cobot_test.world.simulators.mujoco import MujocoSimulator
-from cobot_test.world.simulators.simulator import Frame
+from cobot_test.world.simulators.scene_simulator import Frame
 
 TARGET = 10.0
 SCALING_TARGET = 1.7

@@ -22,7 +22,7 @@ from cobot_test.world.robots.robot import Capsule, Joint, Robot
 from cobot_test.world.scene.solid import Block
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.simulators.adapter import state_of, workplace_of
-from cobot_test.world.simulators.simulator import Actuation, Frame, Setup
+from cobot_test.world.simulators.scene_simulator import Actuation, Frame, Setup
 from cobot_test.world.workplace import Staging
 
 TICK = 0.05

@@ -9,7 +9,7 @@ from simulator_contract import BOX, SCENE, TICK, AsScene, SimulatorContract, sta
 
 from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
 from cobot_test.world.simulators.mujoco import MujocoSimulator
-from cobot_test.world.simulators.simulator import Actuation
+from cobot_test.world.simulators.scene_simulator import Actuation
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ import cobot_test
 from cobot_test.core.errors import CannotRunError
 from cobot_test.processes.children import Child
 from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
-from cobot_test.world.simulators.simulator import Actuation
+from cobot_test.world.simulators.scene_simulator import Actuation
 
 
 @pytest.fixture

@@ -17,9 +17,9 @@ from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.robot import Capsule, Joint, Mimic, Robot
 from cobot_test.world.scene.light import LightSettings, lighting
 from cobot_test.world.scene.solid import Block, Opening, Solid
+from cobot_test.world.sensing.sensing import Sensing
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.sensors.scanner import Curtain, Scanner
-from cobot_test.world.sensors.sensing import Sensing
 from cobot_test.world.simulators.gazebo.simulator import GazeboSimulator
 from cobot_test.world.workplace import Staging, Workplace
 

@@ -20,7 +20,7 @@ from cobot_test.world.robots.work import Progress
 from cobot_test.world.safety.snapshot import Answer, Snapshot
 from cobot_test.world.signals import Detections
 from cobot_test.world.simulators.adapter import state_of, truth_of
-from cobot_test.world.simulators.simulator import State
+from cobot_test.world.simulators.scene_simulator import State
 
 Fields = dict[str, Any]
 

@@ -31,7 +31,7 @@ from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.simulators import availability
 from cobot_test.world.simulators.mujoco import MujocoSimulator
 from cobot_test.world.simulators.opengl.looks import Texture
-from cobot_test.world.simulators.simulator import Actuation
+from cobot_test.world.simulators.scene_simulator import Actuation
 
 RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)
 KEY = "subject.simulators.mujoco"

@@ -8,7 +8,7 @@ from simulator_contract import TICK, SimulatorContract, person_at, start_with
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.simulators.mujoco import MujocoSimulator
-from cobot_test.world.simulators.simulator import Actuation
+from cobot_test.world.simulators.scene_simulator import Actuation
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["shortcuts", "no shortcuts"])

@@ -5,8 +5,8 @@ import pytest
 
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.scene.solid import Block
+from cobot_test.world.sensing.sensing import Sensing
 from cobot_test.world.sensors.scanner import Curtain, Scanner
-from cobot_test.world.sensors.sensing import Sensing
 
 
 def read(workplace, truth):

@@ -8,10 +8,10 @@ from cobot_test.world.mesh import capsules_mesh
 from cobot_test.world.people.body import CapsuleBody
 from cobot_test.world.scene.light import Light, Lighting, LightSettings, lighting
 from cobot_test.world.scene.solid import Block, Solid
+from cobot_test.world.sensing.labels import OUT_OF_VIEW
+from cobot_test.world.sensing.sensing import Sensing, photograph
 from cobot_test.world.sensors.camera import Camera
-from cobot_test.world.sensors.labels import OUT_OF_VIEW
 from cobot_test.world.sensors.scanner import Curtain, Scanner
-from cobot_test.world.sensors.sensing import Sensing, photograph
 
 CORNER = {"position": (3, -3, 2.7), "look_at": (0, 0, 0.8), "width": 163, "height": 122}
 K = (125, 0, 88, 0, 126, 50, 0, 0, 1)

@@ -10,8 +10,8 @@ import numpy as np
 from cobot_test.core.errors import under
 from cobot_test.subjects.cell.conditions import Conditions
 from cobot_test.subjects.cell.measures import programme_measures, race_measures
+from cobot_test.subjects.cell.race import PickAndPlace, Race
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.subjects.cell.task import PickAndPlace, Race
 from cobot_test.world.loop.task import Task
 from cobot_test.world.paper_scene import PERSON
 from cobot_test.world.people.body import Body
@@ -22,9 +22,9 @@ from cobot_test.world.safety.monitor import Monitor
 from cobot_test.world.safety.rules import Rules
 from cobot_test.world.scene.light import lighting
 from cobot_test.world.scene.solid import Block, Solid
+from cobot_test.world.sensing.empty_cell import EmptyCell
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.sensors.channel import Channel
-from cobot_test.world.sensors.empty_cell import EmptyCell
 from cobot_test.world.sensors.faults import CameraConditions
 from cobot_test.world.simulators.adapter import workplace_of
 from cobot_test.world.systems.system import Installation

@@ -16,7 +16,7 @@ from cobot_test.world.simulators.interface import (
     leading_parameters,
     takes_workplace,
 )
-from cobot_test.world.simulators.simulator import Survey
+from cobot_test.world.simulators.scene_simulator import Survey
 
 EMBEDDED = "mujoco"
 Key = tuple[str, ...]

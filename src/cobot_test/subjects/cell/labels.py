@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from cobot_test.core.arrays import Colour
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.simulators.mujoco import MujocoSimulator
-from cobot_test.world.simulators.simulator import Actuation, Setup, State
+from cobot_test.world.simulators.scene_simulator import Actuation, Setup, State
 
 Mask = NDArray[np.bool_]
 COVERED = 0.25  # the share of a cell that the person fills for it to count

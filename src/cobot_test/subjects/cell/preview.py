@@ -23,8 +23,8 @@ from cobot_test.world.loop.task import Task
 from cobot_test.world.paper_scene import PERSON
 from cobot_test.world.people.body import Pose
 from cobot_test.world.robots.kinematics import Kinematics
+from cobot_test.world.sensing.sensing import Sensing
 from cobot_test.world.sensors.camera import Camera
-from cobot_test.world.sensors.sensing import Sensing
 from cobot_test.world.signals import CameraReading, CurtainReading
 from cobot_test.world.simulators.interface import Simulator
 from cobot_test.world.workplace import Staging, Truth, Workplace

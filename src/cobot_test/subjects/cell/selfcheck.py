@@ -18,7 +18,7 @@ from cobot_test.world.signals import first_images
 from cobot_test.world.simulators.adapter import SceneAdapter, state_of, workplace_of
 from cobot_test.world.simulators.interface import Simulator
 from cobot_test.world.simulators.mujoco import MujocoSimulator
-from cobot_test.world.simulators.simulator import Frame, State
+from cobot_test.world.simulators.scene_simulator import Frame, State
 from cobot_test.world.workplace import Staging
 
 TICKS = 10

@@ -22,7 +22,7 @@ from cobot_test.subjects.cell.route import way_in
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.people.plain_figure import CLOTHING
 from cobot_test.world.simulators.mujoco import MujocoSimulator
-from cobot_test.world.simulators.simulator import Actuation, Setup
+from cobot_test.world.simulators.scene_simulator import Actuation, Setup
 
 ORDINARY_LIGHT = (0.4, 1.0)  # each channel
 WORK_CLOTHES = tuple(CLOTHING[name] for name in ("light", "white", "hi_vis"))

@@ -17,7 +17,7 @@ from cobot_test.world.people.settings import PersonSettings
 from cobot_test.world.people.timeline import Script
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.work import ArmState
-from cobot_test.world.sensors.sensing import Sensing
+from cobot_test.world.sensing.sensing import Sensing
 from cobot_test.world.signals import CurtainReading, ScanReading
 from cobot_test.world.workplace import Truth
 

@@ -12,8 +12,8 @@ from cobot_test.world.drawing.ink import AMBER, BACKGROUND, INK, RED, WHITE, Rgb
 from cobot_test.world.geometry import gaps
 from cobot_test.world.scene.light import lighting
 from cobot_test.world.scene.solid import Solid
+from cobot_test.world.sensing.sensing import Sensing, photograph
 from cobot_test.world.sensors.camera import Camera
-from cobot_test.world.sensors.sensing import Sensing, photograph
 from cobot_test.world.workplace import Truth, Workplace
 
 FOV, TILT = 28.0, math.radians(36)

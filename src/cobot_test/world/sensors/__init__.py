@@ -1,1 +1,1 @@
-"""Cameras, laser scanners and light curtains, their faults, and labels."""
+"""Cameras, laser scanners and light curtains: their settings, timing and faults."""

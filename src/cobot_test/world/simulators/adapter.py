@@ -16,7 +16,13 @@ from cobot_test.world.robots.work import ArmState
 from cobot_test.world.scene.light import Light, Lighting
 from cobot_test.world.scene.solid import Block
 from cobot_test.world.signals import CameraReading
-from cobot_test.world.simulators.simulator import Actuation, Frame, SceneSimulator, Setup, State
+from cobot_test.world.simulators.scene_simulator import (
+    Actuation,
+    Frame,
+    SceneSimulator,
+    Setup,
+    State,
+)
 from cobot_test.world.workplace import Staging, Truth, Workplace
 
 _UPRIGHT = np.eye(3, 4)

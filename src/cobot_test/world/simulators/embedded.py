@@ -4,7 +4,7 @@ import numpy as np
 
 from cobot_test.core.arrays import Array
 from cobot_test.world.robots.robot import Robot
-from cobot_test.world.sensors.sensing import Sensing
+from cobot_test.world.sensing.sensing import Sensing
 from cobot_test.world.signals import Reading
 from cobot_test.world.simulators.arm_physics import ArmPhysics
 from cobot_test.world.workplace import Staging, Truth, Workplace

@@ -15,7 +15,7 @@ from cobot_test.world.simulators.mjcf import build_spec
 from cobot_test.world.simulators.opengl.looks import Texture
 from cobot_test.world.simulators.opengl.survey import survey
 from cobot_test.world.simulators.raycast import RayCamera
-from cobot_test.world.simulators.simulator import Actuation, Frame, Setup, State, Survey
+from cobot_test.world.simulators.scene_simulator import Actuation, Frame, Setup, State, Survey
 
 
 class MujocoSimulator:

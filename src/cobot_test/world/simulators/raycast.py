@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cobot_test.core.arrays import Array, Colour, Depth
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.simulators.mjcf import FIXED, MOVING
-from cobot_test.world.simulators.simulator import Frame
+from cobot_test.world.simulators.scene_simulator import Frame
 
 FAR = 100.0  # m
 Indices = NDArray[np.int32]

@@ -21,7 +21,7 @@ from cobot_test.subjects.cell.selfcheck import check_simulator
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.simulators.adapter import SceneAdapter
 from cobot_test.world.simulators.coppelia.simulator import CoppeliaSimulator
-from cobot_test.world.simulators.simulator import Actuation
+from cobot_test.world.simulators.scene_simulator import Actuation
 
 MEETING = Scenario({"human_wait": 1, "robot_wait": 1, "human_speed": 1.6, "robot_speed": 0.3})
 SMALL = {"width": 32, "height": 24}

@@ -16,7 +16,7 @@ from cobot_test.subjects.cell.selfcheck import check_simulator
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.simulators.adapter import SceneAdapter
 from cobot_test.world.simulators.coppelia.simulator import CoppeliaSimulator
-from cobot_test.world.simulators.simulator import Actuation
+from cobot_test.world.simulators.scene_simulator import Actuation
 
 CELL = replace(SCENE, camera=Camera(width=64, height=48))
 Q = np.pi / 2

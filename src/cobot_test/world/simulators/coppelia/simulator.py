@@ -24,7 +24,7 @@ from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.simulators.coppelia import own_scene, stage
 from cobot_test.world.simulators.coppelia.own_scene import Paths
 from cobot_test.world.simulators.coppelia.survey import survey
-from cobot_test.world.simulators.simulator import Actuation, Frame, Setup, State
+from cobot_test.world.simulators.scene_simulator import Actuation, Frame, Setup, State
 
 if TYPE_CHECKING:
     from cobot_test.world.simulators.coppelia.session import Session

@@ -5,7 +5,7 @@ from typing import Any
 
 from cobot_test.core.errors import SettingError
 from cobot_test.world.paper_scene import Scene
-from cobot_test.world.simulators.simulator import Survey
+from cobot_test.world.simulators.scene_simulator import Survey
 
 # By the setting that names a user's object: the features that could not change that object.
 _FIXED_BY = {

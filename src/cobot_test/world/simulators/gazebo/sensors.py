@@ -9,7 +9,7 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Vector
 from cobot_test.world.poses import compose, pose_of
-from cobot_test.world.sensors.beams import HOUSING
+from cobot_test.world.sensing.beams import HOUSING
 from cobot_test.world.sensors.camera import FURTHEST, Camera
 from cobot_test.world.sensors.kinds import Sensor
 from cobot_test.world.sensors.scanner import Curtain, Scanner

@@ -14,7 +14,7 @@ from cobot_test.world.paper_scene import Scene
 from cobot_test.world.poses import compose
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.work import ArmState
-from cobot_test.world.sensors.render.shading import BACKDROP
+from cobot_test.world.sensing.render.shading import BACKDROP
 from cobot_test.world.signals import Reading
 from cobot_test.world.simulators.adapter import workplace_of
 from cobot_test.world.simulators.arm_physics import BRAKE_HOLDS

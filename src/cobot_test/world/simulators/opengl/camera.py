@@ -18,7 +18,7 @@ from cobot_test.world.simulators.mjcf import build_spec
 from cobot_test.world.simulators.opengl import dressing, rig
 from cobot_test.world.simulators.opengl.looks import Texture
 from cobot_test.world.simulators.raycast import FAR
-from cobot_test.world.simulators.simulator import Frame, Setup
+from cobot_test.world.simulators.scene_simulator import Frame, Setup
 
 NEAR = 0.02  # m
 SHADOWED = 5.0  # m round the box within which shadows fall

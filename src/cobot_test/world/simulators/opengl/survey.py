@@ -7,7 +7,7 @@ from cobot_test.world.paper_scene import Scene
 from cobot_test.world.people.lifelike.settings import PersonMesh
 from cobot_test.world.scene.mesh_file import read_texture
 from cobot_test.world.simulators.opengl.looks import Texture
-from cobot_test.world.simulators.simulator import Survey
+from cobot_test.world.simulators.scene_simulator import Survey
 
 
 def survey(scene: Scene, textures: Mapping[str, Texture], person: PersonMesh | None) -> Survey:

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from cobot_test.world.sensors.beams import Screen, Sweep
+from cobot_test.world.sensing.beams import Screen, Sweep
+from cobot_test.world.sensing.labels import Label, label
+from cobot_test.world.sensing.render.picture import Picture
+from cobot_test.world.sensing.render.shadows import Shadows
+from cobot_test.world.sensing.scenery import Scenery
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.sensors.kinds import Sensor
-from cobot_test.world.sensors.labels import Label, label
-from cobot_test.world.sensors.render.picture import Picture
-from cobot_test.world.sensors.render.shadows import Shadows
 from cobot_test.world.sensors.scanner import Scanner
-from cobot_test.world.sensors.scenery import Scenery
 from cobot_test.world.signals import CameraReading, Reading
 from cobot_test.world.workplace import Truth, Workplace
 

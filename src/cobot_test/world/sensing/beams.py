@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from cobot_test.core.arrays import Array
-from cobot_test.world.sensors.pack import (
+from cobot_test.world.sensing.pack import (
     CLOSED,
     FACE,
     FACE_END,
@@ -18,8 +18,8 @@ from cobot_test.world.sensors.pack import (
     Pack,
     Table,
 )
+from cobot_test.world.sensing.scenery import Scenery
 from cobot_test.world.sensors.scanner import Curtain, Scanner
-from cobot_test.world.sensors.scenery import Scenery
 from cobot_test.world.signals import CurtainReading, ScanReading
 
 HOUSING = 0.1  # m at each end of a curtain, within which a fixture is taken for its post

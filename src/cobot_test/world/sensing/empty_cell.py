@@ -13,7 +13,7 @@ from cobot_test.world.signals import Reading
 from cobot_test.world.workplace import Staging, Truth, Workplace
 
 if TYPE_CHECKING:
-    from cobot_test.world.sensors.sensing import Sensing
+    from cobot_test.world.sensing.sensing import Sensing
 
 _OUT_OF_SIGHT = -100.0  # m
 
@@ -53,6 +53,6 @@ class EmptyCell(Mapping[str, Reading]):
 @cache
 def _sensing() -> "Sensing":
     """It keeps what it has drawn, for the next episode in the same cell."""
-    from cobot_test.world.sensors.sensing import Sensing
+    from cobot_test.world.sensing.sensing import Sensing
 
     return Sensing()

@@ -6,10 +6,10 @@ import numpy as np
 
 from cobot_test.core.arrays import Array
 from cobot_test.world.scene.light import Light, Lighting
-from cobot_test.world.sensors.pack import Pack
-from cobot_test.world.sensors.render.optics import Optics
-from cobot_test.world.sensors.render.raster import Raster
-from cobot_test.world.sensors.render.triangles import TILE
+from cobot_test.world.sensing.pack import Pack
+from cobot_test.world.sensing.render.optics import Optics
+from cobot_test.world.sensing.render.raster import Raster
+from cobot_test.world.sensing.render.triangles import TILE
 
 SIDE = 1024  # texels
 REACH = 8.0  # m round the robot, in which a distant light casts shadows

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Array
+from cobot_test.world.sensing.pack import Floats
 from cobot_test.world.sensors.camera import Camera, pixel_rays
 from cobot_test.world.sensors.lens import Distortion
-from cobot_test.world.sensors.pack import Floats
 
 MOST_CELLS = 1024  # along each side of the grid
 

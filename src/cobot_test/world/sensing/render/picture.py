@@ -4,15 +4,15 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Colour, Depth
 from cobot_test.world.scene.light import Lighting
+from cobot_test.world.sensing.pack import Pack
+from cobot_test.world.sensing.render.optics import optics_of
+from cobot_test.world.sensing.render.raster import Raster
+from cobot_test.world.sensing.render.shading import light_table, shade, shadowed_anew
+from cobot_test.world.sensing.render.shadows import Shadows
+from cobot_test.world.sensing.render.surfaces import describe
+from cobot_test.world.sensing.render.triangles import NOTHING
+from cobot_test.world.sensing.scenery import Scenery
 from cobot_test.world.sensors.camera import Camera
-from cobot_test.world.sensors.pack import Pack
-from cobot_test.world.sensors.render.optics import optics_of
-from cobot_test.world.sensors.render.raster import Raster
-from cobot_test.world.sensors.render.shading import light_table, shade, shadowed_anew
-from cobot_test.world.sensors.render.shadows import Shadows
-from cobot_test.world.sensors.render.surfaces import describe
-from cobot_test.world.sensors.render.triangles import NOTHING
-from cobot_test.world.sensors.scenery import Scenery
 
 
 class Picture:

@@ -6,9 +6,9 @@ from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Array, Colour, Depth
 from cobot_test.world.scene.light import Lighting
-from cobot_test.world.sensors.pack import Flags, Floats, Table
-from cobot_test.world.sensors.render.surfaces import UNIT, Surfaces
-from cobot_test.world.sensors.render.triangles import SHIFT, TILE, Faces, u32
+from cobot_test.world.sensing.pack import Flags, Floats, Table
+from cobot_test.world.sensing.render.surfaces import UNIT, Surfaces
+from cobot_test.world.sensing.render.triangles import SHIFT, TILE, Faces, u32
 
 BACKDROP = 1.45  # the colour of what is not there, as a multiple of the ambient light
 FROM_ABOVE = 0.2  # the share of the ambient light that a wall gets less of than the floor

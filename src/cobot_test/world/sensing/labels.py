@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.world.sensors.pack import THING, Flags, Pack
-from cobot_test.world.sensors.render.picture import Picture
-from cobot_test.world.sensors.render.raster import Raster
-from cobot_test.world.sensors.render.triangles import NOTHING
-from cobot_test.world.sensors.scenery import Scenery
+from cobot_test.world.sensing.pack import THING, Flags, Pack
+from cobot_test.world.sensing.render.picture import Picture
+from cobot_test.world.sensing.render.raster import Raster
+from cobot_test.world.sensing.render.triangles import NOTHING
+from cobot_test.world.sensing.scenery import Scenery
 
 OUT_OF_VIEW = "(out of view)"  # no fixture or person can have this name
 

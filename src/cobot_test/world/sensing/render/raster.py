@@ -4,9 +4,9 @@ import numpy as np
 from numba import njit
 
 from cobot_test.core.arrays import Array, Depth
-from cobot_test.world.sensors.pack import Flags, Pack, Table
-from cobot_test.world.sensors.render.optics import Optics
-from cobot_test.world.sensors.render.triangles import BITS, NOTHING, TILE, Faces, rasterise, u32
+from cobot_test.world.sensing.pack import Flags, Pack, Table
+from cobot_test.world.sensing.render.optics import Optics
+from cobot_test.world.sensing.render.triangles import BITS, NOTHING, TILE, Faces, rasterise, u32
 
 
 class Raster:

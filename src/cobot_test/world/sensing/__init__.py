@@ -1,0 +1,1 @@
+"""What sensors read of a workplace: the renderer, beams and labels."""
