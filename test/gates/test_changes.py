@@ -184,6 +184,8 @@ ZMQ = {"subject.system": {"kind": "zmq", "address": "tcp://127.0.0.1:5599"}}
         ({}, "subject.conditions.robot_speed", 0.1, True),
         ({}, "features.robot_speed.max", 0.2, True),
         ({}, "subject.timeout", 9, True),
+        ({}, "subject.robot.gripper", {"length": 0.1}, True),
+        ({"subject.camera.noise": 0.1}, "subject.camera.noise", 0, False),
         ({}, "subject.zone.intrusion", 0.01, False),
         ({}, "subject.max_seconds", 20, False),
         ({}, "subject.system.mode", "ssm", False),
@@ -195,6 +197,13 @@ ZMQ = {"subject.system": {"kind": "zmq", "address": "tcp://127.0.0.1:5599"}}
 )
 def test_only_a_change_to_the_cell_s_system_needs_no_accepting(before, key, value, is_system):
     assert unaccepted("pick_and_place", before, {key: value}) == ([] if is_system else [key])
+
+
+def test_a_suite_remembers_nothing_of_the_system_but_its_kind():
+    subject = remember(load_plan(overrides=ZMQ), [])["subject"]
+    assert set(subject["system"]) == {"kind", "mode", "silence", "pacing", "max_lag", "allow_slow"}
+    assert set(subject["robot"]) == {"phase"}
+    assert "fixtures" not in subject
 
 
 def test_a_requirement_that_is_dropped_changes_the_judge():

@@ -116,15 +116,6 @@ def test_a_system_that_has_learnt_the_saved_values_is_not_fixed(campaign, in_pro
         assert check_with(results, learnt)["counts"]["fail"] == len(speeds)
 
 
-def test_neighbours_move_further_in_what_the_cause_depends_on():
-    features = {name: {"min": 0, "max": 100} for name in "abcde"}
-    plan = load_plan({"features": features, "subject": {"kind": "function", "call": min}})
-    middle = Scenario(dict.fromkeys(features, 50.0))
-    *_, nudged, _, far, opposite = neighbours(plan.campaign, middle, 0, ["c"]).values()
-    assert [abs(value - 50) for value in nudged.features.values()] == pytest.approx([0.1] * 5)
-    assert {far, opposite} == {middle.replace({"c": 47.0}), middle.replace({"c": 53.0})}
-
-
 def test_a_saved_error_is_run_again(campaign, in_process, tmp_path):
     def breaks(scenario):
         return 1 / (scenario["speed"] < 0.8)

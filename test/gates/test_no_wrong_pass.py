@@ -1,5 +1,6 @@
 """Each reason for which a gate, `check` or `ab` must withhold its pass, alone and on its edge."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,12 +13,15 @@ from cobot_test.execution.executor import Done
 from cobot_test.gates import suite as suites
 from cobot_test.gates.ab import compare_systems
 from cobot_test.gates.acceptance import judge
+from cobot_test.gates.changes import changes_since
 from cobot_test.gates.check import check_suite
 from cobot_test.gates.suite import Case, RegressionSuite
 from cobot_test.store.records import Crash, Row
 from cobot_test.store.summary import EXHAUSTED
 from cobot_test.subjects.abilities import PreflightResult, Review
 from cobot_test.subjects.function import FunctionSpec
+from cobot_test.subjects.roles import Role, Roles, declare
+from cobot_test.subjects.work import WorkMeasures
 
 PASS, FAIL = Outcome("pass", 1), Outcome("fail", -1)
 IDLE, INVALID = Outcome("pass", 1, vacuous=True), Outcome("invalid")
@@ -235,3 +239,61 @@ def test_scenarios_that_only_one_system_could_run_win_it_nothing():
     assert safer([FAIL] * 12, [PASS] * 5 + [INVALID] * 7) is None
     assert safer([FAIL] * 12 + [PASS], [PASS] * 6 + [INVALID] * 6 + [ERROR]) is None
     assert safer([FAIL] * 8 + [PASS] * 2, [PASS] * 8 + [FAIL, ERROR]) is None
+
+
+def test_only_a_test_with_a_verdict_exposes_the_system():
+    assert unmet([INVALID, IDLE]) == {"tested": "missed"}
+
+
+def test_a_subject_may_name_its_own_measures():
+    class OwnNames(Strict):
+        def work_measures(self):
+            return WorkMeasures(cut_short="ran_out")
+
+    campaign = (plan := plan_of()).campaign
+    campaign = campaign.model_copy(update={"subject": OwnNames(**dict(campaign.subject))})
+    results = results_of(plan, [Outcome("pass", 1, {"ran_out": True})])
+    assert not judge(campaign, results, None, "", {})["passed"]
+
+
+def test_a_case_s_own_rate_counts_on_a_subject_that_is_not_deterministic_too():
+    flaky = plan_of(subject={"kind": "function", "call": len, "deterministic": False})
+    suite = RegressionSuite(flaky, [Case("a", SAVED, 0, rate=0.01)])
+    assert check_suite(suite, Answers(lambda job: PASS))["runs"] == 8 + 299
+
+
+def test_ab_counts_a_saved_test_once_and_never_draws_for_a_folder_with_payloads():
+    plan = plan_of(9)
+    results = results_of(plan, [FAIL], payload=[])
+    results.rows.extend(replace(results.rows[0], id=n, duplicate_of=0) for n in range(1, 9))
+    sides = iter((Answers(lambda job: FAIL), Answers(lambda job: PASS)))
+    compared = compare_systems((plan, plan), lambda plan: next(sides), results)
+    assert (compared["saved"], compared["scenarios"], compared["safer"]) == (True, 1, None)
+
+
+def test_a_folder_s_suite_has_every_failure_of_every_kind(cases_of, monkeypatch):
+    plan = plan_of()
+    failures = [{"features": {"x": n / 10}, "mechanism": "", "seed": n} for n in range(1, 6)]
+    kept = {"risk": {"failures": failures[:4]}, "gate": {"sample": {"failures": failures[4:]}}}
+    monkeypatch.setattr(suites, "read_stamped", lambda name, results: kept[name])
+    crashes = [Crash(SAVED, seed, "it crashed") for seed in range(10, 14)]
+    results = replace(results_of(plan, [FAIL] * 4), crashes=crashes)
+    kinds = Counter(name.partition("-")[0] for name in cases_of(results, plan))
+    assert kinds == {"test": 4, "risk": 4, "gate": 1, "crash": 4}
+
+
+def test_code_that_was_imported_on_the_way_is_the_system_only_if_all_named_code_is(tmp_path):
+    def since_edit(roles):
+        class Declared(Strict):
+            def roles(self, user_files):
+                return Roles(declare(system=["call"]), roles)
+
+        plan = plan_of()
+        then = {"hashes": dict.fromkeys(roles, ""), "imported": {str(tmp_path / "a.py"): "old"}}
+        results = results_of(plan, [FAIL], **then)
+        spec = Declared(**{**dict(plan.campaign.subject), "kind": "other"})
+        plan = replace(plan, campaign=plan.campaign.model_copy(update={"subject": spec}))
+        return [change.role for change in changes_since(results, plan).found]
+
+    assert since_edit({"module a": Role.SYSTEM}) == [Role.JUDGE, Role.SYSTEM]
+    assert since_edit({"module a": Role.SYSTEM, "module b": Role.JUDGE}) == [Role.JUDGE, None]
