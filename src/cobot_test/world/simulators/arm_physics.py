@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import mujoco
 import numpy as np
@@ -115,13 +116,9 @@ class ArmPhysics:
         self._model.opt.disableflags &= ~_NO_SERVOS
 
     def _tune(self, posture: Sequence[float] | None) -> Array:
-        lower, upper = np.clip(
-            [self._kinematics.lower, self._kinematics.upper], -2 * np.pi, 2 * np.pi
-        )
-        sample = np.random.default_rng(0).uniform(lower, upper, (POSTURES, len(lower)))
-        heaviest = np.max([self._inertia(joints) for joints in sample], axis=0)
+        heaviest = _heaviest(self._robot)
         if posture is not None:
-            usual = self._inertia(np.array(posture))
+            usual = _inertia(self._model, self._data, self._kinematics.expand(np.array(posture)))
             if (heaviest < MOST_MISTUNED * usual).all():
                 return usual / TUNED_LAG
         # No file states a rotor's inertia, and a guess must not use up a small motor's torque.
@@ -129,12 +126,22 @@ class ArmPhysics:
         self._model.dof_armature[self._own] = np.minimum(self._torques / ROTOR_ALONE, ROTOR_INERTIA)
         return heaviest / STIFF_LAG
 
-    def _inertia(self, joints: Array) -> Array:
-        """What each joint carries."""
-        model, data = self._model, self._data
-        data.qpos[:] = self._kinematics.expand(joints)
-        mujoco.mj_forward(model, data)
-        columns = np.zeros((model.nv, model.nv))
-        for column, unit in zip(columns, np.eye(model.nv), strict=True):
-            mujoco.mj_mulM(model, data, column, unit)
-        return columns.diagonal().copy()
+
+@lru_cache(maxsize=8)
+def _heaviest(robot: Robot) -> Array:
+    """The most that each joint carries in any posture."""
+    kinematics, model = Kinematics(robot), arm_spec(robot).compile()
+    lower, upper = np.clip([kinematics.lower, kinematics.upper], -2 * np.pi, 2 * np.pi)
+    sample = np.random.default_rng(0).uniform(lower, upper, (POSTURES, len(lower)))
+    data = mujoco.MjData(model)
+    return np.max([_inertia(model, data, kinematics.expand(joints)) for joints in sample], axis=0)
+
+
+def _inertia(model: mujoco.MjModel, data: mujoco.MjData, chain_positions: Array) -> Array:
+    """What each joint carries."""
+    data.qpos[:] = chain_positions
+    mujoco.mj_forward(model, data)
+    columns = np.zeros((model.nv, model.nv))
+    for column, unit in zip(columns, np.eye(model.nv), strict=True):
+        mujoco.mj_mulM(model, data, column, unit)
+    return columns.diagonal().copy()
