@@ -291,3 +291,14 @@ def test_where_a_sensor_stands_is_the_system_and_what_goes_wrong_with_it_is_not(
     assert roles.of_file("mesh of people.operator") == "conditions"
     assert roles.of_file("robot's meshes") == roles.of_file("file 1 of fixtures.lathe") == "system"
     assert roles.of_setting(["unheard_of"]) is roles.of_file("unheard of") is None
+
+
+def test_a_suite_remembers_old_values_of_every_sort():
+    before = {"features.noise": {"min": 0, "max": 0.5}, "features.dust.nominal": 0.1}
+    assert unaccepted("forklifts", before, {"features.dust.nominal": 0}) == ["features.dust"]
+    narrowed = {"features.noise": {"min": 0, "max": 0.1}}  # at its default, as a new one may be
+    assert unaccepted("forklifts", before, narrowed) == ["features.noise"]
+    old = load_plan(overrides={"subject.robot.gripper": {"length": 0.1}})
+    new = load_plan(overrides={"subject.person.colour": [1, 1, 0]})
+    memory = remember(new, changes_between(old, new).unaccepted())
+    assert memory["subject"]["person"]["colour"] is None
