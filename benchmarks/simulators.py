@@ -1,7 +1,7 @@
 """The three renderers and two simulators side by side. Needs Gazebo and EGL.
 
-python benchmarks/simulators.py frames [PICTURE]   the shipped network on each renderer's frames
-python benchmarks/simulators.py margins            Gazebo's margins beside MuJoCo's
+python benchmarks/simulators.py frames [PICTURE]         the shipped network on each renderer
+python benchmarks/simulators.py margins [CAMPAIGN [N]]   Gazebo's margins beside MuJoCo's
 """
 
 import os
@@ -115,17 +115,16 @@ def frames(picture=None):
         image.save(picture, optimize=True)
 
 
-def margins():
-    """On random scenarios of the shipped campaign in which the margin is below 1 m in MuJoCo."""
+def margins(campaign="pick_and_place", count=SCENARIOS):
+    """On random scenarios of a campaign in which the margin is below 1 m in MuJoCo."""
     ideal = {"subject.system.perception": "ideal"}
     plans = [
-        load_plan("pick_and_place", ideal | {"subject.simulator": name})
-        for name in ("mujoco", "gazebo")
+        load_plan(campaign, ideal | {"subject.simulator": name}) for name in ("mujoco", "gazebo")
     ]
     space, rng, gaps, same = plans[0].campaign.space, np.random.default_rng(0), [], 0
     mujoco, gazebo = (plan.campaign.subject.build(plan.user_files) for plan in plans)
     with closing(mujoco), closing(gazebo):
-        while len(gaps) < SCENARIOS:
+        while len(gaps) < int(count):
             [scenario] = space.sample(rng, 1)
             if (first := mujoco.run(scenario, 0)).margin < 1:
                 second = gazebo.run(scenario, 0)
@@ -133,7 +132,7 @@ def margins():
                 same += first.verdict is second.verdict
                 print(f"{first.margin:.4f} {second.margin:.4f}", file=sys.stderr, flush=True)
     print(
-        f"{same} of {SCENARIOS} verdicts are equal. Margins differ by {1000 * np.median(gaps):.1f} "
+        f"{same} of {count} verdicts are equal. Margins differ by {1000 * np.median(gaps):.1f} "
         f"mm at the median, and {1000 * max(gaps):.1f} mm at most."
     )
 
