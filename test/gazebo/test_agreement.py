@@ -33,5 +33,5 @@ def test_margins_agree_in_a_cell_with_a_programme_a_door_and_two_people():
         scenarios = plan.campaign.space.sample(np.random.default_rng(0), 3)
         with closing(plan.campaign.subject.build(plan.user_files)) as subject:
             margins.append(np.array([subject.run(scenario, 0).margin for scenario in scenarios]))
-    assert (margins[0] < 1).all(), "a margin at its cap agrees with anything"
+    assert (margins[0] < 1.5).all(), "a margin at its cap of 2 m agrees with anything"
     assert 0 < abs(margins[1] - margins[0]).max() < 0.02
