@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from cobot_test.campaign.config import Campaign
-from cobot_test.core.errors import InputError, SettingError, describe, suggest
+from cobot_test.core.errors import InputError, SettingError, describe, suggest, under
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.nested import with_values
 from cobot_test.core.scenario import Scenario
@@ -126,10 +126,8 @@ class Plan:
         found = {}
         with self.source.blamed("search"):
             for name in dict.fromkeys([search.strategy, *search.settings]):
-                try:
+                with under("strategy"):
                     factory = STRATEGIES.load(name, self.user_files)
-                except InputError as error:
-                    raise SettingError(("strategy",), str(error)) from None
                 given = search.settings.get(name, {})
                 found[name] = factory, check_options(factory, given, ("settings", name), skip=2)
         return found[search.strategy]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import InputError, SettingError, prefixed
 from cobot_test.core.nested import walk
 from cobot_test.formats.files import user_path
 from cobot_test.search.context import HasBehaviour
@@ -136,9 +136,7 @@ def traces_in(path: Path) -> dict[str, tuple[list[str], str]]:
             trace, departed = log["trace"], log.get("departure") is not None
         if trace is not None:
             place = f"{path}, test {row.id}"
-            try:
+            with prefixed(f"{place}: "):
                 steps = steps_of(trace)
-            except InputError as error:
-                raise InputError(f"{place}: {error}") from None
             traces[place] = steps, f"step {len(steps) + 1}: {outcome.reason}." if departed else ""
     return traces

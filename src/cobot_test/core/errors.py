@@ -46,6 +46,15 @@ def under(*key: str | int) -> Iterator[None]:
         raise SettingError(key, str(error)) from None
 
 
+@contextmanager
+def prefixed(place: str) -> Iterator[None]:
+    """Begins the message of any bad input with `place`, which ends in its own punctuation."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}{error}") from None
+
+
 def suggest(word: object, known: Iterable[str]) -> str:
     """The remedy for an unknown name: the nearest known one, or else all of them."""
     names = list(known)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from cobot_test.core.errors import InputError, suggest
+from cobot_test.core.errors import InputError, prefixed, suggest
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, NonNegative, Number, Positive, Settings, spelt_as
 
@@ -248,11 +248,9 @@ class Space(Mapping[str, Feature]):
                 raise InputError(f"the campaign has no feature '{key}'. {suggest(key, self)}")
             if name in values:
                 raise InputError(f"'{name}' is given twice. Keep one.")
-            try:
+            with prefixed(f"{name} is "):
                 if value is not None:
                     values[name] = self[name].read(value, in_range)
-            except InputError as error:
-                raise InputError(f"{name} is {error}") from None
         return values
 
     def decode(self, point: Iterable[float]) -> Scenario:

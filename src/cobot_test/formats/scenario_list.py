@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cobot_test.core.errors import InputError
+from cobot_test.core.errors import InputError, prefixed
 from cobot_test.core.features import Space
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import fold, spelt_as
@@ -38,11 +38,9 @@ def read_scenarios(path: Path, space: Space) -> tuple[list[Scenario], list[str]]
     items, notes = (json_items(path, text), []) if is_json(path, text) else _csv_items(path, space)
     scenarios = []
     for place, item in items.items():
-        try:
+        with prefixed(f"{path}, {place}: "):
             features, payload = parse_entry(item)
             scenarios.append(Scenario(space.read(features), payload))
-        except InputError as error:
-            raise InputError(f"{path}, {place}: {error}") from None
     return scenarios, notes
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.campaign.plan import CampaignSource, Plan, load_plan
-from cobot_test.core.errors import InputError
+from cobot_test.core.errors import InputError, prefixed
 from cobot_test.core.outcome import Verdict
 from cobot_test.core.scenario import Scenario
 from cobot_test.gates.chance import old_rates
@@ -101,10 +101,8 @@ def fit(case: Case, plan: Plan, place: str = "") -> Case:
 
     A number may lie outside its feature's range: narrowing a range must not hide a failure.
     """
-    try:
+    with prefixed(place):
         values = plan.campaign.space.read(case.scenario.features, in_range=False)
-    except InputError as error:
-        raise InputError(f"{place}{error}") from None
     scenario = Scenario({**plan.campaign.nominal.features, **values}, case.scenario.payload)
     return replace(case, scenario=scenario)
 

@@ -18,7 +18,7 @@ from cobot_test.campaign.plan import (
     shipped_campaigns,
     shipped_folder,
 )
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import InputError, under
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, Positive, Settings, Whole, first_problem, fold
 from cobot_test.formats.files import user_path
@@ -137,12 +137,10 @@ def suite_of_document(
     cases = []
     with Source(str(path), document).blamed():
         for index, entry in enumerate(content.cases):
-            try:
+            with under("cases", index):
                 scenario = Scenario(entry.features, parse_entry({"payload": entry.payload}).payload)
                 about = entry.about, entry.depends_on, entry.rate
                 cases.append(fit(Case(entry.name, scenario, entry.seed, *about), plan))
-            except InputError as error:
-                raise SettingError(("cases", index), str(error)) from None
     if content.found_with:
         return RegressionSuite(plan, cases, changes=content.found_with.changes(plan))
     changes = Changes()

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from cobot_test.core.errors import InputError, SettingError, describe
+from cobot_test.core.errors import InputError, SettingError, describe, prefixed
 from cobot_test.petri.missions import Layout
 from cobot_test.petri.net import Net
 from cobot_test.usercode.options import check_options
@@ -43,7 +43,5 @@ def load_net(
             raise InputError(f"the net '{name}' could not be built: {problem}") from error
     elif options:
         raise InputError(f"'{name}' is no function, so it takes no options. Remove them.")
-    try:
+    with prefixed(f"'{name}' is no net: "):
         return found if isinstance(found, Net) else Net(found)
-    except InputError as error:
-        raise InputError(f"'{name}' is no net: {error}") from None

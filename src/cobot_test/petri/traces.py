@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from cobot_test.core.errors import InputError
+from cobot_test.core.errors import InputError, prefixed
 from cobot_test.formats.files import read_text
 from cobot_test.formats.scenario_list import is_json, json_items, parse_entry
 from cobot_test.petri.events import split_steps
@@ -24,12 +24,10 @@ def read_traces(path: Path) -> dict[str, list[str]]:
     """Each trace under its place in the file."""
     traces = {}
     for place, content in _contents(path).items():
-        try:
+        with prefixed(f"{path}, {place}: "):
             traces[f"{path}, {place}"] = steps_of(
                 parse_entry(content).payload if isinstance(content, dict) else content
             )
-        except InputError as error:
-            raise InputError(f"{path}, {place}: {error}") from None
     return traces
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import SettingError, under
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Trial
 from cobot_test.core.scenario import Scenario
@@ -43,10 +43,8 @@ class ListedSearch:
         self._listed = _inline(space, scenarios or [])
         self.notes: list[str] = []
         if file is not None:
-            try:
+            with under("file"):
                 self._listed, self.notes = read_scenarios(file, space)
-            except InputError as error:
-                raise SettingError(("file",), str(error)) from None
         if not self._listed:
             key = "scenarios" if file is None else "file"
             raise SettingError((key,), "the list is empty. Give at least one scenario.")
@@ -75,9 +73,7 @@ class ListedSearch:
 def _inline(space: Space, scenarios: Sequence[Any]) -> list[Scenario]:
     checked = []
     for index, content in enumerate(scenarios):
-        try:
+        with under("scenarios", index):
             features, payload = parse_entry(content)
             checked.append(Scenario(space.read(features), payload))
-        except InputError as error:
-            raise SettingError(("scenarios", index), str(error)) from None
     return checked

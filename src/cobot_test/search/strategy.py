@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import InputError, under
 from cobot_test.core.outcome import Trial
 from cobot_test.core.scenario import Scenario
 from cobot_test.usercode.registry import Registry
@@ -73,10 +73,8 @@ def with_files_found(options: Mapping[str, Any], user_files: UserFiles) -> dict[
     found = dict(options)
     for key, value in options.items():
         if isinstance(value, Path):
-            try:
+            with under(key):
                 found[key] = user_files.find(str(value))
-            except InputError as error:
-                raise SettingError((key,), str(error)) from None
     return found
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import field_serializer, field_validator
 
-from cobot_test.core.errors import InputError, SettingError, describe
+from cobot_test.core.errors import SettingError, describe, under
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, as_number
 from cobot_test.core.scenario import Scenario
@@ -55,10 +55,8 @@ class FunctionSpec(SubjectSpec):
                 "this campaign ran a callable that has no importable name. "
                 "Put it in a module; replay and check take it as --set subject.call=module:name.",
             )
-        try:
+        with under("call"):
             user_files.hash_code(self.call)
-        except InputError as error:
-            raise SettingError(("call",), str(error)) from None
 
     def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
         if isinstance(self.call, str):

@@ -5,7 +5,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from cobot_test.campaign.plan import Plan
-from cobot_test.core.errors import InputError
+from cobot_test.core.errors import InputError, prefixed
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Job
 from cobot_test.execution.jobs import run_jobs
@@ -21,10 +21,8 @@ def chosen_scenario(plan: Plan, assignments: Sequence[str]) -> Scenario:
     changed = {}
     for assignment in assignments:
         name, _, text = (part.strip() for part in assignment.partition("="))
-        try:
+        with prefixed(f"--at {assignment}: "):
             changed |= plan.campaign.space.read({name: text})
-        except InputError as error:
-            raise InputError(f"--at {assignment}: {error}") from None
     return plan.campaign.nominal.replace(changed)
 
 

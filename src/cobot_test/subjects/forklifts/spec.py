@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
-from cobot_test.core.errors import InputError, SettingError, suggest
+from cobot_test.core.errors import InputError, SettingError, suggest, under
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
@@ -109,11 +109,9 @@ class ForkliftsSpec(SubjectSpec, Layout):
     def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
         hashes: dict[str, str] = {}
         for key, registry in (("net", NETS), ("controller", CONTROLLERS)):
-            try:
+            with under(key):
                 name = registry.spell(getattr(self, key).call)
                 hashes |= user_files.hash_code(name) if ":" in name else {}
-            except InputError as error:
-                raise SettingError((key,), str(error)) from None
         return hashes
 
     def roles(self, user_files: UserFiles) -> Roles:

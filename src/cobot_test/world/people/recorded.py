@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from cobot_test.core.arrays import Array
-from cobot_test.core.errors import InputError
+from cobot_test.core.errors import InputError, prefixed
 from cobot_test.world.people.actor import Actor
 from cobot_test.world.people.bvh import read_bvh
 from cobot_test.world.people.postures import SHARES
@@ -31,10 +31,8 @@ def recording_of(path: Path, up: str) -> Recording:
 @lru_cache(maxsize=8)
 def _recording(path: Path, up: str, *_version: int) -> Recording:
     motion = read_bvh(path)
-    try:
+    with prefixed(f"in {path.name}, "):
         found = retarget(motion, up)
-    except InputError as error:
-        raise InputError(f"in {path.name}, {error}") from None
     if not np.allclose(np.linalg.det(found.turns), 1.0):
         raise InputError(f"in {path.name}, some joints of the trunk coincide. Export it again.")
     turns, hips = found.turns, found.hips

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cobot_test.core.arrays import Array, Vector
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import SettingError, under
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.people import actions
 from cobot_test.world.people.actor import Actor, StuckError
@@ -47,10 +47,8 @@ def enact(
     recordings = []
     for number, action in enumerate(settings.does):
         if action.play is not None:
-            try:
+            with under("does", number, "play"):
                 recordings.append((number, recording_of(user_files.find(action.play), action.up)))
-            except InputError as error:
-                raise SettingError(("does", number, "play"), str(error)) from None
     around = surroundings_of(fixtures, keep_clear)
     return body, _script(name, settings, skeleton, around, tuple(recordings))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from cobot_test.core.arrays import Array, Colour, Vector
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import InputError, SettingError, under
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.mesh import Mesh
 from cobot_test.world.poses import rotation
@@ -56,11 +56,9 @@ def contents_of(
 
 
 def texture_of(file: str, user_files: UserFiles) -> "Image":
-    try:
+    with under("texture"):
         path = user_files.find(file)
         return _image(path, _stamp(path))
-    except InputError as error:
-        raise SettingError(("texture",), str(error)) from None
 
 
 class Image:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import InputError, under
 from cobot_test.core.features import Space
 from cobot_test.core.outcome import Trial
 from cobot_test.core.scenario import Scenario
@@ -51,10 +51,8 @@ class CompetitionSearch:
     def attach(self, context: Context) -> None:
         if not isinstance(context.subject, RoadSettings):
             raise InputError("the strategy 'competition' makes roads. Use it with 'kind: road'.")
-        try:
+        with under("call"):
             context.user_files.locate(self._call)
-        except InputError as error:
-            raise SettingError(("call",), str(error)) from None
         self._nominal, self._folders = context.nominal, context.user_files.folders
         self._described = context.described
         size = context.subject.map_size

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import under
 from cobot_test.usercode.user_files import UserFiles, hash_file
 from cobot_test.world.mesh import Mesh
 from cobot_test.world.people.body import Body, BodyPart, CapsuleBody, Pose
@@ -83,8 +83,6 @@ def _found(mesh: PersonMesh, user_files: UserFiles) -> tuple[PersonMesh, list[Pa
     """The mesh at its full path, and all its files. Finding them sends them to other machines."""
     from cobot_test.world.people.lifelike.figure import load_figure
 
-    try:
+    with under("mesh"):
         mesh = mesh.model_copy(update={"file": user_files.find(str(mesh.file))})
         return mesh, [mesh.file, *(user_files.find(str(p)) for p in load_figure(mesh).files)]
-    except InputError as error:
-        raise SettingError(("mesh",), str(error)) from None

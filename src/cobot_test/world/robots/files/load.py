@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import InputError, SettingError, under
 from cobot_test.world.robots.files.chain import fold_chain
 from cobot_test.world.robots.files.looks import FileLooks
 from cobot_test.world.robots.files.tree import MAX_FILE_BYTES, MAX_LINKS, Link
@@ -31,10 +31,8 @@ def load_robot(
         seen: sensors will see its visual meshes, so those are read at once.
     """
     source = Source(packages.user_files, packages.folders)
-    try:
+    with under("file"):
         path = packages.find(file)
-    except InputError as error:
-        raise SettingError(("file",), str(error)) from None
     try:
         links = _links(path, packages, arguments or {}, source)
         robot, visuals = fold_chain(path.stem, links, tip, hold)

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from cobot_test.core.arrays import Array, Vector
-from cobot_test.core.errors import InputError, describe
+from cobot_test.core.errors import InputError, describe, prefixed
 from cobot_test.world.mesh import Mesh
 from cobot_test.world.poses import rotation
 from cobot_test.world.robots.files.tree import MAX_MESH_BYTES, Link, Mount, Visual, is_marker
@@ -25,7 +25,7 @@ def read_urdf(root: Element, path: Path, packages: Packages, source: Source) -> 
     materials = {m.get("name"): m for m in root.iter("material") if len(m)}
     for element in (*root.findall("link"), *root.findall("joint")):
         name = element.get("name", "")
-        try:
+        with prefixed(f"{element.tag} '{name}': "):
             if element.tag == "joint":
                 _attach(element, links)
             elif name in links:
@@ -33,8 +33,6 @@ def read_urdf(root: Element, path: Path, packages: Packages, source: Source) -> 
             else:
                 links[name] = _link(element, path, packages)
                 _dress(links[name], element, materials, path, source)
-        except InputError as error:
-            raise InputError(f"{element.tag} '{name}': {error}") from None
     # Exporters write a range of 0 to 0 where nobody filled it in. Beside true ranges it is a lock.
     mounts = [link.mount for link in links.values() if link.mount]
     if not any(

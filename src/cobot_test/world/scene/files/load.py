@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import InputError, SettingError, prefixed
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.mesh import Mesh
 from cobot_test.world.scene.files.macros import expand, has_macros
@@ -66,10 +66,8 @@ def _described(path: Path, arguments: Mapping[str, str], source: Source) -> tupl
         read = urdf_shapes if root.tag == "robot" else sdf_shapes
     else:
         raise InputError(f"{path} begins with <{root.tag}>. Give a URDF, SDF or MJCF file.")
-    try:
+    with prefixed(f"{path}: "):
         return _standing(list(read(root, path, source)), path, source.notes)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _standing(shapes: list[Shape], path: Path, notes: list[str]) -> tuple[Mesh, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from cobot_test.core.errors import InputError, SettingError, suggest
+from cobot_test.core.errors import SettingError, suggest, under
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.people.lifelike.settings import PersonMesh
 from cobot_test.world.scene.mesh_file import read_texture
@@ -18,18 +18,14 @@ def survey(scene: Scene, textures: Mapping[str, Texture], person: PersonMesh | N
             raise SettingError(
                 ("textures", name), f"there is no such fixture. {suggest(name, keys)}"
             )
-        try:
+        with under("textures", name):
             read_texture(texture.file)
-        except InputError as error:
-            raise SettingError(("textures", name), str(error)) from None
         found.idle[keys[name]] = f"the texture of '{name}' takes its place. Remove one of them."
     if person is not None:
         from cobot_test.world.people.lifelike.figure import load_figure
 
-        try:
+        with under("person"):
             figure = load_figure(person)
-        except InputError as error:
-            raise SettingError(("person",), str(error)) from None
         found.files.extend(figure.files)
         if not figure.takes_clothing:
             found.idle["clothing"] = found.idle["person.colour"] = (
