@@ -36,6 +36,11 @@ class Mesh:
         return replace(self, vertices=self.vertices @ pose[:3, :3].T + pose[:3, 3])
 
 
+def face_normals(triangles: Array) -> Array:
+    """For triangles of shape (m, 3, 3). Each is as long as twice its triangle's area."""
+    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+
+
 def plain(vertices: Array, faces: NDArray, colour: Vector, closed: bool = False) -> Mesh:
     """A mesh of one colour."""
     colours = np.tile(np.array(colour, np.float32), (len(vertices), 1))

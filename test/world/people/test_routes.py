@@ -11,7 +11,6 @@ import trimesh
 from cobot_test.core.errors import SettingError
 from cobot_test.world.mesh import plain
 from cobot_test.world.people.routes import Routes, length_of
-from cobot_test.world.people.script import way_to
 from cobot_test.world.scene.solid import Opening, Solid
 
 
@@ -84,16 +83,3 @@ def test_they_walk_round_the_base_of_the_robot(film):
     base = np.array([[2, 0, 0.1, 2, 0, 0.6, 0.3]])
     seen = film([{"walk": [4, 0]}], keep_clear=base)
     assert min(seen.gap(part, (2, 0, 0.5)).min() for part in ("left_shin", "right_shin")) > 0.3
-
-
-def test_ways_to_a_point_run_between_free_places(film, table):
-    fixtures = (fence(1.0), *table(0.5, 0))
-    ways = way_to((0.4, 0), fixtures, far=4.0)
-    assert ways[0].far == pytest.approx((-3.6, 0))
-    assert ways[0].near == pytest.approx((-0.31, 0), abs=0.03)
-    for way in ways[::8]:
-        seen = film([{"walk": way.near}], fixtures, start=way.far, tick=0.5)
-        assert seen.joint("pelvis")[[0, -1], :2] == pytest.approx(np.array(way[1::-1]), abs=1e-6)
-    assert math.dist(way_to((0.4, 0), fixtures, near=1.5)[0].near, (0.4, 0)) == pytest.approx(
-        1.5, abs=0.02
-    )

@@ -11,6 +11,7 @@ from scipy import ndimage
 from scipy.spatial import ConvexHull
 
 from cobot_test.core.arrays import Array
+from cobot_test.world.mesh import face_normals
 from cobot_test.world.scene.solid import Solid
 
 STEP = 0.15  # m. People step onto whatever is lower, such as a mat or a pallet.
@@ -31,13 +32,9 @@ def triangles_of(solid: Solid) -> Array:
         for stage in pairwise(stages):
             hull = ConvexHull(np.vstack(stage), qhull_options="QJ")
             faces = np.vstack(stage)[hull.simplices]
-            inward = (normals(faces) * hull.equations[:, :3]).sum(axis=1) < 0
+            inward = (face_normals(faces) * hull.equations[:, :3]).sum(axis=1) < 0
             found.append(np.where(inward[:, None, None], faces[:, ::-1], faces))
     return np.concatenate(found)
-
-
-def normals(triangles: Array) -> Array:
-    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
 
 
 def footprint(solid: Solid, top: float) -> shapely.Geometry:
@@ -91,7 +88,7 @@ class Ground:
     """The height of what people stand on. It ramps up before an edge, so that feet clear it."""
 
     def __init__(self, triangles: Array) -> None:
-        z, normal = triangles[..., 2], normals(triangles)
+        z, normal = triangles[..., 2], face_normals(triangles)
         level = np.abs(normal[:, 2]) > 0.5 * np.linalg.norm(normal, axis=1)
         # The underside of something taller is no place to stand, whichever way it faces.
         low = triangles[

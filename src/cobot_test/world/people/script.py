@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from cobot_test.world.people.body import Body
 from cobot_test.world.people.performance import Performance
 from cobot_test.world.people.postures import WAYS, figure_of
 from cobot_test.world.people.recorded import Recording, recording_of
-from cobot_test.world.people.routes import length_of, stopping_short
 from cobot_test.world.people.settings import PersonSettings
 from cobot_test.world.people.skeleton import Skeleton
 from cobot_test.world.people.stage import Stage, bearing
@@ -51,36 +49,6 @@ def enact(
                 recordings.append((number, recording_of(user_files.find(action.play), action.up)))
     around = surroundings_of(fixtures, keep_clear)
     return body, _script(name, settings, skeleton, around, tuple(recordings))
-
-
-class Way(NamedTuple):
-    """Two free standing places, and the corners of the route from the far one to the near one."""
-
-    near: tuple[float, float]
-    far: tuple[float, float]
-    route: Array
-
-
-def way_to(
-    point: Array | tuple[float, ...],
-    fixtures: tuple[Solid, ...],
-    keep_clear: Array | None = None,
-    near: float = 0.0,
-    far: float = 4.0,
-    skeleton: Skeleton | None = None,
-) -> list[Way]:
-    """Ways towards a point from the free places `far` metres from it, one every 15 degrees.
-
-    Each ends as close as one can stand, but no closer than `near`. Those that get closest come
-    first, and among them the shortest.
-    """
-    spot, figure = np.array(point[:2], float), figure_of(skeleton or Skeleton.of())
-    routes = Stage(figure, surroundings_of(fixtures, keep_clear)).routes
-    angles = np.radians(np.arange(0, 360, 15))
-    starts = spot + far * np.column_stack([np.cos(angles), np.sin(angles)])
-    found = [stopping_short(routes.route(s, spot), spot, near) for s in starts[routes.free(starts)]]
-    found.sort(key=lambda route: (round(math.dist(route[-1], spot), 1), round(length_of(route), 2)))
-    return [Way(tuple(route[-1].tolist()), tuple(route[0].tolist()), route) for route in found]
 
 
 @lru_cache(maxsize=32)

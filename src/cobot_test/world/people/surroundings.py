@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 
 from cobot_test.core.arrays import Array
 from cobot_test.world.geometry import gap
-from cobot_test.world.mesh import capsules_mesh
-from cobot_test.world.people.footprint import STEP, Ground, footprint, normals, triangles_of
+from cobot_test.world.mesh import capsules_mesh, face_normals
+from cobot_test.world.people.footprint import STEP, Ground, footprint, triangles_of
 from cobot_test.world.people.routes import Mask, Routes
 from cobot_test.world.scene.solid import Solid
 
@@ -91,7 +91,7 @@ def _holds(solid: Solid, point: Array) -> bool:
     after = np.roll(triangles, -1, axis=1)
     sides = np.sign(triangles[..., 0] * after[..., 1] - triangles[..., 1] * after[..., 0])
     hit = triangles[np.abs(sides.sum(axis=1)) == 3]
-    normal = normals(hit)
+    normal = face_normals(hit)
     leaves = np.sign((normal * hit[:, 0]).sum(axis=1))
     above = leaves * normal[:, 2] > 0
     return bool(leaves[above].sum() > 0 and leaves[~above].sum() > 0)

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from cobot_test.core.arrays import Array, Colour, Vector
-from cobot_test.world.mesh import Mesh
+from cobot_test.world.mesh import Mesh, face_normals
 
 SHARP = math.radians(35)  # faces that meet at a larger angle have an edge between them
 FEWEST = 48  # no mesh is simplified below this many triangles
@@ -26,7 +26,7 @@ def surface(
 
     One colour may stand for all. Triangles with no area are left out.
     """
-    normals = _normals(triangles)
+    normals = face_normals(triangles)
     areas = np.linalg.norm(normals, axis=1)
     kept = areas > 0
     if not kept.any():
@@ -60,7 +60,7 @@ def transformed(mesh: Mesh, matrix: Array) -> Mesh:
 def tiled(mesh: Mesh, texture: Colour, width: float, tint: Vector = (1.0, 1.0, 1.0)) -> Mesh:
     """Covered with copies of an image that are `width` wide, laid along the nearest axes."""
     triangles = mesh.vertices[mesh.faces]
-    normals = _normals(triangles)
+    normals = face_normals(triangles)
     axis = np.abs(normals).argmax(axis=1)
     out = np.eye(3)[axis] * np.sign(normals[np.arange(len(axis)), axis])[:, None]
     up = np.where(axis[:, None] == 2, (0, 1, 0), (0, 0, 1))
@@ -123,10 +123,6 @@ def _join(meshes: Sequence[Mesh]) -> Mesh:
     )
 
 
-def _normals(triangles: Array) -> Array:
-    return np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-
-
 def _places(points: Array) -> NDArray[np.int64]:
     """The same number for points that coincide, to a millionth of the size of them all."""
     return _numbered(np.round((points - points.min(axis=0)) / np.ptp(points, axis=0).max(), 6))
@@ -160,7 +156,7 @@ def _encloses(faces: NDArray[np.int64], triangles: Array) -> bool:
     if (np.sort(start * faces.size + end) != np.sort(end * faces.size + start)).any():
         return False
     piece = _components(start, end, int(faces.max()) + 1)[faces[:, 0]]
-    volumes = (_normals(triangles) * triangles[:, 0]).sum(axis=1)
+    volumes = (face_normals(triangles) * triangles[:, 0]).sum(axis=1)
     return bool((np.bincount(piece, volumes) > 0).all())
 
 

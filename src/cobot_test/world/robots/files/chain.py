@@ -12,9 +12,10 @@ from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import InputError
 from cobot_test.world.robots.files.hull import SHORTEST, enclose
 from cobot_test.world.robots.files.joints import Joints
-from cobot_test.world.robots.files.surroundings import base_links, fixtures, note, placed_visuals
+from cobot_test.world.robots.files.surroundings import base_links, fixtures, placed_visuals
 from cobot_test.world.robots.files.tree import Link, Mount, Visual, moved, placed
 from cobot_test.world.robots.robot import LIGHTEST, Capsule, Joint, Robot, Site, split_chain
+from cobot_test.world.scene.files.source import note
 
 TAKEN_NAMES = ("world", "base", "camera_optical_frame")  # frames that the cell has already
 UNSTATED_TORQUE = 1000.0  # N·m

@@ -34,7 +34,7 @@ def load_robot(
     with under("file"):
         path = packages.find(file)
     try:
-        links = _links(path, packages, arguments or {}, source)
+        links = _links(path, arguments or {}, source)
         robot, visuals = fold_chain(path.stem, links, tip, hold)
     except SettingError:
         raise
@@ -46,9 +46,7 @@ def load_robot(
     return replace(robot, looks=looks, notes=(*robot.notes, *unread, *dict.fromkeys(source.notes)))
 
 
-def _links(
-    path: Path, packages: Packages, arguments: Mapping[str, str], source: Source
-) -> list[Link]:
+def _links(path: Path, arguments: Mapping[str, str], source: Source) -> list[Link]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"it is over {MAX_FILE_BYTES >> 20} MB. Give the robot's URDF or MJCF.")
     try:
@@ -58,7 +56,7 @@ def _links(
             f"it is no valid XML ({error}). Give a URDF, xacro or MJCF file."
         ) from None
     if has_macros(root):
-        root = expand(path, arguments, packages, source.files)
+        root = expand(path, arguments, source.packages, source.files)
         if root.tag == "mujoco":
             raise InputError(f"it is MJCF with macros. Expand them: xacro {path.name} > robot.xml")
     elif arguments:
@@ -70,9 +68,9 @@ def _links(
             raise InputError(
                 "it has no link. If it only defines a macro, give a file that uses it."
             )
-        return read_urdf(root, path, packages, source)
+        return read_urdf(root, path, source)
     if root.tag == "mujoco":
         from cobot_test.world.robots.files.mjcf import read_mjcf
 
-        return read_mjcf(root, path, packages, source)
+        return read_mjcf(root, path, source)
     raise InputError(f"it begins with <{root.tag}>. Give a URDF (<robot>) or MJCF (<mujoco>).")

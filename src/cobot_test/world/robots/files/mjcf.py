@@ -2,35 +2,29 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element
 
 import mujoco
 import numpy as np
 
 from cobot_test.core.arrays import Array
-from cobot_test.core.errors import InputError
 from cobot_test.world.robots.files.mjcf_joints import read_mount, unmodelled
 from cobot_test.world.robots.files.tree import Link, Visual, is_marker
-from cobot_test.world.scene.files.mjcf import SHOWN_GROUPS, find_files, geom_meshes, texture_image
-from cobot_test.world.scene.files.packages import Packages
+from cobot_test.world.scene.files.mjcf import (
+    SHOWN_GROUPS,
+    UNSET,
+    compile_mjcf,
+    geom_kind,
+    geom_meshes,
+    texture_image,
+)
 from cobot_test.world.scene.files.source import Source
 
-_GEOM = mujoco.mjtGeom
-_UNSET = (0.5, 0.5, 0.5, 1.0)  # a geom of this colour takes its material's
 
-
-def read_mjcf(root: Element, path: Path, packages: Packages, source: Source) -> list[Link]:
+def read_mjcf(root: Element, path: Path, source: Source) -> list[Link]:
     """Each of the world's own shapes is a link too, but for the floor."""
-    find_files(root, path, path, {""}, source, 0)
-    try:
-        spec = mujoco.MjSpec.from_file(str(path))
-        for mesh in spec.meshes:
-            if mesh.file.startswith("package://"):
-                mesh.name = mesh.name or Path(mesh.file).stem
-                mesh.file = str(packages.find(mesh.file, path).resolve())
-        model = spec.compile()
-    except ValueError as error:
-        raise InputError(f"{' '.join(str(error).split())}. Correct the file.") from None
+    model = compile_mjcf(root, path, source, source.packages.find, scenery=False)
     names = [model.body(body).name or f"body_{body}" for body in range(model.nbody)]
     taken = {*names, *(model.site(site).name for site in range(model.nsite))}
 
@@ -44,7 +38,7 @@ def read_mjcf(root: Element, path: Path, packages: Packages, source: Source) -> 
     links = [Link(names[0])]
     source.notes += unmodelled(model)
     for geom in np.flatnonzero(model.geom_bodyid == 0).tolist():
-        if _GEOM(int(model.geom_type[geom])) not in (_GEOM.mjGEOM_PLANE, _GEOM.mjGEOM_HFIELD):
+        if geom_kind(model, geom) not in ("plane", "hfield"):
             links.append(Link(unique(model.geom(geom).name or f"geom_{geom}"), names[0]))
             _add_shapes(links[-1], model, [geom], textures)
     for body in range(1, model.nbody):
@@ -76,40 +70,35 @@ def _add_shapes(link: Link, model: mujoco.MjModel, geoms: list[int], textures: l
     # Of a moving body with collision shapes alone, those are better seen than nothing.
     for geom in shown or [g for g in geoms if model.body_weldid[model.geom_bodyid[g]]]:
         rgba, material = model.geom_rgba[geom], model.geom_matid[geom]
-        unset = bool((rgba == _UNSET).all())
+        unset = bool((rgba == UNSET).all())
         red, green, blue, opacity = (
             model.mat_rgba[material] if unset and material >= 0 else rgba
         ).tolist()
-        kind = _GEOM(int(model.geom_type[geom])).name.removeprefix("mjGEOM_").lower()
         opacities.append(opacity)
         if opacity > 0:
-            meshes = partial(geom_meshes, model, geom, kind, textures=textures)
+            meshes = partial(geom_meshes, model, geom, geom_kind(model, geom), textures=textures)
             rgb = None if unset and material < 0 else (red, green, blue)
             link.visuals.append(Visual(_pose(model.geom(geom)), rgb, meshes))
     link.marker = bool(geoms) and not solid and is_marker(link.name, opacities)
 
 
 def _add_shape(link: Link, model: mujoco.MjModel, geom: int) -> None:
-    pose, size, kind = (
-        _pose(model.geom(geom)),
-        model.geom_size[geom],
-        _GEOM(int(model.geom_type[geom])),
-    )
-    if kind == _GEOM.mjGEOM_MESH:
+    pose, size, kind = _pose(model.geom(geom)), model.geom_size[geom], geom_kind(model, geom)
+    if kind == "mesh":
         mesh = model.mesh(model.geom_dataid[geom])
         faces = model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]]
         link.add_surface(pose, model.mesh_vert[mesh.vertadr[0] + faces].astype(float))
-    elif kind == _GEOM.mjGEOM_SPHERE:
+    elif kind == "sphere":
         link.add_capsule(pose, 0.0, float(size[0]))
-    elif kind in (_GEOM.mjGEOM_CAPSULE, _GEOM.mjGEOM_CYLINDER):
+    elif kind in ("capsule", "cylinder"):
         link.add_capsule(pose, 2 * float(size[1]), float(size[0]))
     else:  # the box that MuJoCo has put round it
         pose[:3, 3] += pose[:3, :3] @ model.geom_aabb[geom, :3]
         link.add_box(pose, 2 * model.geom_aabb[geom, 3:])
 
 
-def _pose(item: object) -> Array:
+def _pose(item: Any) -> Array:
     pose, turn = np.eye(4), np.empty(9)
-    mujoco.mju_quat2Mat(turn, item.quat)  # type: ignore[attr-defined]
-    pose[:3, :3], pose[:3, 3] = turn.reshape(3, 3), item.pos  # type: ignore[attr-defined]
+    mujoco.mju_quat2Mat(turn, item.quat)
+    pose[:3, :3], pose[:3, 3] = turn.reshape(3, 3), item.pos
     return pose

@@ -7,6 +7,7 @@ import numpy as np
 from cobot_test.core.arrays import Array
 from cobot_test.world.robots.files.looks import FIXTURE_TRIANGLES, drawn
 from cobot_test.world.robots.files.tree import Link, Visual
+from cobot_test.world.scene.files.source import note
 from cobot_test.world.scene.mesh_file import GREY
 from cobot_test.world.scene.solid import Solid
 
@@ -14,7 +15,6 @@ SMALL_BASE = 0.35  # m from the first joint within which any arm may have its ba
 BASE_SHARE = 0.4  # of its reach, for a larger arm
 TOUCHING = 0.05  # m
 FLOOR_WIDTH, FLOOR_THICKNESS = 3.0, 0.02  # m; a plate that is wider and thinner is a floor
-NAMED = 8  # a note names no more
 
 
 def base_links(
@@ -61,8 +61,3 @@ def fixtures(poses: Mapping[Link, Array]) -> tuple[tuple[Solid, ...], list[str]]
 
 def placed_visuals(link: Link, pose: Array) -> list[Visual]:
     return [visual._replace(pose=pose @ visual.pose) for visual in link.visuals]
-
-
-def note(what: str, names: Sequence[str]) -> list[str]:
-    more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
-    return [f"{what}: {', '.join(names[:NAMED])}{more}."] if names else []

@@ -19,7 +19,7 @@ from cobot_test.world.scene.files.source import Source
 from cobot_test.world.scene.files.urdf import geometry_meshes
 
 
-def read_urdf(root: Element, path: Path, packages: Packages, source: Source) -> list[Link]:
+def read_urdf(root: Element, path: Path, source: Source) -> list[Link]:
     """A link's shape is its collision geometry or, if it has none, its visual geometry."""
     links: dict[str, Link] = {}
     materials = {m.get("name"): m for m in root.iter("material") if len(m)}
@@ -31,7 +31,7 @@ def read_urdf(root: Element, path: Path, packages: Packages, source: Source) -> 
             elif name in links:
                 raise InputError("it is defined twice. Keep one.")
             else:
-                links[name] = _link(element, path, packages)
+                links[name] = _link(element, path, source.packages)
                 _dress(links[name], element, materials, path, source)
     # Exporters write a range of 0 to 0 where nobody filled it in. Beside true ranges it is a lock.
     mounts = [link.mount for link in links.values() if link.mount]

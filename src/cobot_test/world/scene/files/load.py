@@ -9,12 +9,12 @@ from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.mesh import Mesh
 from cobot_test.world.scene.files.macros import expand, has_macros
 from cobot_test.world.scene.files.sdf import sdf_shapes
-from cobot_test.world.scene.files.source import Role, Shape, Source
+from cobot_test.world.scene.files.source import Role, Shape, Source, note
 from cobot_test.world.scene.files.urdf import urdf_shapes
 from cobot_test.world.scene.mesh_file import FORMATS, check_count, read_meshes, up_axis
 from cobot_test.world.scene.surfaces import joined, simplified
 
-MAX_SHAPES, NAMED = 20_000, 8  # a note names no more than `NAMED` parts
+MAX_SHAPES = 20_000
 _CAD = (".step", ".stp", ".iges", ".igs", ".sldprt", ".sldasm", ".fbx", ".3ds", ".blend", ".jt")
 
 
@@ -89,9 +89,5 @@ def _standing(shapes: list[Shape], path: Path, notes: list[str]) -> tuple[Mesh, 
     for role in (role for role in Role if role in roles - {taken}):
         names = list(dict.fromkeys(shape.owner for shape in shapes if shape.role is role))
         names = [name for name in names if role is not Role.INVISIBLE or name not in shown]
-        more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
-        if names:
-            notes.append(
-                f"{path.name}: left out as {role.value}: {', '.join(names[:NAMED])}{more}."
-            )
+        notes += note(f"{path.name}: left out as {role.value}", names)
     return joined(meshes)

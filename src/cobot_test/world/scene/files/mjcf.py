@@ -14,35 +14,48 @@ from cobot_test.core.errors import InputError
 from cobot_test.world.mesh import Mesh
 from cobot_test.world.scene.files.primitives import KINDS, primitive
 from cobot_test.world.scene.files.source import Role, Shape, Source
+from cobot_test.world.scene.mesh_file import Find
 from cobot_test.world.scene.surfaces import surface, tiled
 
 SHOWN_GROUPS = 3  # MuJoCo draws the groups 0 to 2, and collision shapes are put in the others
-_UNSET = (0.5, 0.5, 0.5, 1.0)  # a geom of this colour takes its material's
+UNSET = (0.5, 0.5, 0.5, 1.0)  # a geom of this colour takes its material's
+
+
+def compile_mjcf(
+    root: Element, path: Path, source: Source, find: Find, scenery: bool
+) -> mujoco.MjModel:
+    """`find` gives the file of a mesh's URI. `scenery` keeps every shape, and needs no masses."""
+    _find_files(root, path, path, {""}, source, 0)
+    try:
+        spec = mujoco.MjSpec.from_file(str(path))
+        spec.compiler.discardvisual = spec.compiler.discardvisual and not scenery
+        for mesh in spec.meshes:
+            if scenery:
+                mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL  # a sheet has no volume
+            if "://" in mesh.file:
+                mesh.name = mesh.name or Path(mesh.file).stem
+                mesh.file = str(find(mesh.file, path).resolve())
+        return spec.compile()
+    except ValueError as error:
+        raise InputError(f"{' '.join(str(error).split())}. Correct the file.") from None
+
+
+def geom_kind(model: mujoco.MjModel, geom: int) -> str:
+    return mujoco.mjtGeom(int(model.geom_type[geom])).name.removeprefix("mjGEOM_").lower()
 
 
 def mjcf_shapes(root: Element, path: Path, source: Source) -> Iterator[Shape]:
-    find_files(root, path, path, {""}, source, 0)
-    try:
-        spec = mujoco.MjSpec.from_file(str(path))
-        spec.compiler.discardvisual = False
-        for mesh in spec.meshes:
-            mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL  # a sheet has no volume
-            if "://" in mesh.file:
-                mesh.name = mesh.name or Path(mesh.file).stem
-                mesh.file = str(source.find(mesh.file, path).resolve())
-        model = spec.compile()
-    except ValueError as error:
-        raise InputError(f"{' '.join(str(error).split())}. Correct the file.") from None
+    model = compile_mjcf(root, path, source, source.find, scenery=True)
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
     rgba = model.geom_rgba.astype(float)
-    dressed = (model.geom_matid >= 0) & (rgba == _UNSET).all(axis=1)
+    dressed = (model.geom_matid >= 0) & (rgba == UNSET).all(axis=1)
     rgba[dressed] = model.mat_rgba[model.geom_matid[dressed]]
     hidden = (model.geom_group >= SHOWN_GROUPS) | (rgba[:, 3] == 0)
     collides = (model.geom_contype | model.geom_conaffinity) > 0
     textures = [texture_image(model, number) for number in range(model.ntex)]
     for geom, body in enumerate(model.geom_bodyid):
-        kind = mujoco.mjtGeom(int(model.geom_type[geom])).name.removeprefix("mjGEOM_").lower()
+        kind = geom_kind(model, geom)
         pose = np.column_stack([data.geom_xmat[geom].reshape(3, 3), data.geom_xpos[geom]])
         role, own = _role(model, body), model.geom(geom).name
         owner = model.body(body).name if body else ""
@@ -106,7 +119,7 @@ def texture_image(model: mujoco.MjModel, number: int) -> Colour:
     return np.take(texels if flat else texels[: shape[1]], np.arange(3) % shape[2], axis=2)
 
 
-def find_files(
+def _find_files(
     root: Element, path: Path, main: Path, folders: set[str], source: Source, depth: int
 ) -> None:
     """Looks up whatever MuJoCo may read, which it does not tell, so that it is hashed."""
@@ -122,4 +135,4 @@ def find_files(
                         found[file.resolve()] = file
             for file in found.values() if element.tag in ("include", "model") else ():
                 top = main if element.tag == "include" else file
-                find_files(source.xml(file, depth), file, top, folders, source, depth + 1)
+                _find_files(source.xml(file, depth), file, top, folders, source, depth + 1)

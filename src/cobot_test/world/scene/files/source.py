@@ -1,7 +1,7 @@
 """A fixture's file while it is read: the files that it names, and the shapes that it holds."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
@@ -20,6 +20,7 @@ from cobot_test.world.scene.files.packages import Packages
 from cobot_test.world.scene.mesh_file import read_meshes
 
 MAX_XML_BYTES, MAX_INCLUDES, MAX_NESTING = 20 << 20, 5000, 30
+NAMED = 8  # a note names no more
 _MODEL_PATHS = ("GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "GAZEBO_MODEL_PATH", "SDF_PATH")
 
 
@@ -140,3 +141,8 @@ def numbers(text: str | None, what: str, default: tuple[float, ...] | int) -> Ar
         wanted = "a number" if count == 1 else f"{count} numbers with spaces between them"
         raise InputError(f"found '{text or ''}' for {what}. Write {wanted}, using decimal points.")
     return values
+
+
+def note(what: str, names: Sequence[str]) -> list[str]:
+    more = f" and {len(names) - NAMED} more" if len(names) > NAMED else ""
+    return [f"{what}: {', '.join(names[:NAMED])}{more}."] if names else []

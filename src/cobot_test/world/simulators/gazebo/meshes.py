@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from cobot_test.core.arrays import Array, Colour, Vector
-from cobot_test.world.mesh import Mesh
+from cobot_test.world.mesh import Mesh, face_normals
 
 SAG = 0.001  # m by which a facet may fall short of the surface, in each of its two directions
 MOST_COLOURS, ALIKE = 16, 17  # in one mesh; colours that are fewer levels apart may become one
@@ -82,9 +82,8 @@ def _by_colour(mesh: Mesh) -> list[tuple[Vector, NDArray]]:
 
 
 def _normals(mesh: Mesh) -> Array:
-    a, b, c = mesh.vertices[mesh.faces.T]
     normals = np.zeros_like(mesh.vertices)
-    np.add.at(normals, mesh.faces, np.cross(b - a, c - a)[:, None])
+    np.add.at(normals, mesh.faces, face_normals(mesh.vertices[mesh.faces])[:, None])
     normals[~normals.any(axis=1), 2] = 1.0
     return normals / np.linalg.norm(normals, axis=1, keepdims=True)
 
