@@ -130,13 +130,17 @@ class DriveCommand:
     """A driver's answer: joint velocities, or joint positions, or a trajectory.
 
     A trajectory is `positions` of shape (points, joints) with `times`, in seconds from the moment
-    at which the command takes effect.
+    at which the command takes effect. The arm goes straight from point to point, or along a spline
+    if there are `derivatives`: the points' velocities, and then perhaps their accelerations, in the
+    shape (1 or 2, points, joints). With `carries_on`, the command only repeats the one in force.
     """
 
     stamp: float
     velocities: Array | None = field(default=None, kw_only=True)
     positions: Array | None = field(default=None, kw_only=True)
     times: Array | None = field(default=None, kw_only=True)
+    derivatives: Array | None = field(default=None, kw_only=True)
+    carries_on: bool = field(default=False, kw_only=True)
     reason: str = ""
     detections: Detections | None = None
 

@@ -116,6 +116,11 @@ class CellSettings(Settings):
         return "srms"
 
     @property
+    def system_rates(self) -> tuple[float, ...]:
+        """Those at which the system wants the joints, whatever the sensors' rates."""
+        return ()
+
+    @property
     def user_files(self) -> UserFiles:
         return self._user_files or UserFiles.beside()
 
@@ -138,7 +143,8 @@ class CellSettings(Settings):
     @property
     def step(self) -> float:
         """The tick as it is used."""
-        return time_step(self.tick, (sensor.rate for sensor in self.all_sensors.values()))
+        rates = (sensor.rate for sensor in self.all_sensors.values())
+        return time_step(self.tick, (*rates, *self.system_rates))
 
     @cached_property
     def arm(self) -> Robot:

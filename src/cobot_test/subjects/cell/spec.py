@@ -73,6 +73,10 @@ class CellSpec(SubjectSpec, CellSettings):
     def mode(self) -> str:
         return self.system.mode
 
+    @property
+    def system_rates(self) -> tuple[float, ...]:
+        return self.system.rates()
+
     def build(self, user_files: UserFiles) -> Subject:
         from cobot_test.subjects.cell.feasibility import check_arm
         from cobot_test.subjects.cell.frame_hooks import FrameHooks

@@ -11,6 +11,7 @@ from cobot_test.world.signals import Command, Sensors
 from cobot_test.world.systems.commands import checked_command
 from cobot_test.world.systems.pacing import PACES, FellBehindError, PacedSpec
 from cobot_test.world.systems.system import (
+    Composite,
     Informed,
     Installation,
     Remote,
@@ -47,6 +48,7 @@ class Caller:
         self.pace = PACES[spec.pacing](spec, system) if isinstance(spec, PacedSpec) else None
         self._step: Callable[[Sensors], Command | None] = (self.pace or system).step
         self._reveal = system.reveal if isinstance(system, Informed) else None
+        self._composite = system if isinstance(system, Composite) else None
         self._joints = len(installation.joint_names)
         self._longest_period = 1 / min(sensor.rate for sensor in installation.sensors.values())
         self._asked_at = self._silent = 0.0
@@ -80,6 +82,8 @@ class Caller:
             self._crash(error, time)
             return None
         self._silent = self._silent + waited if command is None else 0.0
+        if self._composite:
+            self._silent = self._composite.silent_for(time)
         if self._silent > self._spec.silence + EPSILON:
             self._note(f"gave no answer for {self._spec.silence:g} s", time)
         return command
@@ -91,3 +95,5 @@ class Caller:
 
     def _note(self, what: str, time: float) -> None:
         self.fault = self.fault or f"{what}, at {time:.2f} s"
+        if self._composite:
+            self._composite.note_fault()

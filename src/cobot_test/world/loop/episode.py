@@ -23,7 +23,8 @@ FrameHook = Callable[[Colour, str], Colour]
 
 
 class Episode:
-    """`snapshot` is the present tick. `sensors` is None unless a new reading has arrived at it.
+    """`snapshot` is the present tick. `sensors` is None unless a new reading has arrived at it,
+    or the system's own rate asks for the joints.
 
     `hook` is given each colour image with its camera's name, and gives what the system is shown.
     """
@@ -42,6 +43,7 @@ class Episode:
         self._channels, self._simulator, self._tick, self._hook = channels, simulator, tick, hook
         self._latency, self._watchdog = system.latency, system.watchdog
         self._driven = system.role == "driver"
+        self._every = next((max(round(1 / rate / tick), 1) for rate in system.rates()), 0)
         self._count = 0
         self._on_the_way: deque[tuple[float, Command]] = deque()
         self._last_obeyed = 0.0
@@ -92,7 +94,8 @@ class Episode:
                     reading = replace(reading, colour=self._hook(reading.colour, name))
                 self._readings = {**self._readings, name: reading}
         self.sensors: Sensors | None = None
-        if (readings := self._readings) is not before:
+        readings = self._readings
+        if readings is not before or (self._every and self._count % self._every == 0):
             joints = arm.joint_positions, arm.joint_velocities
             order = work.order if self._driven else None
             self.sensors = Sensors(time, *first_images(readings), *joints, order, readings)

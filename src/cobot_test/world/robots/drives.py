@@ -10,6 +10,7 @@ import numpy as np
 
 from cobot_test.core.arrays import Array
 from cobot_test.world.robots.kinematics import Kinematics
+from cobot_test.world.robots.spline import Spline
 from cobot_test.world.signals import Command, DriveCommand
 
 PROFILE_STEP = 0.005  # s; finer than any tick, so that the motion does not depend on the tick
@@ -29,9 +30,14 @@ class ServoDrive:
         self._wanted = self._present
         self._times: Array | None = None
         self._points = np.empty((0, len(self._limits)))
+        self._spline: Spline | None = None
+        self._in_force = False
 
     def obey(self, command: Command | None, time: float, positions: Array) -> None:
+        if isinstance(command, DriveCommand) and command.carries_on and self._in_force:
+            return
         self._wanted, self._times = np.zeros(len(positions)), None
+        self._in_force = command is not None
         if not isinstance(command, DriveCommand):
             return
         if command.velocities is not None:
@@ -39,6 +45,10 @@ class ServoDrive:
         elif command.positions is not None:
             self._points = np.atleast_2d(command.positions)
             self._times = time + (np.zeros(1) if command.times is None else command.times)
+            self._spline = None
+            if command.derivatives is not None:
+                states = np.concatenate([self._points[None], command.derivatives])
+                self._spline = Spline(self._times, states, time, positions, self._present)
             if self._times[0] > time:  # a trajectory starts from where the arm is
                 self._times = np.append(time, self._times)
                 self._points = np.vstack([positions, self._points])
@@ -63,7 +73,9 @@ class ServoDrive:
 
     def _track(self, times: Array, time: float, positions: Array) -> Array:
         now, then = (
-            np.array([np.interp(moment, times, column) for column in self._points.T])
+            self._spline.at(moment)
+            if self._spline
+            else np.array([np.interp(moment, times, column) for column in self._points.T])
             for moment in (time, time + self._tick)
         )
         wanted = (then - now) / self._tick

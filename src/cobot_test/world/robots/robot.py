@@ -77,12 +77,16 @@ def out_of_range(joint: Joint, value: float, slack: float = 1e-9) -> str:
 
 
 class Site(NamedTuple):
-    """A named frame that is fixed to the link with the number `link`."""
+    """A named frame that is fixed to the link with the number `link`.
+
+    `parent` is the frame from which it hangs in the robot's file.
+    """
 
     name: str
     link: int
     position: Vector = (0.0, 0.0, 0.0)
     rpy: Vector = (0.0, 0.0, 0.0)
+    parent: str | None = None
 
 
 class Looks(Protocol):
@@ -109,6 +113,7 @@ class Robot:
         gripper: the last link's shape that the campaign added, if any.
         surroundings: what the file holds besides the arm, in the base's frame.
         notes: what the file holds that is not modelled.
+        urdf: the text of its file, with macros expanded, if that is URDF.
     """
 
     name: str
@@ -126,6 +131,7 @@ class Robot:
     looks: Looks | None = field(default=None, repr=False, compare=False)
     surroundings: tuple[Solid, ...] = field(default=(), repr=False, compare=False)
     notes: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    urdf: str = field(default="", repr=False, compare=False)
 
     @property
     def joint_names(self) -> list[str]:

@@ -27,14 +27,16 @@ def checked_command(command: Any, role: str, joints: int) -> Command | None:
 def _checked_drive(command: DriveCommand, joints: int) -> DriveCommand:
     given = {
         name: np.array(values, dtype=float)
-        for name in ("velocities", "positions", "times")
+        for name in ("velocities", "positions", "times", "derivatives")
         if (values := getattr(command, name)) is not None
     }
     points = given["times"].size if "times" in given else 0
+    trajectory = {"positions": (points, joints), "times": (max(points, 1),)}
     allowed = (
         {"velocities": (joints,)},
         {"positions": (joints,)},
-        {"positions": (points, joints), "times": (max(points, 1),)},
+        trajectory,
+        *({**trajectory, "derivatives": (order, points, joints)} for order in (1, 2)),
     )
     shapes = {name: array.shape for name, array in given.items()}
     if shapes not in allowed:

@@ -100,14 +100,23 @@ class DriftStop:
 
 
 class ReferenceSystem:
-    def __init__(self, perception: Perception, controller: Controller, shortcuts: bool) -> None:
+    """`fuses` adds the sensors without colour to the detections. By default ours get that."""
+
+    def __init__(
+        self,
+        perception: Perception,
+        controller: Controller,
+        shortcuts: bool,
+        fuses: bool | None = None,
+    ) -> None:
         self._perception = perception
         self._controller = controller
         self._for_perception, self._for_controller = PrivateCopies(), PrivateCopies()
         # A subclass that adds a memory must not inherit the promise that there is none.
         self._reuse = shortcuts and vars(type(perception)).get("stateless", False)
         self._ours = type(perception) in (NetworkPerception, ColourPerception, IdealPerception)
-        self._fuses = type(perception) in (NetworkPerception, ColourPerception)
+        by_image = type(perception) in (NetworkPerception, ColourPerception)
+        self._fuses = by_image if fuses is None else fuses
         inner = controller.controller if isinstance(controller, DriftStop) else controller
         self._our_controller = type(inner) in CONTROLLERS.values()
 

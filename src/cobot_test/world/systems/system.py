@@ -75,6 +75,17 @@ class Remote(Protocol):
 
 
 @runtime_checkable
+class Composite(Protocol):
+    """A system of several parts, so that a command does not show that each has answered."""
+
+    def silent_for(self, time: float) -> float:
+        """The seconds for which a part has owed an answer."""
+
+    def note_fault(self) -> None:
+        """Learns that it has broken in this episode."""
+
+
+@runtime_checkable
 class Releases(Protocol):
     """A system or simulator that holds a shared server during an episode."""
 
@@ -118,6 +129,10 @@ class SystemSpec(Settings):
 
     def build(self, user_files: UserFiles, shortcuts: bool) -> System:
         raise NotImplementedError
+
+    def rates(self) -> tuple[float, ...]:
+        """The rate at which it is shown the joints even with no new reading, if it has one."""
+        return ()
 
     def verify(self, user_files: UserFiles) -> None:
         """Raises ``SettingError`` for a missing file or module. Runs none of the user's code."""

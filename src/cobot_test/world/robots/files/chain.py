@@ -94,7 +94,7 @@ def fold_chain(
         pointing=_vector(tool[:3, 2]),
         followers=followers,
         tool_rpy=_rpy(tool),
-        sites=tuple(_site(link.name, *places[link.name]) for link in links),
+        sites=tuple(_site(link, *places[link.name]) for link in links),
         surroundings=surroundings,
         notes=tuple(notes),
     )
@@ -134,8 +134,8 @@ def _joint(link: Link, mount: Mount, pose: Array, part: Link) -> Joint:
     )
 
 
-def _site(name: str, number: int, pose: Array) -> Site:
-    return Site(name, number, _vector(pose[:3, 3]), _rpy(pose))
+def _site(link: Link, number: int, pose: Array) -> Site:
+    return Site(link.name, number, _vector(pose[:3, 3]), _rpy(pose), link.parent)
 
 
 def _check_shapes(chain: list[Joint], parts: list[Link], parents: list[int]) -> None:

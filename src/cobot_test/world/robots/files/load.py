@@ -34,7 +34,7 @@ def load_robot(
     with under("file"):
         path = packages.find(file)
     try:
-        links = _links(path, arguments or {}, source)
+        links, urdf = _links(path, arguments or {}, source)
         robot, visuals = fold_chain(path.stem, links, tip, hold)
     except SettingError:
         raise
@@ -43,10 +43,12 @@ def load_robot(
     packages.user_files.found.files.update(source.files)
     looks = FileLooks(visuals, (path, *source.files.values()))
     unread = looks.read() if seen else []
-    return replace(robot, looks=looks, notes=(*robot.notes, *unread, *dict.fromkeys(source.notes)))
+    notes = *robot.notes, *unread, *dict.fromkeys(source.notes)
+    return replace(robot, looks=looks, notes=notes, urdf=urdf)
 
 
-def _links(path: Path, arguments: Mapping[str, str], source: Source) -> list[Link]:
+def _links(path: Path, arguments: Mapping[str, str], source: Source) -> tuple[list[Link], str]:
+    """The links, and the text of the file if it is URDF."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"it is over {MAX_FILE_BYTES >> 20} MB. Give the robot's URDF or MJCF.")
     try:
@@ -68,9 +70,9 @@ def _links(path: Path, arguments: Mapping[str, str], source: Source) -> list[Lin
             raise InputError(
                 "it has no link. If it only defines a macro, give a file that uses it."
             )
-        return read_urdf(root, path, source)
+        return read_urdf(root, path, source), ElementTree.tostring(root, "unicode")
     if root.tag == "mujoco":
         from cobot_test.world.robots.files.mjcf import read_mjcf
 
-        return read_mjcf(root, path, source)
+        return read_mjcf(root, path, source), ""
     raise InputError(f"it begins with <{root.tag}>. Give a URDF (<robot>) or MJCF (<mujoco>).")
