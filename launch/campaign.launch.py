@@ -13,7 +13,7 @@ from cobot_test.ros import graph
 from launch import LaunchDescription
 
 RVIZ = Path(__file__).parents[1] / "rviz" / "cell.rviz"
-held = ExitStack()  # the domain and the temporary folder, until this process ends
+held = ExitStack()  # the domains and the temporary folder, until this process ends
 
 
 def generate_launch_description():
@@ -32,20 +32,20 @@ def start(context):
         Node(
             package="cobot_test",
             executable=name,
-            arguments=[str(run.file)],
-            env=run.environment,
+            arguments=[str(run.file), str(domain)],
+            env=run.environment(domain),
             output="screen",
             sigterm_timeout=str(graph.GRACE),
             on_exit=ending(name),
         )
-        for name in graph.NODES
+        for name, domain in run.nodes
     ]
     rviz = Node(
         package="rviz2",
         executable="rviz2",
         arguments=["-d", str(RVIZ)],
         parameters=[{"use_sim_time": True}],
-        env=run.environment,
+        env=run.environment(run.domain),
         condition=IfCondition(LaunchConfiguration("rviz")),
     )
     return [LogInfo(msg=run.whereabouts), *nodes, rviz]

@@ -30,7 +30,8 @@ def ros():
 def examples(tmp_path):
     """A copy of the example stacks in the test's folder, with a stack that breaks on request."""
     shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    shutil.copy(HERE / "unruly.py", tmp_path)
+    for stack in ("unruly.py", "mover.py"):
+        shutil.copy(HERE / stack, tmp_path)
     return tmp_path
 
 

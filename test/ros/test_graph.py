@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import textwrap
@@ -140,7 +141,7 @@ def test_a_system_that_hangs_times_out_and_the_campaign_goes_on(
             def reset(self, installation):
                 self.episodes += 1
             def step(self, sensors, detections=None):
-                time.sleep(1000 * (self.episodes == 3))  # the first after the preflight
+                time.sleep(1000 * (self.episodes == 5))  # the first after the preflight
                 return GuardCommand(sensors.stamp, 0.0)
             decide = step
     """
@@ -177,7 +178,7 @@ def test_a_watcher_sees_standard_topics_that_agree_and_ctrl_c_gives_130(
     brief_campaign, start, tmp_path, free_domain
 ):
     from cobot_test.ros import messages
-    from cobot_test.ros.link import STREAM, Link, nanoseconds
+    from cobot_test.ros.participant import STREAM, Participant, nanoseconds
 
     kinds = {
         messages.CLOCK: "rosgraph_msgs/msg/Clock",
@@ -191,8 +192,8 @@ def test_a_watcher_sees_standard_topics_that_agree_and_ctrl_c_gives_130(
     if find_spec("tf2_msgs"):
         kinds[messages.TF] = "tf2_msgs/msg/TFMessage"
     campaign = brief_campaign(1000, {"perception": "colour"})
-    with closing(Link("watcher", free_domain)) as link:
-        seen = {topic: link.inbox(topic, kind, STREAM) for topic, kind in kinds.items()}
+    with closing(Participant("watcher", free_domain)) as participant:
+        seen = {topic: participant.inbox(topic, kind, STREAM) for topic, kind in kinds.items()}
         running = start(*ROS_RUN, campaign, f"--ros-domain={free_domain}", cwd=tmp_path)
 
         def together():
@@ -202,7 +203,7 @@ def test_a_watcher_sees_standard_topics_that_agree_and_ctrl_c_gives_130(
             ]
             return [[each[t] for each in stamped] for t in set.intersection(*map(set, stamped))]
 
-        assert link.wait(lambda: all(seen.values()) and together(), 600)
+        assert participant.wait(lambda: all(seen.values()) and together(), 600)
     depth, info, cloud = together()[0]
     points = np.frombuffer(cloud.data, np.float32).reshape(cloud.height, cloud.width, 3)
     metres = np.frombuffer(depth.data, np.float32).reshape(depth.height, depth.width)
@@ -229,7 +230,7 @@ def test_a_node_whose_interrupt_is_replaced_or_dropped_ends_and_blames_no_test(
             def reset(self, installation):
                 self.episodes += 1
             def decide(self, sensors, detections):
-                if self.episodes == 4:  # the second after the preflight
+                if self.episodes == 6:  # the second after the preflight
                     with suppress(KeyboardInterrupt):
                         signal.raise_signal(signal.SIGINT)
                     {then}
@@ -252,3 +253,17 @@ def test_an_installed_node_says_how_to_start_it():
     assert sorted(path.name for path in folder.iterdir()) == sorted(NODES)
     alone = subprocess.run([folder / "bridge"], capture_output=True, text=True, timeout=600)
     assert (alone.returncode, "ros2 launch" in alone.stderr) == (2, True)
+
+
+def test_machine_tending_gives_the_same_rows_on_two_graphs_side_by_side(cli, rows, tmp_path):
+    """The colour perception is fused with a late scanner, and a curtain stands behind that."""
+    gate = "{kind: curtain, start: [2.6, -4], end: [2.6, 1.5], rate: 30}"
+    run = ["run", "machine_tending", "--strategy=random", "--budget=2", "--no-report"]
+    run += ["--set=subject.max_seconds=3", "--set=subject.system.perception=colour"]
+    run += [f"--set=subject.sensors.gate={gate}", "--set=subject.sensors.floor.delay=0.05"]
+    run += ["--set=subject.sensors.right.delay=0.1", "--set=subject.sensors.left.dropped=0.2"]
+    cli(*run, "--out=here", "--workers=1")
+    over_ros = cli(*run, "--out=ros", "--ros", "--workers=2")
+    assert rows(tmp_path / "ros") == rows(tmp_path / "here")
+    assert [row["reason"] for row in rows(tmp_path / "ros")] == ["", ""]
+    assert re.search(r"ROS_DOMAIN_ID=\d+, \d+", over_ros.stderr)

@@ -119,6 +119,66 @@ def test_a_trajectory_with_its_joints_in_another_order_does_the_task(unruly):
     assert cell.run(ALONE, 0).measures["task_done"]
 
 
+@pytest.fixture
+def mover(build):
+    def mover(how, pace):
+        motion = {"topic": "/trajectory", "type": "JointTrajectory", "when": "on_change"}
+        if how == "cancel":
+            motion = {"topic": "/arm/follow_joint_trajectory", "type": "FollowJointTrajectory"}
+        stop = BOOL | {"topic": "/stop", "when": "on_change", "initially": False}
+        system = {"command": f"{{python}} mover.py {how} {pace}", "perception": "ideal"}
+        system |= {"answer": motion, "answers": [stop], "role": "driver", "reset": "restart"}
+        return build("guard", system, max_seconds=6)
+
+    return mover
+
+
+@pytest.mark.parametrize("how", ["empty", "hold", "cancel", "signal"])
+def test_a_driver_that_stops_by_an_empty_trajectory_fails_and_the_other_ways_stop(mover, how):
+    outcome = mover(how, 12).run(MEETING.replace({"robot_wait": 0}), 0)
+    assert (outcome.verdict == "fail", outcome.reason) == (how == "empty", "")
+    assert not outcome.vacuous
+
+
+def test_an_action_s_goals_do_the_task_and_end_as_jazzy_s_do(mover, capfd):
+    assert mover("cancel", 1).run(ALONE, 0).measures["task_done"]
+    assert "status 4" in capfd.readouterr().err  # succeeded
+
+
+def test_a_stack_that_drops_frames_works_if_it_says_so_and_is_not_blamed_otherwise(unruly):
+    cell = unruly("--answer half --then skip", PERCENT | {"when": "sometimes"})
+    assert cell.run(MEETING, 0).margin == in_process(MEETING, 0.5).margin
+    lost = unruly("--then skip", answer_timeout=5).run(ALONE, 0)
+    assert lost.reason.startswith("harness: a frame of camera was lost on its way")
+
+
+def test_the_clock_ticks_at_the_controller_s_rate(unruly, examples):
+    cell = unruly("--log log", control_rate=100, subject={"max_seconds": 0.5})
+    assert cell.run(ALONE, 0).reason == ""
+    cell.close()
+    log = [json.loads(line) for line in (examples / "log").read_text().splitlines()]
+    times = [entry for entry in log if isinstance(entry, float)]
+    assert np.diff(times[-40:]) == pytest.approx(0.01)
+
+
+def test_the_doctor_names_each_mismatch_and_passes_a_stack_that_fits(examples):
+    from cobot_test.ros.stack.doctor import examine_stack
+
+    def mismatches(**system):
+        plan = load_plan(
+            examples / "guard.yaml", {f"subject.system.{k}": v for k, v in system.items()}
+        )
+        cell = plan.campaign.subject
+        return examine_stack(cell, cell.system, ALONE, plan.user_files).mismatches
+
+    assert mismatches() == []
+    command = "{python} unruly.py --answer half --flaw qos"
+    kinds = {found.kind for found in mismatches(command=command, answer=BOOL)}
+    assert {"type", "QoS"} <= kinds
+    renamed = " ".join(found.text for found in mismatches(sensors={"camera": {"depth": "/d/raw"}}))
+    assert "Set subject.system.sensors.camera.depth to /camera/depth/image_raw" in renamed
+
+
 def test_a_controller_alone_is_fed_by_the_reference_perception(unruly):
     cell = unruly("--answer people", perception="colour", subject={"max_seconds": 6})
     assert cell.run(MEETING, 0).verdict in ("pass", "false_fail")
@@ -251,9 +311,9 @@ def test_a_failure_s_bag_can_be_fed_to_a_stack(examples, tmp_path):
 
 
 def test_the_how_to_s_commands_run(cli, rows, tmp_path):
-    """Real time has a test of its own, which allows for a busy machine."""
+    """Real time and the two-node example have tests of their own."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for words in commands("docs/ros-stack.md"):
-        if "subject.system.pacing=realtime" not in words:
+        if "subject.system.pacing=realtime" not in words and "tending" not in str(words):
             cli(*cut_short(words, budget=1))
     assert all(rows(tmp_path / "results" / name)[0]["margin"] for name in ("guard", "driver"))

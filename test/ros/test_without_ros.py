@@ -1,25 +1,20 @@
 """Settings, translation and domains. None of these needs ROS."""
 
-import math
 import socket
 import subprocess
 import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from types import SimpleNamespace as Message
 
-import numpy as np
 import pytest
 
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.outcome import Outcome
-from cobot_test.ros import answers, domain, graph, messages
+from cobot_test.ros import domain, graph
 from cobot_test.ros.overrun import OverrunError, cut_off_after
-from cobot_test.ros.spec import Answer, RosSpec
-from cobot_test.world.sensors.camera import Camera
-from cobot_test.world.systems.system import SystemFaultError
+from cobot_test.ros.spec import RosSpec
 
 
 def plan_with(examples, name="guard", **system):
@@ -87,76 +82,12 @@ def test_slow_answers_and_failures_that_do_not_recur_are_warned_of(examples):
     assert "1 of 3 repeats" in second
 
 
-@pytest.mark.parametrize(
-    ("meaning", "value", "scale"),
-    [
-        ({"type": "Bool", "stop_when": True}, True, 0.0),
-        ({"type": "Bool", "stop_when": False}, True, 1.0),
-        ({"type": "Float64", "range": (0, 100)}, 25.0, 0.25),
-        ({"type": "Float64", "range": (1, 0)}, 0.25, 0.75),
-        ({"type": "Float32", "range": (0, 0.1)}, float(np.float32(0.1)), 1.0),
-    ],
-)
-def test_polarity_and_range_are_as_declared(meaning, value, scale):
-    command = answers.guard_command(Message(data=value), Answer(topic="/a", **meaning), 0.0)
-    assert command.scale == scale
-
-
-@pytest.mark.parametrize("value", [math.nan, -0.1, 100.0])
-def test_a_scale_outside_its_range_is_a_fault(value):
-    with pytest.raises(SystemFaultError):
-        answers.guard_command(
-            Message(data=value), Answer(topic="a", type="Float64", range=(0, 1)), 0
-        )
-
-
 def test_code_that_hangs_is_cut_off_though_it_catches_every_error():
     with pytest.raises(OverrunError), cut_off_after(0.01), suppress(Exception):
         time.sleep(5)
     with cut_off_after(0.2):
         pass
     time.sleep(0.25)  # a timer that was left running would end this process
-
-
-def test_joints_are_matched_by_name():
-    message = Message(name=["b", "finger", "a"], position=[], velocity=[2.0, 9.0, 1.0])
-    assert answers.joint_command(message, ["a", "b"], 0.0).velocities.tolist() == [1.0, 2.0]
-    with pytest.raises(SystemFaultError, match="no value for c"):
-        answers.joint_command(message, ["a", "c"], 0.0)
-
-
-def test_a_gripper_s_position_does_not_hide_the_arm_s_velocities():
-    message = Message(name=["finger", "a"], position=[0.04, np.nan], velocity=[np.nan, 1.0])
-    assert answers.joint_command(message, ["a"], 0.0).velocities.tolist() == [1.0]
-
-
-def test_values_that_do_not_line_up_with_their_names_are_a_fault():
-    message = Message(name=["a", "b"], position=[0.04, 1.0, 2.0], velocity=[])
-    with pytest.raises(SystemFaultError, match="3 values for 2 names"):
-        answers.joint_command(message, ["a", "b"], 0.0)
-
-
-def test_a_trajectory_begins_at_its_stamp_and_an_empty_one_stops():
-    point = Message(positions=[1.0], time_from_start=Message(sec=1, nanosec=500_000_000))
-    message = Message(joint_names=["a"], points=[point])
-    assert answers.trajectory_command(message, ["a"], 2.0, None).times.tolist() == [1.5]
-    assert answers.trajectory_command(message, ["a"], 2.0, 3.0).times.tolist() == [2.5]
-    with pytest.raises(SystemFaultError, match="use_sim_time"):
-        answers.trajectory_command(message, ["a"], 2.0, 1.7e9)
-    assert not answers.trajectory_command(Message(points=[]), ["a"], 2.0, None).velocities.any()
-
-
-def test_people_in_the_optical_frame_are_placed_in_the_world():
-    def found(frame):
-        pose = Message(position=Message(x=0.5, y=0.2, z=2.0))
-        message = Message(header=Message(frame_id=frame), poses=[pose])
-        return answers.people(message, Answer(topic="/a", type="PoseArray"), Camera(), 0.0)
-
-    # The camera looks straight down from x = 1.3, with the world's y at the top of its picture.
-    expected = [[1.8, -0.2, 0.0, 1.8, -0.2, 1.5, 0.3]]
-    np.testing.assert_allclose(found(messages.CAMERA_FRAME).capsules, expected)
-    with pytest.raises(SystemFaultError, match="frame 'map'"):
-        found("map")
 
 
 def test_a_domain_is_held_until_it_is_closed():
@@ -178,7 +109,7 @@ def test_the_users_domain_and_one_with_a_participant_are_never_chosen(monkeypatc
 def test_a_confined_environment_names_no_other_machine():
     given = {"ROS_STATIC_PEERS": "x", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "HOME": "/h"}
     expected = {"ROS_DOMAIN_ID": "70", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "HOME": "/h"}
-    assert domain.confined(given, 70) == expected
+    assert domain.confined(given, 70) == expected | {"SKIP_DEFAULT_XML": "1"}
 
 
 def test_launch_arguments_become_the_overrides_of_the_command_line():

@@ -16,7 +16,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 parser = argparse.ArgumentParser()
 parser.add_argument("--answer", default="go", help="go, half, trajectory, nobody or people")
-parser.add_argument("--then", default="", help="die, hush, dawdle or stray after --frames; or sulk")
+parser.add_argument("--then", default="", help="die, hush, dawdle, skip or stray; or sulk")
 parser.add_argument("--frames", type=int, default=10)
 parser.add_argument("--once", help="a file; it misbehaves only if that is absent, and makes it")
 parser.add_argument("--flaw", default="", help="qos, twice, stamp, camera, depth or best_effort")
@@ -69,6 +69,8 @@ def on_frame(message):
         os._exit(7)
     if misbehaving("dawdle") and seen == given.frames + 1:
         time.sleep(0.3)
+    if misbehaving("skip") and seen % 2:
+        return
     if not (misbehaving("hush") or (given.then == "sulk" and was_reset)):
         for _ in range(2 if given.flaw == "twice" else 1):
             publisher.publish(answer_to(message))

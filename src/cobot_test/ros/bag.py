@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, Final
@@ -19,26 +18,13 @@ from cobot_test.core.version import VERSION
 from cobot_test.execution.executor import Done
 from cobot_test.formats.files import PARTIAL_SUFFIX
 from cobot_test.ros import messages, own_messages
+from cobot_test.ros.bag_contents import contents
 from cobot_test.ros.messages import Fields
 from cobot_test.world.loop.trace import Trace
-from cobot_test.world.paper_scene import Scene
-from cobot_test.world.safety.snapshot import Answer
-from cobot_test.world.signals import Detections, GuardCommand
 
 METADATA_VERSION: Final = 8  # Jazzy reads 8 and 9; Humble rejects 9
-STOP = "/cobot_test/command/stop"
-SPEED_SCALE = "/cobot_test/command/speed_scale"
-TRAJECTORY = "/cobot_test/command/trajectory"
-TYPES = {
-    **messages.TYPES,
-    **own_messages.TYPES,
-    STOP: "std_msgs/msg/Bool",
-    SPEED_SCALE: "std_msgs/msg/Float64",
-    TRAJECTORY: "trajectory_msgs/msg/JointTrajectory",
-}
 # A viewer that joins late must still get these.
-_LATCHED = (messages.TF_STATIC, own_messages.EPISODE)
-_LONGEST = 2**31 - 1  # s that a Duration can hold
+_LATCHED = (messages.TF_STATIC, messages.DESCRIPTION, own_messages.EPISODE)
 
 
 @cache
@@ -91,80 +77,13 @@ def _write(path: Path, trace: Trace, seed: int) -> None:
     writer.set_custom_data("cobot_test", VERSION)
     connections = {}
     with writer:
-        for nanoseconds, topic, fields in _contents(trace, seed):
-            kind = TYPES[topic]
+        for nanoseconds, topic, kind, fields in contents(trace, seed):
             if topic not in connections:
                 connections[topic] = writer.add_connection(
                     topic, kind, typestore=store, offered_qos_profiles=[_qos(topic in _LATCHED)]
                 )
             data = store.serialize_cdr(_build(kind, fields), kind)
             writer.write(connections[topic], nanoseconds, data)
-
-
-def _scene(trace: Trace) -> Scene:
-    if trace.workplace.paper is None:
-        raise InputError("a bag cannot hold this cell yet. Leave out the bag.")
-    return trace.workplace.paper
-
-
-def _contents(trace: Trace, seed: int) -> Iterator[tuple[int, str, Fields]]:
-    zero = messages.time(0)
-    yield 0, messages.TF_STATIC, messages.static_transforms(zero, _scene(trace))
-    yield 0, own_messages.EPISODE, own_messages.scenario(0, zero, trace.scenario, seed)
-    now = 0
-    for tick, moment in enumerate(trace.moments):
-        now = round(moment.snapshot.time * 1e9)
-        for topic, fields in _tick(trace, tick, messages.time(now)):
-            yield now, topic, fields
-    header = messages.header(messages.time(now))
-    yield now, own_messages.VERDICT, own_messages.verdict(header, 0, trace.outcome)
-
-
-def _tick(trace: Trace, tick: int, stamp: Fields) -> Iterator[tuple[str, Fields]]:
-    scene, header = _scene(trace), messages.header(stamp)
-    (snapshot, reading), sensors = trace.moments[tick], trace.sensors[tick]
-    state, names = snapshot.truth.arm, scene.robot.joint_names
-    yield messages.CLOCK, messages.clock(stamp)
-    joints = messages.joint_state(stamp, names, state.joint_positions, state.joint_velocities)
-    yield messages.JOINTS, joints
-    yield messages.TF, messages.transforms(stamp, scene, state.joint_positions)
-    if sensors is not None:
-        yield messages.CAMERA_INFO, messages.camera_info(stamp, scene.camera)
-        yield messages.COLOUR, messages.image(stamp, sensors.colour)
-        yield messages.DEPTH, messages.image(stamp, sensors.depth)
-    yield own_messages.GROUND_TRUTH, own_messages.ground_truth(header, snapshot)
-    yield own_messages.SAFETY_ZONE, own_messages.safety_zone(header, snapshot, reading.sizes)
-    # Markers are the bulk of the work, so while all is still they are repeated only now and then.
-    if tick % 20 == 0 or tick >= trace.action.start:
-        yield (
-            messages.MARKERS,
-            messages.markers(stamp, trace.workplace, snapshot.truth, reading.sizes),
-        )
-    following = trace.moments[tick + 1 : tick + 2]
-    if following and (answer := following[0].snapshot.answer):
-        yield from _answer(answer, snapshot.time, header, names)
-
-
-def _answer(
-    answer: Answer, time: float, header: Fields, names: list[str]
-) -> Iterator[tuple[str, Fields]]:
-    yield STOP, {"data": bool(answer.stop)}
-    if answer.detections is not None:
-        found = Detections(time, answer.detections)
-        yield own_messages.DETECTIONS, own_messages.detections(header, found)
-    command = answer.command
-    if isinstance(command, GuardCommand):
-        yield SPEED_SCALE, {"data": command.scale}
-    elif command is not None:
-        points: list[Fields] = [{"velocities": command.velocities}]
-        if command.positions is not None:
-            times = [0.0] if command.times is None else command.times.clip(-_LONGEST, _LONGEST)
-            rows = np.ascontiguousarray(np.atleast_2d(command.positions))
-            points = [
-                {"positions": row, "time_from_start": messages.time(round(seconds * 1e9))}
-                for row, seconds in zip(rows, times, strict=True)
-            ]
-        yield TRAJECTORY, {"header": header, "joint_names": names, "points": points}
 
 
 def _build(kind: str, fields: Fields) -> Any:

@@ -11,11 +11,13 @@ from cobot_test.core.errors import CannotRunError, InputError
 # Their DDS ports lie outside Linux's ephemeral range, and away from the low ids that people pick.
 PRIVATE_IDS = (*range(60, 102), *range(215, 233))
 HIGHEST_ID = 232
+PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 # Each of these could make DDS look beyond this machine.
 OUTWARD_VARIABLES = (
     "CYCLONEDDS_URI",
     "FASTDDS_DEFAULT_PROFILES_FILE",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_ENVIRONMENT_FILE",
+    PROFILE_VARIABLE,
     "ROS_DISCOVERY_SERVER",
     "ROS_LOCALHOST_ONLY",
     "ROS_STATIC_PEERS",
@@ -63,10 +65,16 @@ class Domain:
         self._claim.close()
 
 
-def confined(environment: Mapping[str, str], domain: int) -> dict[str, str]:
-    """An environment in which ROS keeps to one domain on this machine."""
+def confined(environment: Mapping[str, str], domain: int, profile: str = "") -> dict[str, str]:
+    """An environment in which ROS keeps to one domain on this machine. `profile` is one of ours."""
     kept = {name: value for name, value in environment.items() if name not in OUTWARD_VARIABLES}
-    return kept | {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    return {
+        **kept,
+        "ROS_DOMAIN_ID": str(domain),
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "SKIP_DEFAULT_XML": "1",  # or Fast DDS would read a profile in the working folder
+        **({PROFILE_VARIABLE: profile} if profile else {}),
+    }
 
 
 def _port(domain: int, offset: int) -> int:

@@ -7,7 +7,7 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from cobot_test.processes.children import describe_exit
 from cobot_test.ros.domain import Domain, confined
 
 NODES = ("generator", "bridge", "perception", "controller", "monitor", "analysis")
+LOOP_NODES = NODES[1:-1]  # each worker has these, in a domain of its own
+MOST_WORKERS = 32
 LAST_NODE = "analysis"  # the campaign is done when this one has ended well
 GRACE = 15.0  # s for a node to end: the generator writes its tables, the bridge ends a stack
 
@@ -24,6 +26,7 @@ SCENARIO = "/cobot_test/scenario"
 RULING = "/cobot_test/ruling"
 STATUS = "/cobot_test/status"
 PROGRESS = "/cobot_test/progress"
+ACTED_ON = "/cobot_test/detections_acted_on"
 SPEED_SCALE = "/speed_scale"
 
 # The launch file's arguments, each with its default and description.
@@ -34,6 +37,7 @@ ARGUMENTS = {
     "budget": ("", "How many tests; by default the campaign's."),
     "seed": ("", "The random seed; by default the campaign's."),
     "simulator": ("", "The simulator; by default the campaign's."),
+    "workers": ("", "How many scenarios run at once, each on nodes of its own; by default 1."),
     "domain": ("", "A ROS domain id; by default a private one. Either stays on this machine."),
 }
 
@@ -44,7 +48,8 @@ class Run:
 
     Attributes:
         overrides: campaign settings by dotted key.
-        workers: for the experiments that seek causes, which run outside the graph.
+        workers: how many graphs run side by side, and how many processes then seek causes.
+        others: the domains of the graphs after the first.
         quiet: whoever started the graph shows progress and results.
         folder: private and temporary; it holds this description, and recordings on their way.
     """
@@ -58,10 +63,12 @@ class Run:
     quiet: bool = False
     domain: int | None = None
     folder: str = ""
+    others: list[int] = field(default_factory=list)
 
     @classmethod
     def from_arguments(cls, given: dict[str, str]) -> "Run":
-        numbers = {name: _whole(name, given[name]) for name in ("budget", "seed", "domain")}
+        names = ("budget", "seed", "workers", "domain")
+        numbers = {name: _whole(name, given[name]) for name in names}
         settings = {
             "search.strategy": given["strategy"] or None,
             "search.budget": numbers["budget"],
@@ -69,7 +76,8 @@ class Run:
             "subject.simulator": given["simulator"] or None,
         }
         overrides = {key: value for key, value in settings.items() if value is not None}
-        return cls(given["campaign"], given["out"] or None, overrides, domain=numbers["domain"])
+        run = cls(given["campaign"], given["out"] or None, overrides)
+        return replace(run, workers=numbers["workers"], domain=numbers["domain"])
 
     @classmethod
     def read(cls, path: Path) -> "Run":
@@ -77,12 +85,24 @@ class Run:
 
     @property
     def file(self) -> Path:
-        """Each node's one argument."""
+        """Each node's first argument. The second is its domain."""
         return Path(self.folder, "run.json")
 
     @property
     def whereabouts(self) -> str:
-        return f"The graph runs on this machine only, with ROS_DOMAIN_ID={self.domain}."
+        ids = ", ".join(map(str, self.domains))
+        return f"The graph runs on this machine only, with ROS_DOMAIN_ID={ids}."
+
+    @property
+    def domains(self) -> list[int]:
+        assert self.domain is not None
+        return [self.domain, *self.others]
+
+    @property
+    def nodes(self) -> list[tuple[str, int]]:
+        """Each one's name and domain."""
+        first = [(name, self.domains[0]) for name in NODES]
+        return first + [(name, domain) for domain in self.others for name in LOOP_NODES]
 
     def error_file(self, node: str) -> Path:
         return Path(self.folder, f"{node}.error")
@@ -90,21 +110,22 @@ class Run:
     def recording_file(self, episode: int) -> Path:
         return Path(self.folder, f"{episode}.recording")
 
-    @property
-    def environment(self) -> dict[str, str]:
-        assert self.domain is not None
+    def environment(self, domain: int) -> dict[str, str]:
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-        return confined(threads | {"PYTHONUNBUFFERED": "1"} | dict(os.environ), self.domain)
+        return confined(threads | {"PYTHONUNBUFFERED": "1"} | dict(os.environ), domain)
 
 
 @contextmanager
 def opened(run: Run) -> Iterator[Run]:
-    """The run with a domain and a folder, which are held until the nodes have ended."""
-    with (
-        closing(Domain(run.domain)) as domain,
-        tempfile.TemporaryDirectory(prefix="cobot_test_") as folder,
-    ):
-        run = replace(run, domain=domain.id, folder=folder)
+    """The run with its domains and a folder, which are held until the nodes have ended."""
+    workers = 1 if run.workers is None else run.workers
+    if not 1 <= workers <= MOST_WORKERS:
+        raise InputError(f"workers: found {workers}. A ROS graph has 1 to {MOST_WORKERS}.")
+    with ExitStack() as held:
+        wanted = [run.domain, *[None] * (workers - 1)]
+        first, *others = [held.enter_context(closing(Domain(chosen))).id for chosen in wanted]
+        folder = held.enter_context(tempfile.TemporaryDirectory(prefix="cobot_test_"))
+        run = replace(run, domain=first, others=others, folder=folder)
         run.file.write_text(json.dumps(asdict(run), default=str))
         yield run
 

@@ -21,7 +21,7 @@ def main(name: str) -> None:
         # Ctrl-C reaches a node from the terminal, and then again from `launch`.
         with interruptible(forcible=False):
             run = _read_run()
-            _serve(name, run)
+            _serve(name, run, int(sys.argv[2]))
     except KeyboardInterrupt:  # it is how the other nodes are told that the campaign is done
         sys.exit(130 if name == LAST_NODE else 0)
     except CobotTestError as error:
@@ -33,7 +33,7 @@ def main(name: str) -> None:
 
 
 def _read_run() -> Run:
-    if len(sys.argv) < 2 or not Path(sys.argv[1]).is_file():
+    if len(sys.argv) < 3 or not Path(sys.argv[1]).is_file():
         raise InputError(
             "a node does not run alone. Use 'ros2 launch cobot_test campaign.launch.py', or "
             "'cobot-test run --ros'."
@@ -41,10 +41,10 @@ def _read_run() -> Run:
     return Run.read(Path(sys.argv[1]))
 
 
-def _serve(name: str, run: Run) -> None:
+def _serve(name: str, run: Run, domain: int) -> None:
     try:
-        from cobot_test.ros.link import Link
-        from cobot_test.ros.supervisor import plan_of
+        from cobot_test.ros.participant import Participant
+        from cobot_test.ros.supervisor import plan_of, transport_of
 
         home = "workflows" if name in ("generator", "analysis") else "ros"
         serve = import_module(f"cobot_test.{home}.nodes.{name}").serve
@@ -53,16 +53,18 @@ def _serve(name: str, run: Run) -> None:
             f"{sys.executable} cannot import {error.name}. Activate the virtual environment "
             "that holds cobot-test's dependencies, and source the workspace."
         ) from None
-    assert run.domain is not None
-    with closing(Link(name, run.domain)) as link:
-        try:
-            plan = plan_of(run)
-        except InputError:
-            if name != "generator":  # one message is enough
-                link.wait(lambda: False)
-            raise
-        with plan.source.blamed("subject"):
-            serve(link, run, plan)
+    try:
+        plan = plan_of(run)
+    except InputError:
+        while name != "generator":  # one message is enough
+            time.sleep(0.1)
+        raise
+    transport = transport_of(plan) if name == "bridge" else None
+    with (
+        closing(Participant(name, domain, transport)) as participant,
+        plan.source.blamed("subject"),
+    ):
+        serve(participant, run, plan)
 
 
 def _end_with_parent(parent: int) -> None:

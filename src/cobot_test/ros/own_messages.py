@@ -16,11 +16,13 @@ from cobot_test.core.arrays import Array
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 from cobot_test.world.loop.calls import capsules_of
-from cobot_test.world.robots.work import Progress
+from cobot_test.world.paper_scene import BOX, PERSON
+from cobot_test.world.people.body import Pose
+from cobot_test.world.poses import pose_of
+from cobot_test.world.robots.work import ArmState, Progress
 from cobot_test.world.safety.snapshot import Answer, Snapshot
 from cobot_test.world.signals import Detections
-from cobot_test.world.simulators.adapter import state_of, truth_of
-from cobot_test.world.simulators.scene_simulator import State
+from cobot_test.world.workplace import Truth
 
 Fields = dict[str, Any]
 
@@ -29,12 +31,16 @@ GROUND_TRUTH = "/cobot_test/ground_truth"
 SAFETY_ZONE = "/cobot_test/safety_zone"
 DETECTIONS = "/cobot_test/detections"
 VERDICT = "/cobot_test/verdict"
+WORLD = "/cobot_test/world"
+READINGS = "/cobot_test/readings"
 TYPES = {
     EPISODE: "cobot_test/msg/Scenario",
     GROUND_TRUTH: "cobot_test/msg/Detections",
     SAFETY_ZONE: "cobot_test/msg/SafetyZone",
     DETECTIONS: "cobot_test/msg/Detections",
     VERDICT: "cobot_test/msg/Verdict",
+    WORLD: "cobot_test/msg/World",
+    READINGS: "cobot_test/msg/Readings",
 }
 
 
@@ -84,16 +90,16 @@ def ground_truth(header: Fields, snapshot: Snapshot) -> Fields:
 
 def safety_zone(header: Fields, snapshot: Snapshot, sizes: Array) -> Fields:
     """`sizes` are those of the oracle's ``Reading``."""
-    state, answer = state_of(snapshot.truth), snapshot.answer
+    arm, box, answer = snapshot.truth.arm, snapshot.truth.poses.get(BOX), snapshot.answer
     return {
         "header": header,
         "time": float(snapshot.time),
-        "arm": _flat(state.arm),
-        "speeds": _flat(state.speeds),
+        "arm": _flat(arm.capsules),
+        "speeds": _flat(arm.speeds),
         "sizes": _flat(sizes),
-        "joint_positions": _flat(state.joint_positions),
-        "joint_velocities": _flat(state.joint_velocities),
-        "box": _flat(state.box),
+        "joint_positions": _flat(arm.joint_positions),
+        "joint_velocities": _flat(arm.joint_velocities),
+        "box": _flat(None if box is None else box[:, 3]),
         "due": bool(snapshot.progress.due),
         "delivered_by": snapshot.ended_by,
         "answered": answer is not None,
@@ -104,21 +110,48 @@ def safety_zone(header: Fields, snapshot: Snapshot, sizes: Array) -> Fields:
     }
 
 
-def read_snapshot(zone: Any, truth: Any) -> Snapshot:
-    """What the monitor observes, from the safety zone and the ground truth of one tick."""
-    state = State(
-        joint_positions=_array(zone, "joint_positions"),
-        joint_velocities=_array(zone, "joint_velocities"),
-        arm=_capsules(zone, "arm"),
-        speeds=_array(zone, "speeds"),
-        person=_capsules(truth, "capsules"),
-        box=_array(zone, "box"),
-    )
+def world(header: Fields, snapshot: Snapshot) -> Fields:
+    (_, people, poses), progress = snapshot.truth, snapshot.progress
+    return {
+        "header": header,
+        "people": list(people),
+        "capsules": np.array([len(pose.capsules) for pose in people.values()], np.uint32),
+        "things": list(poses),
+        "poses": _flat(np.array(list(poses.values()))),
+        "dwelling": bool(progress.dwelling),
+        "carrying": bool(progress.carrying),
+        "finished": bool(progress.finished),
+        "cycles": float(progress.cycles),
+        "step": int(progress.step),
+        "doors": list(progress.openings),
+        "openings": _flat(np.array(list(progress.openings.values()))),
+    }
+
+
+def read_snapshot(zone: Any, truth: Any, world: Any = None) -> Snapshot:
+    """What the monitor observes, from the messages of one tick.
+
+    Without `world`, as in a bag of release 0.1, there is the race's one person and its box.
+    """
+    joints = _array(zone, "joint_positions"), _array(zone, "joint_velocities")
+    arm = ArmState(*joints, _capsules(zone, "arm"), _array(zone, "speeds"))
+    capsules, progress = _capsules(truth, "capsules"), Progress(_get(zone, "due"))
+    people, poses = {PERSON: Pose(capsules)}, {}
+    if world is not None:
+        each = np.split(capsules, np.cumsum(_get(world, "capsules"), dtype=int))
+        people = dict(zip(_get(world, "people"), map(Pose, each), strict=False))
+        matrices = _array(world, "poses").reshape(-1, 3, 4)
+        poses = dict(zip(_get(world, "things"), matrices, strict=True))
+        openings = zip(_get(world, "doors"), _array(world, "openings").tolist(), strict=True)
+        plain = {k: _get(world, k) for k in ("dwelling", "carrying", "cycles", "finished", "step")}
+        progress = progress._replace(**plain, openings=dict(openings))
+    elif len(box := _array(zone, "box")):
+        poses = {BOX: pose_of(box)}
     shown = _capsules(zone, "detections") if _get(zone, "shows_detections") else None
     return Snapshot(
         time=_get(zone, "time"),
-        truth=truth_of(state),
-        progress=Progress(_get(zone, "due")),
+        truth=Truth(arm, people, poses),
+        progress=progress,
         ended_by=_get(zone, "delivered_by"),
         answer=Answer(_get(zone, "stop"), shown) if _get(zone, "answered") else None,
         fault=_get(zone, "fault"),

@@ -2,9 +2,11 @@
 
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.signals import Detections, GuardCommand, Sensors
-from cobot_test.world.systems.reference import compose
+from cobot_test.world.systems.reference import ReferenceSystem, compose
 from cobot_test.world.systems.specs import ReferenceSpec
 from cobot_test.world.systems.system import Installation, System
+
+FUSED = ("cnn", "colour")  # the perceptions to which the sensors without colour are added
 
 
 class Relay:
@@ -23,14 +25,21 @@ class Relay:
         return GuardCommand(sensors.stamp, 0.0)
 
 
-def perception_half(spec: ReferenceSpec, user_files: UserFiles, shortcuts: bool) -> System:
-    """Its commands carry the newest detections."""
-    return compose(spec.build_perception(user_files), Relay(), shortcuts)
+def perception_half(
+    spec: ReferenceSpec, user_files: UserFiles, shortcuts: bool, fuses: bool
+) -> System:
+    """Its commands carry the newest detections. With `fuses`, those of scanners are among them."""
+    perception = spec.build_perception(user_files)
+    if spec.perception in FUSED:
+        return ReferenceSystem(perception, Relay(), shortcuts, fuses)
+    return compose(perception, Relay(), shortcuts)
 
 
-def controller_half(spec: ReferenceSpec, user_files: UserFiles) -> tuple[Relay, System]:
+def controller_half(
+    spec: ReferenceSpec, user_files: UserFiles, fuses: bool
+) -> tuple[Relay, System]:
     relay = Relay()
-    return relay, compose(relay, spec.build_controller(user_files), shortcuts=False)
+    return relay, ReferenceSystem(relay, spec.build_controller(user_files), False, fuses)
 
 
 def detect(half: System, sensors: Sensors) -> Detections | None:

@@ -13,9 +13,11 @@ from cobot_test.execution.pool import START_SECONDS
 from cobot_test.ros import graph, messages
 from cobot_test.ros import own_messages as own
 from cobot_test.ros.follower import FAULT, READY, STATUS_TYPE
-from cobot_test.ros.link import Link, header, nanoseconds
+from cobot_test.ros.markers import Markers
 from cobot_test.ros.overrun import OverrunError, cut_off_after
+from cobot_test.ros.participant import Participant, header, nanoseconds
 from cobot_test.ros.publishers import Outlet
+from cobot_test.ros.readings import listing
 from cobot_test.subjects.cell.assembly import assemble
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.safety.monitor import Monitor
@@ -28,15 +30,17 @@ class Conductor:
     """Announces each episode to the `members`, and waits for their answers within it."""
 
     def __init__(
-        self, link: Link, outlet: Outlet, cell: CellSettings, members: tuple[str, ...]
+        self, participant: Participant, outlet: Outlet, cell: CellSettings, members: tuple[str, ...]
     ) -> None:
-        self.link, self.outlet, self.cell = link, outlet, cell
+        self.participant, self.outlet, self.cell = participant, outlet, cell
         self._members = members
-        self._episodes = link.sender(own.EPISODE, own.TYPES[own.EPISODE])
-        self.truth = link.sender(own.GROUND_TRUTH, own.TYPES[own.GROUND_TRUTH])
-        self.zone = link.sender(own.SAFETY_ZONE, own.TYPES[own.SAFETY_ZONE])
-        self.rulings = link.inbox(graph.RULING, own.TYPES[own.VERDICT])
-        self._statuses = link.inbox(graph.STATUS, STATUS_TYPE)
+        self._episodes = participant.sender(own.EPISODE, own.TYPES[own.EPISODE])
+        self.truth = participant.sender(own.GROUND_TRUTH, own.TYPES[own.GROUND_TRUTH])
+        self.zone = participant.sender(own.SAFETY_ZONE, own.TYPES[own.SAFETY_ZONE])
+        self.world = participant.sender(own.WORLD, own.TYPES[own.WORLD])
+        self._readings = participant.sender(own.READINGS, own.TYPES[own.READINGS])
+        self.rulings = participant.inbox(graph.RULING, own.TYPES[own.VERDICT])
+        self._statuses = participant.inbox(graph.STATUS, STATUS_TYPE)
         self.episode = 0
         self.deadline = math.inf
 
@@ -52,7 +56,7 @@ class Conductor:
             return [name for name in self._members if name not in ready]
 
         began = time.monotonic()
-        if not self.link.wait(lambda: not absent(), START_SECONDS):
+        if not self.participant.wait(lambda: not absent(), START_SECONDS):
             raise CannotRunError(
                 f"{' and '.join(absent())} did not get ready for {own.EPISODE} in "
                 f"{START_SECONDS:g} s. What was recorded is kept; run the same command to resume."
@@ -61,12 +65,17 @@ class Conductor:
         self.outlet.refuse_rivals()
         return MonitorNode(self, monitor, scenario)
 
+    def show(self, sensors: Sensors) -> None:
+        new = self.outlet.publish(sensors)
+        stamped = header(self.outlet.clock.stamp(sensors.stamp))
+        self._readings.send(listing(stamped, sensors.stamp, new))
+
     def said(self, stamp: int) -> list[Any]:
         return [m.status[0] for m in self._statuses if nanoseconds(m.header.stamp) == stamp]
 
     def wait(self, until: Callable[[], object]) -> None:
         left = self.deadline - time.monotonic()
-        if left <= 0 or not self.link.wait(until, left):
+        if left <= 0 or not self.participant.wait(until, left):
             raise OverrunError
 
 
@@ -76,17 +85,19 @@ class MonitorNode(Monitor):
     def __init__(self, conductor: Conductor, local: Monitor, scenario: Scenario) -> None:
         super().__init__(local.rules, local.task_measures)
         cell = conductor.cell.at(scenario)
-        self._workplace, _ = assemble(cell, cell.conditions_of(scenario), "guard")
+        workplace, _ = assemble(cell, cell.conditions_of(scenario), "guard")
+        self._markers = Markers(workplace, after_others=True)
         self._conductor = conductor
 
     def observe(self, snapshot: Snapshot) -> bool:
         super().observe(snapshot)
         conductor, sizes = self._conductor, self.moments[-1].reading.sizes
         rulings, stamp = conductor.rulings, conductor.outlet.clock.stamp(snapshot.time)
-        shown = self._workplace, snapshot.truth, sizes
+        shown = messages.time(stamp), snapshot.time, snapshot.truth, sizes
         conductor.truth.send(own.ground_truth(header(stamp), snapshot))
+        conductor.world.send(own.world(header(stamp), snapshot))
         conductor.zone.send(own.safety_zone(header(stamp), snapshot, sizes))
-        conductor.outlet.draw(lambda: messages.markers(messages.time(stamp), *shown))
+        conductor.outlet.draw(lambda: self._markers.draw(*shown))
         conductor.wait(lambda: rulings and nanoseconds(rulings[-1].header.stamp) == stamp)
         return bool(rulings[-1].verdict)
 
@@ -99,8 +110,8 @@ class ReferenceNodes:
 
     def __init__(self, conductor: Conductor) -> None:
         self._conductor = conductor
-        self._detections = conductor.link.inbox(own.DETECTIONS, own.TYPES[own.DETECTIONS])
-        self._scales = conductor.link.inbox(graph.SPEED_SCALE, "std_msgs/msg/Float64")
+        self._detections = conductor.participant.inbox(graph.ACTED_ON, own.TYPES[own.DETECTIONS])
+        self._scales = conductor.participant.inbox(graph.SPEED_SCALE, "std_msgs/msg/Float64")
 
     def reset(self, installation: Installation) -> None:
         self._conductor.outlet.install(installation)
@@ -109,9 +120,9 @@ class ReferenceNodes:
         conductor, found = self._conductor, self._detections
         stamp = conductor.outlet.clock.stamp(sensors.stamp)
         if sensors.stamp == 0.0:  # an episode that overran may have left an answer behind
-            conductor.link.poll()
+            conductor.participant.poll()
             self._scales.clear()
-        conductor.outlet.publish(sensors)
+        conductor.show(sensors)
 
         def excuses() -> list[Any]:
             return [status for status in conductor.said(stamp) if status.level != READY]
@@ -144,7 +155,7 @@ class Shown:
             self._system.reset(installation)
 
     def step(self, sensors: Sensors) -> Command | None:
-        self._conductor.outlet.publish(sensors)
+        self._conductor.show(sensors)
         with self._in_time():
             return self._system.step(sensors)
 

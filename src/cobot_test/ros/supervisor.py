@@ -13,6 +13,8 @@ from cobot_test.processes.children import Child
 from cobot_test.ros import graph
 from cobot_test.ros.domain import require_ros
 from cobot_test.ros.graph import Run
+from cobot_test.ros.spec import RosSpec
+from cobot_test.ros.transport import Transport
 from cobot_test.subjects.cell.spec import CellSpec
 
 
@@ -32,6 +34,12 @@ def cell_of(plan: Plan) -> CellSpec:
     return subject
 
 
+def transport_of(plan: Plan) -> Transport:
+    cell = cell_of(plan)
+    chosen = cell.system.transport if isinstance(cell.system, RosSpec) else Transport()
+    return chosen.sized_for(cell.all_sensors.values())
+
+
 def run_graph(
     run: Run, domain: int | None, on_progress: OnProgress, announce: Callable[[str], None]
 ) -> None:
@@ -43,31 +51,32 @@ def run_graph(
             "--ros needs this package's messages, which colcon builds. Run 'colcon build', then "
             "source install/setup.bash."
         )
-    from cobot_test.ros.link import Link
+    from cobot_test.ros.participant import Participant
 
     with graph.opened(replace(run, domain=domain, quiet=True)) as run, ExitStack() as running:
         assert run.domain is not None
         announce(run.whereabouts)
-        children: dict[str, Child] = {}
+        children: dict[tuple[str, int], Child] = {}
         running.callback(_stop, children)
-        for name in graph.NODES:
+        for name, where in run.nodes:
             command = [sys.executable, "-P", "-m", "cobot_test.ros.node", name, str(run.file)]
-            children[name] = Child(command, env=run.environment, stdout=2)
-        link = running.enter_context(closing(Link("progress", run.domain)))
-        reports = link.inbox(graph.PROGRESS, "cobot_test/msg/Progress")
+            environment = run.environment(where)
+            children[name, where] = Child([*command, str(where)], env=environment, stdout=2)
+        participant = running.enter_context(closing(Participant("progress", run.domain)))
+        reports = participant.inbox(graph.PROGRESS, "cobot_test/msg/Progress")
 
-        def ended() -> list[str]:
-            return [name for name, child in children.items() if child.process.poll() is not None]
+        def ended() -> list[tuple[str, int]]:
+            return [node for node, child in children.items() if child.process.poll() is not None]
 
         while not ended():
-            link.wait(lambda: reports or ended())
+            participant.wait(lambda: reports or ended())
             while reports:
                 report = reports.popleft()
                 counts = dict(zip(report.verdicts, report.counts, strict=True))
                 if not report.finished:
                     on_progress(Progress(report.done, report.budget, counts))
-        for name in ended():
-            _raise_for(run, name, children[name].process.returncode)
+        for node in ended():
+            _raise_for(run, node[0], children[node].process.returncode)
 
 
 def _raise_for(run: Run, node: str, status: int) -> None:
@@ -78,7 +87,7 @@ def _raise_for(run: Run, node: str, status: int) -> None:
         raise CannotRunError(problem)
 
 
-def _stop(children: dict[str, Child]) -> None:
+def _stop(children: dict[tuple[str, int], Child]) -> None:
     for child in children.values():
         child.process.terminate()  # SIGINT would give a traceback in a node that is starting
     for child in children.values():

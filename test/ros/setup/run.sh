@@ -49,10 +49,11 @@ export PATH=$venv/bin:$PATH OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 if [ ! "$official" ]; then
     export AMENT_PREFIX_PATH=$venv CMAKE_PREFIX_PATH=$venv
     unset PYTHONPATH
+    lacking=$(echo $setup/interfaces/*/)
     in_pairs="-n 2 --dist loadfile"  # a graph in lock-step keeps only one core busy
 fi
 export COLCON_LOG_PATH=$workspace/log PYTEST_ADDOPTS="${in_pairs:-} $*"
-places=(--paths . --build-base "$workspace/build" --install-base "$workspace/install")
+places=(--build-base "$workspace/build" --install-base "$workspace/install" --paths . ${lacking:-})
 python -m colcon build "${places[@]}" --event-handlers console_cohesion- status- \
     --cmake-args -DPython3_EXECUTABLE="$venv/bin/python" -Wno-dev
 {
@@ -61,5 +62,6 @@ python -m colcon build "${places[@]}" --event-handlers console_cohesion- status-
     echo "source \"$workspace/install/setup.bash\""
 } >"$venv/activate"
 [ "$*" != --no-tests ] || exit 0
-python -m colcon test "${places[@]}" --event-handlers console_direct+ --return-code-on-test-failure
+python -m colcon test "${places[@]}" --packages-select cobot_test \
+    --event-handlers console_direct+ --return-code-on-test-failure
 python -m colcon test-result --test-result-base "$workspace/build" --verbose

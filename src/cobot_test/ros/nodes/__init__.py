@@ -1,1 +1,1 @@
-"""The six nodes. Each module has ``serve(link, run, plan)``."""
+"""The six nodes. Each module has ``serve(participant, run, plan)``."""

@@ -4,13 +4,13 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.report import text
 from cobot_test.ros import graph
 from cobot_test.ros.graph import Run
-from cobot_test.ros.link import Link
+from cobot_test.ros.participant import Participant
 from cobot_test.store.folder import folder_for
 
 
-def serve(link: Link, run: Run, plan: Plan) -> None:
-    reports = link.inbox(graph.PROGRESS, "cobot_test/msg/Progress")
-    link.wait(lambda: reports and reports[-1].finished)
+def serve(participant: Participant, run: Run, plan: Plan) -> None:
+    reports = participant.inbox(graph.PROGRESS, "cobot_test/msg/Progress")
+    participant.wait(lambda: reports and reports[-1].finished)
     if not run.report:
         return
     from cobot_test.workflows.analyze import analyze

@@ -19,19 +19,21 @@ from rclpy.signals import SignalHandlerOptions
 
 from cobot_test.processes.interrupts import postponed
 from cobot_test.ros import messages
-from cobot_test.ros.domain import OUTWARD_VARIABLES, confined
+from cobot_test.ros.domain import OUTWARD_VARIABLES, PROFILE_VARIABLE, confined
+from cobot_test.ros.transport import Transport, profile
 
 NAMESPACE = "/cobot_test"
 # Reliable, so it serves reliable and best-effort subscribers alike.
 STREAM = QoSProfile(depth=10)
 # For our own topics: a node that is discovered late still gets what was said.
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+NEWEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _SLICE = 0.1  # s; how soon Ctrl-C, a dead process or a new peer is noticed
 
 
 @cache
 def message_class(name: str) -> Any:
-    """The class for ``package/msg/Name`` or ``package/srv/Name``."""
+    """The class for ``package/msg/Name``, or for a ``srv`` or ``action``."""
     package, kind, short = name.split("/")
     return getattr(import_module(f"{package}.{kind}"), short)
 
@@ -43,8 +45,9 @@ def fill(message: Any, fields: Mapping[str, Any]) -> Any:
         if isinstance(value, Mapping):
             fill(present, value)
         elif isinstance(present, array.array):  # any other sequence is checked item by item
-            raw = np.asarray(value, present.typecode).tobytes()
-            setattr(message, name, array.array(present.typecode, raw))
+            values = array.array(present.typecode)
+            values.frombytes(np.ascontiguousarray(value, present.typecode).view(np.uint8).data)
+            setattr(message, name, values)
         elif isinstance(present, np.ndarray):
             setattr(message, name, np.array(value, present.dtype).ravel())
         elif isinstance(present, list) and len(value) and isinstance(value[0], Mapping):
@@ -65,8 +68,8 @@ def header(stamp: int) -> dict[str, Any]:
 
 
 class Sender:
-    def __init__(self, publisher: Any) -> None:
-        self.publisher = publisher
+    def __init__(self, publisher: Any, kind: str) -> None:
+        self.publisher, self.kind = publisher, kind
 
     @property
     def heard(self) -> bool:
@@ -76,39 +79,45 @@ class Sender:
         self.publisher.publish(fill(self.publisher.msg_type(), fields))
 
 
-class Link:
-    """A node in a context of its own. Making one confines this process's ROS to `domain`."""
+class Participant:
+    """A node in a context of its own. Making one confines this process's ROS to `domain`.
 
-    def __init__(self, name: str, domain: int) -> None:
+    Fast DDS reads its settings once, so a process keeps the `transport` of its first participant.
+    """
+
+    def __init__(self, name: str, domain: int, transport: Transport | None = None) -> None:
         for variable in OUTWARD_VARIABLES:
             os.environ.pop(variable, None)
         self.domain = domain
-        os.environ.update(confined({}, domain))
         self._context = rclpy.Context()
-        rclpy.init(
-            args=["--ros-args", "--disable-external-lib-logs"],
-            context=self._context,
-            domain_id=domain,
-            signal_handler_options=SignalHandlerOptions.NO,
-        )
-        self.node = rclpy.create_node(
-            name,
-            context=self._context,
-            namespace=NAMESPACE,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
+        with profile(transport or Transport()) as path:
+            os.environ.update(confined({}, domain, path))
+            rclpy.init(
+                args=["--ros-args", "--disable-external-lib-logs"],
+                context=self._context,
+                domain_id=domain,
+                signal_handler_options=SignalHandlerOptions.NO,
+            )
+            self.node = rclpy.create_node(
+                name,
+                context=self._context,
+                namespace=NAMESPACE,
+                enable_rosout=False,
+                start_parameter_services=False,
+            )
+        del os.environ[PROFILE_VARIABLE]
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self._received = 0
+        self.received = 0
         self.born = time.monotonic()
 
     def sender(self, topic: str, kind: str, qos: QoSProfile = LATCHED) -> Sender:
         # rclpy's default handlers of QoS events would be waited on at every spin, which is slow.
         events = PublisherEventCallbacks(use_default_callbacks=False)
-        return Sender(
-            self.node.create_publisher(message_class(kind), topic, qos, event_callbacks=events)
+        publisher = self.node.create_publisher(
+            message_class(kind), topic, qos, event_callbacks=events
         )
+        return Sender(publisher, kind)
 
     def inbox(self, topic: str, kind: str, qos: QoSProfile = LATCHED) -> deque[Any]:
         """A queue to which `wait` adds the topic's messages."""
@@ -118,7 +127,7 @@ class Link:
 
     def subscribe(self, topic: str, kind: str, qos: QoSProfile, received: deque[Any]) -> Any:
         def take(message: Any) -> None:
-            self._received += 1
+            self.received += 1
             received.append(message)
 
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
@@ -148,9 +157,9 @@ class Link:
         """
         idle = 0
         for _ in range(1000):
-            before = self._received
+            before = self.received
             self._spin(0.0)
-            idle = idle + 1 if self._received == before else 0
+            idle = idle + 1 if self.received == before else 0
             if idle == 3:
                 return
 

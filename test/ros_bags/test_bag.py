@@ -1,15 +1,11 @@
-"""Bags are read here with the mcap packages, which share no code with the writer."""
-
 import json
 import math
 import shutil
-from collections import defaultdict
 from contextlib import closing
 
 import numpy as np
 import pytest
-from mcap.reader import make_reader
-from mcap_ros2.decoder import DecoderFactory
+from rosbags.rosbag2 import Reader, Writer
 from ruamel.yaml import YAML
 from scipy.spatial.transform import Rotation
 
@@ -18,7 +14,7 @@ from cobot_test import InputError
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.errors import CannotRunError
 from cobot_test.ros import own_messages
-from cobot_test.ros.bag import write_bag
+from cobot_test.ros.bag import typestore, write_bag
 from cobot_test.ros.braking import last_safe_braking
 from cobot_test.ros.feed import feed_bag
 from cobot_test.subjects.cell.assembly import monitor_of
@@ -40,17 +36,8 @@ CAMPAIGN = {
 }
 
 
-def read(bag):
-    topics = defaultdict(list)
-    with next(bag.glob("*.mcap")).open("rb") as file:
-        reader = make_reader(file, validate_crcs=True, decoder_factories=[DecoderFactory()])
-        for _, channel, message, content in reader.iter_decoded_messages():
-            topics[channel.topic].append((message.log_time, content))
-    return topics
-
-
 @pytest.fixture(scope="module")
-def recorded(tmp_path_factory):
+def recorded(tmp_path_factory, read):
     plan = load_plan(CAMPAIGN)
     outcome, trace = plan.campaign.subject.build(plan.user_files).record(plan.campaign.nominal, 0)
     bag = tmp_path_factory.mktemp("bags") / "failure"
@@ -172,11 +159,11 @@ def test_a_system_that_stops_and_then_falls_silent_is_not_in_time(recorded, monk
     plan, mute = load_plan(CAMPAIGN), StopsAt(0)
     mute.step = lambda sensors: None if sensors.stamp else GuardCommand(0.0, 0.0)
     monkeypatch.setattr(type(plan.campaign.subject.system), "build", lambda *_: mute)
-    with pytest.raises(CannotRunError, match=r"at 1\.05 s: gave no answer for 1 s"):
+    with pytest.raises(CannotRunError, match=r"gave no answer for 1 s, at 1\.05 s"):
         feed_bag(bag, plan.campaign.subject, plan.user_files, trace.scenario)
 
 
-def test_any_trajectory_that_the_cell_takes_can_be_written(tmp_path):
+def test_any_trajectory_that_the_cell_takes_can_be_written(tmp_path, read):
     plan, driver = load_plan(CAMPAIGN, {"subject.max_seconds": 0.2}), StopsAt(0)
     by_column = np.arange(12.0).reshape(6, 2).T
     driver.step = lambda sensors: DriveCommand(sensors.stamp, positions=by_column, times=[1, 1e12])
@@ -210,6 +197,24 @@ def test_a_bag_that_is_damaged_inside_gives_a_message(recorded, tmp_path):
         feed_bag(tmp_path / "bag", plan.campaign.subject, plan.user_files, trace.scenario)
 
 
+def test_a_bag_without_the_topics_that_release_0_1_lacked_feeds_alike(recorded, tmp_path):
+    bag, _, _, trace = recorded
+    with Reader(bag) as reader, Writer(tmp_path / "old", version=8) as writer:
+        kept = [
+            c
+            for c in reader.connections
+            if c.topic not in (own_messages.WORLD, own_messages.READINGS)
+        ]
+        copies = {
+            c.id: writer.add_connection(c.topic, c.msgtype, typestore=typestore()) for c in kept
+        }
+        for connection, time, data in reader.messages(kept):
+            writer.write(copies[connection.id], time, data)
+    plan = load_plan(CAMPAIGN, {"subject.system.perception": "ideal"})
+    rest = plan.campaign.subject, plan.user_files, trace.scenario
+    assert feed_bag(tmp_path / "old", *rest) == feed_bag(bag, *rest)
+
+
 def test_replay_writes_the_bag_that_feed_reads(tmp_path, cli):
     cobot_test.run(CAMPAIGN, tmp_path / "out", workers=1, report=False)
     cli("replay", "out", 0, "--bag", "bag")
@@ -217,7 +222,7 @@ def test_replay_writes_the_bag_that_feed_reads(tmp_path, cli):
     assert json.loads(cli("feed", "out", 0, "bag", "--set", ideal, "--json").stdout)["in_time"]
 
 
-def test_a_campaign_keeps_the_bag_of_each_failure_and_of_nothing_else(tmp_path):
+def test_a_campaign_keeps_the_bag_of_each_failure_and_of_nothing_else(tmp_path, read):
     features = {"light_g": {"choices": [0.1, 0.9]}, "robot_wait": {"choices": [1.5, 30]}}
     overrides = {"features": features, "subject.record_failures": True}
     options = {"budget": 12, "workers": 1, "report": False}

@@ -6,6 +6,7 @@ import pytest
 from cobot_test.campaign.plan import load_plan
 from cobot_test.core.outcome import Outcome
 from cobot_test.ros import own_messages as own
+from cobot_test.ros.readings import listing
 from cobot_test.subjects.cell.assembly import monitor_of
 from cobot_test.subjects.cell.settings import CellSettings
 
@@ -44,6 +45,8 @@ def test_dicts_have_exactly_the_fields_of_their_definitions(trace):
         own.GROUND_TRUTH: own.ground_truth(HEADER, snapshot),
         own.SAFETY_ZONE: own.safety_zone(HEADER, snapshot, reading.sizes),
         own.DETECTIONS: own.detections(HEADER, None),
+        own.WORLD: own.world(HEADER, snapshot),
+        own.READINGS: listing(HEADER, 0.0, {}),
         own.VERDICT: own.verdict(HEADER, 1, trace.outcome),
     }
     for topic, name in own.TYPES.items():

@@ -1,0 +1,179 @@
+"""A user's ROS 2 stack as a system under test."""
+
+import logging
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+import numpy as np
+
+from cobot_test.core.errors import CannotRunError, SettingError, suggest
+from cobot_test.ros.domain import Domain
+from cobot_test.ros.participant import Participant
+from cobot_test.ros.publishers import Outlet
+from cobot_test.ros.split_reference import controller_half, detect, perception_half
+from cobot_test.ros.stack.exchange import Exchange
+from cobot_test.ros.stack.session import Session
+from cobot_test.ros.stack.settings import StackSettings
+from cobot_test.usercode.user_files import UserFiles
+from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.signals import CameraReading, Command, Detections, Sensors
+from cobot_test.world.systems.placing import Placer
+from cobot_test.world.systems.specs import ReferenceSpec
+from cobot_test.world.systems.system import Informed, Installation
+
+log = logging.getLogger(__name__)
+
+
+def outlet_for(spec: StackSettings, participant: Participant) -> Outlet:
+    return Outlet(participant, spec.role, spec, people=spec.perception is not None)
+
+
+class Stack:
+    """Shows the stack each frame, and turns what it publishes into a command.
+
+    `joined` is the bridge's place in a graph. Without one it takes a domain of its own.
+    """
+
+    def __init__(
+        self,
+        spec: StackSettings,
+        user_files: UserFiles,
+        shortcuts: bool,
+        joined: tuple[Participant, Outlet] | None = None,
+    ) -> None:
+        self._spec, self._user_files, self._joined = spec, user_files, joined
+        self._session: Session | None = None
+        self._healthy = self._warned = False
+        self._owned = ExitStack()
+        reference = spec.reference()
+        self._perception = reference and perception_half(reference, user_files, shortcuts, True)
+        if isinstance(self._perception, Informed):
+            self.reveal = self._perception.reveal
+
+    def reset(self, installation: Installation) -> None:
+        if self._joined is None:  # the room for images depends on the cameras
+            domain = self._owned.enter_context(closing(Domain()))
+            transport = self._spec.transport.sized_for(installation.sensors.values())
+            participant = Participant("bridge", domain.id, transport)
+            self._owned.callback(participant.close)
+            self._joined = participant, outlet_for(self._spec, participant)
+        self._installation, self._outlet = installation, self._joined[1]
+        self._outlet.install(installation)
+        self._check_answers()
+        if self._perception:
+            self._perception.reset(installation)
+
+    def prepare(self, sensors: Sensors) -> None:
+        """Resets the stack. After a fault it is restarted, whatever the campaign says."""
+        reusable = self._healthy and self._spec.reset != "restart"
+        self._healthy = False
+        self._outlet.refuse_rivals()
+        if not (reusable and self._try_reset()):
+            self.start().connect(lambda: self.show_early(sensors), self._period)
+            self._load_compiled_code(sensors)
+            if self._session and self._spec.reset != "restart":
+                self._session.reset(self._period)
+        assert self._session is not None
+        self.reset(self._installation)
+        self._session.drain()
+        self._session.commands.begin(self._installation, self._outlet.outputs, self._outlet.frames)
+        self._exchange = Exchange(self._session)
+        self._outlet.clock.begin()
+        self._healthy = True
+
+    def step(self, sensors: Sensors) -> Command | None:
+        healthy, self._healthy = self._healthy, False
+        seen = detect(self._perception, sensors) if self._perception else None
+        command = self._exchange.step(sensors, seen)
+        self._healthy = healthy
+        if self._exchange.late and not self._warned:
+            self._warned = True
+            log.warning(
+                "The stack answered after it had seemed to be at rest, so that answer acted a tick "
+                "late. If it sleeps or waits for a GPU, set subject.system.settle to that long."
+            )
+        return replace(command, detections=seen) if command and seen else command
+
+    def silent_for(self, time: float) -> float:
+        return time - min(self._exchange.owed_since.values(), default=time)
+
+    def note_fault(self) -> None:
+        self._healthy = False
+
+    def close(self) -> None:
+        with self._owned:
+            self._end()
+
+    def start(self, with_tf: bool = False) -> Session:
+        """Starts the stack anew, and waits for nothing."""
+        self._end()
+        assert self._joined is not None
+        self._session = Session(
+            self._spec, self._user_files, *self._joined, self._installation, with_tf
+        )
+        self._outlet.clock.begin()
+        return self._session
+
+    def show_early(self, sensors: Sensors) -> Sensors:
+        """Shows an episode's first frame before it begins, a little later each time."""
+        now, order = self._outlet.clock.idle(self._period), sensors.order
+        readings = {name: replace(r, stamp=now) for name, r in sensors.readings.items()}
+        order = order and replace(order, start=False)
+        sensors = replace(sensors, stamp=now, order=order, readings=readings)
+        self._outlet.publish(
+            sensors, detect(self._perception, sensors) if self._perception else None
+        )
+        if self._session and self._session.rests:
+            self._session.await_rest()
+        return sensors
+
+    @property
+    def _period(self) -> float:
+        return 1 / max(sensor.rate for sensor in self._installation.sensors.values())
+
+    def _check_answers(self) -> None:
+        sensors = [*self._installation.sensors, "joint_states"]
+        for answer in self._spec.every_answer:
+            key: tuple[str | int, ...] = ("system", "answer")
+            if answer is not self._spec.answer:
+                key = ("system", "answers", self._spec.answers.index(answer))
+            if answer.sensor is not None and answer.sensor not in sensors:
+                remedy = suggest(answer.sensor, sensors)
+                raise SettingError((*key, "sensor"), f"the cell has no such sensor. {remedy}")
+            if answer.topic in self._outlet.senders:
+                raise SettingError((*key, "topic"), "the cell publishes this topic. Change one.")
+            joints = self._installation.joint_names
+            if answer.joints and (missing := [j for j in joints if j not in answer.joints]):
+                raise SettingError((*key, "joints"), f"the arm also has {missing[0]}. Add it.")
+
+    def _load_compiled_code(self, sensors: Sensors) -> None:
+        """That takes a moment, which is not the stack's time."""
+        installation = self._installation
+        if self._spec.only_perceives:
+            reference = ReferenceSpec(mode=self._spec.mode)
+            relay, controller = controller_half(reference, self._user_files, fuses=False)
+            controller.reset(installation)
+            relay.detections = Detections(0.0, np.zeros((1, 7)))
+            controller.step(sensors)
+        if any(answer.type == "Detection2DArray" for answer in self._spec.every_answer):
+            arm = installation.arm.capsules(sensors.joint_positions)
+            for name, reading in sensors.readings.items():
+                camera = installation.sensors[name]
+                if isinstance(camera, Camera) and isinstance(reading, CameraReading):
+                    installation.empty.get(name)
+                    nobody = np.zeros((1, 1), np.float32)
+                    Placer(camera, None).place(nobody, 0.5, reading.depth, reading.pose, arm)
+
+    def _try_reset(self) -> bool:
+        if self._session is None or self._session.program.ended:
+            return False
+        try:
+            self._session.reset(self._period)
+        except CannotRunError:
+            return False  # if a new stack fails too, that error is shown
+        return True
+
+    def _end(self) -> None:
+        session, self._session = self._session, None
+        if session is not None:
+            session.close()
