@@ -1,7 +1,6 @@
 """What adversarial copies of the test inputs do to a model, and what they add to its coverage."""
 
 import logging
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from cobot_test.adequacy.coverage_settings import CoverageSettings
 from cobot_test.adequacy.inputs import Feed
 from cobot_test.adequacy.network import Gauge
 from cobot_test.core.errors import InputError
-from cobot_test.formats.files import PARTIAL_SUFFIX
+from cobot_test.formats.files import replacing
 from cobot_test.models.attacks import Attacker
 
 ROUNDING = 1e-5  # of the range, by which scaling may take a value out of it
@@ -118,18 +117,7 @@ def _saving(path: Path | None, shape: tuple[int, ...]) -> Iterator[BinaryIO | No
     if path is None:
         yield None
         return
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                header = {"descr": "<f4", "fortran_order": False, "shape": shape}
-                np.lib.format.write_array_header_1_0(file, header)
-                yield file
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror}. Choose another --save-attacks."
-        ) from None
+    with replacing(path) as partial, partial.open("wb") as file:
+        header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        yield file

@@ -11,16 +11,15 @@ from scipy.spatial.distance import cdist
 
 from cobot_test.adequacy.activations import Activations
 from cobot_test.adequacy.share import Share
+from cobot_test.core.arrays import Array
 from cobot_test.core.errors import InputError, suggest
 
 MEANING = "sections of the range of surprise that some input falls in"
 UPPER = 2.0
 AT_ONCE = 2**22  # distances
 
-Floats = NDArray[np.float64]
 
-
-def surprise(tests: Activations, training: Activations, layer: str | None = None) -> Floats | None:
+def surprise(tests: Activations, training: Activations, layer: str | None = None) -> Array | None:
     """Each input's surprise in a layer, by default the last hidden one.
 
     It is infinite for a class that the model never answered in training. There is none if the
@@ -46,13 +45,13 @@ def surprise(tests: Activations, training: Activations, layer: str | None = None
     return values
 
 
-def surprise_coverage(values: Floats, sections: int = 1000, upper: float = UPPER) -> Share:
+def surprise_coverage(values: Array, sections: int = 1000, upper: float = UPPER) -> Share:
     """The equal sections of (0, upper] that hold some input's surprise."""
     inside = values[(values > 0) & (values <= upper)]
     return Share(len(np.unique(np.ceil(inside / upper * sections))), sections)
 
 
-def _nearest(points: NDArray[np.float32], among: NDArray[np.float32]) -> tuple[NDArray, Floats]:
+def _nearest(points: NDArray[np.float32], among: NDArray[np.float32]) -> tuple[NDArray, Array]:
     index, distance = np.empty(len(points), int), np.empty(len(points))
     step, others = max(1, AT_ONCE // len(among)), among.astype(float)
     for start in range(0, len(points), step):

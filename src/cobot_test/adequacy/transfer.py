@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobot_test.adequacy.activations import Activations
+from cobot_test.core.arrays import Array
 
 # Among which neurons an input's most active one is sought. The first is the paper's.
 CONTESTS = ("network", "layer", "standardised")
 SUPPORTS = ("bins", "classes")
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def shifts(
     return found
 
 
-def standardise(activations: Activations) -> tuple[Floats, Floats]:
+def standardise(activations: Activations) -> tuple[Array, Array]:
     """Each neuron's mean and standard deviation; infinite for one that never varies."""
     means, spreads = [], []
     for start in range(0, activations.values.shape[1], 256):
@@ -63,7 +62,7 @@ def standardise(activations: Activations) -> tuple[Floats, Floats]:
 
 
 def _winners(
-    domain: Activations, contest: str, offset: Floats | float, spread: Floats | float
+    domain: Activations, contest: str, offset: Array | float, spread: Array | float
 ) -> tuple[NDArray[np.intp], NDArray[np.void]]:
     """Every win: the neuron's column, and its value with the input's class."""
     groups = [slice(0, None)] if contest == "network" else list(domain.layers.values())

@@ -19,9 +19,7 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.formats.files import user_path
 from cobot_test.store.archive import is_folder
 from cobot_test.store.results import Results
-
-# Where repeats of one scenario disagree, the first of these that occurs stands for them all.
-_WORST_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.FALSE_FAIL, Verdict.PASS, Verdict.INVALID)
+from cobot_test.store.summary import WORST_FIRST
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +166,7 @@ class Dataset:
         return np.round((self.numbers(name) - low) / ((high - low) or 1.0), 9)
 
     def _worst_of(self, groups: NDArray[np.intp]) -> NDArray[np.intp]:
-        rank = self.tests["verdict"].map({v.value: i for i, v in enumerate(_WORST_FIRST)})
+        rank = self.tests["verdict"].map({v.value: i for i, v in enumerate(WORST_FIRST)})
         order = np.argsort(rank.to_numpy(), kind="stable")
         return np.sort(order[np.unique(groups[order], return_index=True)[1]])
 

@@ -18,7 +18,7 @@ from cobot_test.core.errors import InputError, SettingError, describe, suggest, 
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.nested import with_values
 from cobot_test.core.scenario import Scenario
-from cobot_test.core.settings import UnknownKeyError, first_problem, fold
+from cobot_test.core.settings import UnknownKeyError, first_problem, fold, spelt_as
 from cobot_test.formats.files import user_path
 from cobot_test.formats.yaml_file import Document, Key, parse_yaml, read_yaml
 from cobot_test.search.context import Context
@@ -143,9 +143,7 @@ def load_plan(
     document = read_yaml(path)
     if not isinstance(document.data, dict):
         raise InputError(f"{path}:1: this is no campaign. It needs 'features' and 'subject'.")
-    data = dict(document.data)
-    if not any(fold(key) == "name" for key in data):
-        data["name"] = path.stem
+    data = {spelt_as("name", document.data): path.stem, **document.data}
     plan = make_plan(data, UserFiles.beside(path.parent), Source(str(path), document), overrides)
     announce(plan.campaign.model_dump(mode="json"), plan.user_files.folders, None)
     return plan
@@ -183,6 +181,12 @@ def parse_overrides(assignments: Sequence[str]) -> dict[str, Any]:
         literal = os.path.isfile(text)  # noqa: PTH113 - Path.is_file raises on a long name
         overrides[key.strip()] = text if literal else parse_yaml(text, f"--set {key}").data
     return overrides
+
+
+def with_search(overrides: Mapping[str, Any] | None, **search: Any) -> dict[str, Any]:
+    """`overrides`, with those keys of the ``search`` section that were given."""
+    given = {f"search.{key}": value for key, value in search.items() if value is not None}
+    return {**(overrides or {}), **given}
 
 
 def shipped_folder() -> Path:
@@ -238,7 +242,7 @@ def _of_old_kinds(data: Mapping[str, Any], overrides: Mapping[str, Any]) -> set[
 
 
 def _section(data: Mapping[str, Any], name: str) -> dict[str, Any]:
-    found = next((value for key, value in data.items() if fold(key) == name), None)
+    found = data.get(spelt_as(name, data))
     return found if isinstance(found, dict) else {}
 
 
@@ -261,14 +265,10 @@ def _split(dotted: str, data: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def _override(data: dict[str, Any], dotted: str, value: Any, user_files: UserFiles) -> Key:
-    def spelling(section: dict[str, Any], name: str) -> str:
-        return (
-            name if name in section else next((k for k in section if fold(k) == fold(name)), name)
-        )
 
     *parents, last = key = _split(dotted, data)
     for name in parents:
-        name = spelling(data, name)
+        name = spelt_as(name, data)
         if data.get(name) is None:
             data[name] = {}
         if not isinstance(data[name], dict):
@@ -279,5 +279,5 @@ def _override(data: dict[str, Any], dotted: str, value: Any, user_files: UserFil
     elsewhere = user_files.folders[0] != Path.cwd()
     if elsewhere and isinstance(value, str) and "." in value and os.path.isfile(value):  # noqa: PTH113
         value = str(Path(value).resolve())
-    data[spelling(data, last)] = value
+    data[spelt_as(last, data)] = value
     return key

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from cobot_test.cli.output import say
+from cobot_test.cli.output import note, say
 from cobot_test.formats.percent import percent
 from cobot_test.report.text import DISCLAIMER, counted
 
@@ -37,8 +37,7 @@ def split_names(lists: Sequence[str] | None) -> list[str]:
 
 
 def print_comparison(comparison: "Comparison") -> None:
-    for note in comparison.notes:
-        say(f"Note: {note}", "yellow")
+    note(comparison.notes)
     say(f"Features: {', '.join(comparison.features)}")
     _print_verdicts(comparison)
     if comparison.pairs:
@@ -57,8 +56,8 @@ def print_comparison(comparison: "Comparison") -> None:
     _print_lime(comparison)
     say()
     for name, standing in comparison.strategies.items():
-        for note in standing.diversity.notes:
-            say(f"{name}: {note}", "dim")
+        for words in standing.diversity.notes:
+            say(f"{name}: {words}", "dim")
     say(DISCLAIMER, "dim")
 
 

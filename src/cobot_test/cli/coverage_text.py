@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.adequacy.result import Coverage
-from cobot_test.cli.output import say
+from cobot_test.cli.output import note, say
 from cobot_test.formats.percent import percent
 from cobot_test.report import text
 
@@ -33,8 +33,7 @@ def print_coverage(result: Coverage, folder: Path | None) -> None:
         _network(result)
     if result["attacks"]:
         _attacks(result)
-    for note in result["notes"]:
-        say(f"Note: {note}", "yellow")
+    note(result["notes"])
     if folder:
         say(f"All figures: {folder / 'coverage.json'}")
     say(CAVEAT, "dim")

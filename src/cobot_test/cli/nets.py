@@ -13,6 +13,7 @@ from cobot_test.core.errors import InputError, SettingError, prefixed
 from cobot_test.core.nested import walk
 from cobot_test.formats.files import user_path
 from cobot_test.search.context import HasBehaviour
+from cobot_test.store.archive import is_folder
 from cobot_test.usercode.user_files import UserFiles, is_reference
 
 if TYPE_CHECKING:
@@ -110,10 +111,6 @@ def _of_campaign(path: Path, changes: dict[str, object]) -> "Net":
 
 def _names_code(section: Mapping[str, Any]) -> bool:
     return any(isinstance(value, str) and is_reference(value) for _, value in walk(section))
-
-
-def is_folder(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".zip"
 
 
 def traces_in(path: Path) -> dict[str, tuple[list[str], str]]:

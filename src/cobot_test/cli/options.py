@@ -28,3 +28,10 @@ Set = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Replace a campaign setting, by its dotted key."),
 ]
 Json = Annotated[bool, Option("--json", help="Write only JSON to standard output.")]
+
+
+def overrides(assignments: list[str] | None, **search: object) -> dict[str, object]:
+    """The settings of ``--set``, and of those flags of the search that were given."""
+    from cobot_test.campaign.plan import parse_overrides, with_search
+
+    return with_search(parse_overrides(assignments or ()), **search)

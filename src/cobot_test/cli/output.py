@@ -62,6 +62,11 @@ def warn(warnings: Iterable[str]) -> None:
         say(f"Warning: {warning}", "bold yellow")
 
 
+def note(notes: Iterable[str]) -> None:
+    for words in notes:
+        say(f"Note: {words}", "yellow")
+
+
 def print_summary(summary: Mapping[str, Any], folder: Path) -> None:
     print_findings(summary, folder)
     report = folder / "report.html"
@@ -89,8 +94,7 @@ def print_findings(summary: Mapping[str, Any], folder: Path | None) -> None:
             say(f"     {text.evidence(cause)}")
             if folder:
                 say(f"     {text.replay_command(folder, cause['example'])}")
-        for note in summary["experiments"]["notes"]:
-            say(f"Note: {note}", "yellow")
+        note(summary["experiments"]["notes"])
     elif worst := summary["worst"]:
         margin = "" if worst["margin"] is None else f", margin {text.show_value(worst['margin'])}"
         say(f"{'Worst' if margin else 'First failure'}: test {worst['id']}{margin}")

@@ -71,9 +71,9 @@ def run_jobs(
     return sorted(finished, key=lambda done: done.job.id)
 
 
-def jobs_for(scenarios: Iterable[Scenario], campaign_seed: int, repeat: int = 0) -> list[Job]:
-    """Each scenario with the seed of its first run in a campaign, or of its n-th `repeat`."""
-    return [Job(i, s, s.seed(campaign_seed, repeat)) for i, s in enumerate(scenarios)]
+def jobs_for(scenarios: Iterable[Scenario], campaign_seed: int) -> list[Job]:
+    """Each scenario with the seed of its first run in a campaign."""
+    return [Job(i, s, s.seed(campaign_seed)) for i, s in enumerate(scenarios)]
 
 
 def evaluator(executor: Executor, campaign_seed: int) -> Evaluate:

@@ -18,8 +18,10 @@ MAX_DEPTH = 20
 PARTIAL_SUFFIX = ".partial"
 _OUR_PARTIAL = re.compile(rf"\.cobot-test-[0-9a-f]{{16}}\{PARTIAL_SUFFIX}")
 
+Place = str | os.PathLike[str]
 
-def user_path(given: str | os.PathLike[str]) -> Path:
+
+def user_path(given: Place) -> Path:
     """With ``~`` expanded as a shell does: ``~old.yaml``, which names no user, stays as it is."""
     return Path(os.path.expanduser(given))  # noqa: PTH111 - Path's raises
 

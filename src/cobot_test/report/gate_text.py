@@ -41,7 +41,7 @@ def check_finding(check: CheckResult) -> str:
     cases = f"{counted(len(check['cases']), 'saved case')} in {counted(check['runs'], 'run')}"
     ending = f"{cases}: {counts}" if counts else "no saved case"
     words = f"The check {'passed' if check['passed'] else 'failed'}. {ending}{preflight}."
-    if bounds := [bound for case in check["cases"] if (bound := case.get("rules_out"))]:
+    if bounds := [rate for case in check["cases"] if (rate := case.get("rules_out"))]:
         sure, bound = percent(check["confidence"], None), percent(max(bounds), None, ROUND_CEILING)
         words += f" At {sure} confidence, no fixed case still fails in {bound} of its runs or more."
     return words

@@ -120,9 +120,9 @@ class Store:
         record = (row.id, *content, row.duplicate_of, row.retried, row.seconds)
         with self._guarded(), self._db:
             self._db.execute("BEGIN")
-            self._db.execute("INSERT OR REPLACE INTO tests VALUES (?, ?, ?, ?, ?, ?)", record)
+            self._put("tests", *record)
             if row.repeat:
-                self._db.execute("REPLACE INTO repeats VALUES (?, ?)", (row.id, row.repeat))
+                self._put("repeats", row.id, row.repeat)
         row = _row(record, row.repeat)
         if self._rows is not None:
             self._rows[row.id] = row
@@ -136,9 +136,9 @@ class Store:
             ]
 
     def put_crash(self, crash: Crash) -> None:
-        content = (crash.scenario.key, crash.seed, crash.reason, crash.died, crash.timeout)
-        with self._guarded():
-            self._db.execute("INSERT OR REPLACE INTO crashes VALUES (?, ?, ?, ?, ?)", content)
+        self._put(
+            "crashes", crash.scenario.key, crash.seed, crash.reason, crash.died, crash.timeout
+        )
 
     def remove_crash(self, crash: Crash) -> None:
         which = (crash.scenario.key, crash.seed)
@@ -152,11 +152,7 @@ class Store:
             return (int(saved[0][0]), json.loads(saved[0][1])) if saved else (0, None)
 
     def put_strategy_state(self, tests: int, state: Any) -> None:
-        content = (tests, json.dumps(state))
-        with self._guarded():
-            self._db.execute(
-                "REPLACE INTO strategy (rowid, tests, state) VALUES (1, ?, ?)", content
-            )
+        self._put("strategy (rowid, tests, state)", 1, tests, json.dumps(state))
 
     def experiments(self) -> dict[Scenario, Outcome]:
         with self._guarded():
@@ -166,9 +162,7 @@ class Store:
             }
 
     def put_experiment(self, scenario: Scenario, outcome: Outcome) -> None:
-        content = (scenario.key, outcome.to_json())
-        with self._guarded():
-            self._db.execute("INSERT OR REPLACE INTO experiments VALUES (?, ?)", content)
+        self._put("experiments", scenario.key, outcome.to_json())
 
     def films(self) -> dict[int, Film]:
         with self._guarded():
@@ -178,9 +172,7 @@ class Store:
             }
 
     def put_film(self, film: Film) -> None:
-        content = (film.id, film.verdict, film.matches, film.gif, json.dumps(film.timeline))
-        with self._guarded():
-            self._db.execute("INSERT OR REPLACE INTO films VALUES (?, ?, ?, ?, ?)", content)
+        self._put("films", film.id, film.verdict, film.matches, film.gif, json.dumps(film.timeline))
 
     def close(self) -> None:
         if self._write:
@@ -190,6 +182,11 @@ class Store:
                 self._db.execute("PRAGMA busy_timeout = 1000")
                 self._db.execute("PRAGMA journal_mode = DELETE")
         self._held.close()
+
+    def _put(self, table: str, *values: object) -> None:
+        marks = ", ".join("?" * len(values))
+        with self._guarded():
+            self._db.execute(f"REPLACE INTO {table} VALUES ({marks})", values)
 
     def _extra(self, table: str, columns: str) -> list[Any]:
         if table not in self._tables():

@@ -1,11 +1,14 @@
-"""A result folder, read."""
+"""A result folder, read, and the tables that derive from it."""
 
+import csv
+import io
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +17,8 @@ from cobot_test.campaign.plan import Plan, Source, make_plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Verdict
-from cobot_test.formats.files import user_path
+from cobot_test.formats.csv_escaping import to_cell
+from cobot_test.formats.files import replace_file, user_path
 from cobot_test.store.database import Store, damaged
 from cobot_test.store.records import Crash, Row
 from cobot_test.store.summary import Summary, summarise
@@ -161,6 +165,15 @@ class Results:
             taken.add(column)
             columns[name] = column
         return columns
+
+
+def write_tables(results: Results) -> None:
+    """Writes ``results.csv`` and ``summary.json``."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerows(map(to_cell, record) for record in chain([results.columns], results.records()))
+    replace_file(results.folder / "results.csv", text.getvalue())
+    replace_file(results.folder / "summary.json", json.dumps(results.summary, indent=2) + "\n")
 
 
 def _check_shape(section: Mapping[str, Any], shape: Mapping[str, Any]) -> None:

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
-from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.outcome import Outcome, Verdict, count_verdicts
 from cobot_test.core.scenario import Value
 from cobot_test.store.database import FORMAT_VERSION
 from cobot_test.store.records import Crash, Row
 
 EXHAUSTED = "the strategy had no more to propose"
 # Where repeats of one scenario disagree, the first of these that occurs stands for them all.
-_WORST_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.FALSE_FAIL, Verdict.PASS, Verdict.INVALID)
+WORST_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.FALSE_FAIL, Verdict.PASS, Verdict.INVALID)
 
 
 class RelationResult(TypedDict):
@@ -70,7 +70,7 @@ def unique_rows(rows: Sequence[Row]) -> list[Row]:
     kept: dict[str, Row] = {}
     for row in rows:
         other = kept.setdefault(row.scenario.key, row)
-        if _WORST_FIRST.index(row.outcome.verdict) < _WORST_FIRST.index(other.outcome.verdict):
+        if WORST_FIRST.index(row.outcome.verdict) < WORST_FIRST.index(other.outcome.verdict):
             kept[row.scenario.key] = row
     return list(kept.values())
 
@@ -99,7 +99,6 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row], crashes: Sequence[Cr
     campaign, search = meta["campaign"], meta["campaign"]["search"]
     unique = unique_rows(rows)
     outcomes = [row.outcome for row in unique]
-    counts = Counter(outcome.verdict for outcome in outcomes)
     failures = [row for row in rows if row.outcome.verdict is Verdict.FAIL]
     worst = min(failures, key=lambda row: row.outcome.margin or 0.0, default=None)
     review = meta.get("review", {})
@@ -115,7 +114,7 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row], crashes: Sequence[Cr
         "budget": search["budget"],
         "tests": len(rows),
         "unique": len(unique),
-        "verdicts": {str(verdict): counts[verdict] for verdict in Verdict},
+        "verdicts": count_verdicts(outcomes),
         "vacuous_passes": sum(o.vacuous and o.verdict is Verdict.PASS for o in outcomes),
         "vacuous_false_fails": sum(o.vacuous and o.verdict is Verdict.FALSE_FAIL for o in outcomes),
         "crashes": len(
@@ -145,12 +144,6 @@ def summarise(meta: Mapping[str, Any], rows: Sequence[Row], crashes: Sequence[Cr
         "versions": meta["versions"],
         "hashes": meta["hashes"],
     }
-
-
-def tested(summary: Mapping[str, Any]) -> int:
-    """How many unique scenarios reached a verdict and put the system to the test."""
-    judged = sum(summary["verdicts"][verdict] for verdict in Verdict if verdict.judged)
-    return judged - (summary["vacuous_passes"] or 0) - (summary["vacuous_false_fails"] or 0)
 
 
 def hidden_crashes(rows: Sequence[Row], crashes: Sequence[Crash]) -> list[str]:

@@ -17,8 +17,7 @@ from cobot_test.execution.jobs import OnProgress
 from cobot_test.gates.acceptance import Figure, judge
 from cobot_test.gates.results import GateResult
 from cobot_test.store.kept import keep, stamp
-from cobot_test.store.results import Results
-from cobot_test.store.tables import write_tables
+from cobot_test.store.results import Results, write_tables
 from cobot_test.workflows.coverage import of_campaign
 from cobot_test.workflows.gates import keep_result
 from cobot_test.workflows.witness import witnessed

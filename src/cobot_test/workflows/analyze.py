@@ -22,8 +22,7 @@ from cobot_test.store.archive import is_folder
 from cobot_test.store.database import DATABASE, Store
 from cobot_test.store.folder import can_write, changed_since, locked
 from cobot_test.store.records import Film
-from cobot_test.store.results import Results
-from cobot_test.store.tables import write_tables
+from cobot_test.store.results import Results, write_tables
 from cobot_test.workflows.causes_and_films import budget_to_spend, inquire, unfilmed
 from cobot_test.workflows.report import REPORT, draw_report
 

@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -10,7 +11,10 @@ from cobot_test.analysis.causes import find_causes
 from cobot_test.analysis.causes.quantities import Quantities
 from cobot_test.campaign.config import causes_budget
 from cobot_test.campaign.plan import Plan
+from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Executor
+from cobot_test.execution.jobs import SECONDS_BETWEEN_NOTES, jobs_for, stream_jobs
 from cobot_test.report.animation import encode_gif
 from cobot_test.report.content import examples_of
 from cobot_test.report.gallery import galleries
@@ -19,7 +23,6 @@ from cobot_test.store.records import Film
 from cobot_test.store.results import Results
 from cobot_test.store.summary import digest, stored_causes
 from cobot_test.subjects.abilities import Explains, Shrinks
-from cobot_test.workflows.experiments import StoredExperiments
 from cobot_test.workflows.replay import replay
 from cobot_test.workflows.witness import Witness
 
@@ -61,11 +64,40 @@ def inquire(store: Store, plan: Plan, executor: Executor, budget: int | None = N
     return replace(results, crashes=store.crashes())
 
 
+class _StoredExperiments:
+    """Commits each outcome as it arrives, so none is paid for twice. Errors are tried again."""
+
+    def __init__(self, store: Store, executor: Executor, campaign_seed: int, budget: int) -> None:
+        self._store, self._executor = store, executor
+        self._seed, self._budget = campaign_seed, budget
+        self._outcomes = {
+            scenario: outcome
+            for scenario, outcome in store.experiments().items()
+            if outcome.verdict is not Verdict.ERROR
+        }
+        self._asked = 0
+        self._noted = time.monotonic()
+        self.errors = 0
+
+    def __call__(self, scenarios: Sequence[Scenario]) -> list[Outcome]:
+        new = [s for s in dict.fromkeys(scenarios) if s not in self._outcomes]
+        self._asked += len(scenarios) - len(new)
+        for done in stream_jobs(self._executor, jobs_for(new, self._seed)):
+            self._store.put_experiment(done.job.scenario, done.outcome)
+            self._outcomes[done.job.scenario] = done.outcome
+            self._asked += 1
+            self.errors += done.outcome.verdict is Verdict.ERROR
+            if time.monotonic() - self._noted >= SECONDS_BETWEEN_NOTES:
+                log.info("%d/%d experiments", self._asked, self._budget)
+                self._noted = time.monotonic()
+        return [self._outcomes[scenario] for scenario in scenarios]
+
+
 def _seek_causes(
     store: Store, results: Results, plan: Plan, executor: Executor, budget: int
 ) -> dict[str, Any]:
     campaign, subject = plan.campaign, plan.campaign.subject
-    experiments = StoredExperiments(store, executor, campaign.search.seed, budget)
+    experiments = _StoredExperiments(store, executor, campaign.search.seed, budget)
     derive = subject.derived if isinstance(subject, Explains) else None
     phrases = subject.phrases() if isinstance(subject, Explains) else {}
     findings = find_causes(

@@ -16,7 +16,7 @@ import numpy as np
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.core.outcome import Outcome, Verdict
-from cobot_test.core.settings import fold
+from cobot_test.core.settings import fold, spelt_as
 from cobot_test.execution.executor import Executor, Job
 from cobot_test.execution.jobs import OnProgress, Progress, run_preflight, stream_jobs
 from cobot_test.formats.files import replace_file
@@ -241,6 +241,6 @@ def _compared(row: Row, again: Outcome) -> Compared:
 
 def _section(subject: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of the subject's own simulator."""
-    sections = {fold(name): given for name, given in subject.get("simulators", {}).items()}
-    given = sections.get(fold(subject["simulator"]), {})
+    sections = subject.get("simulators", {})
+    given = sections.get(spelt_as(subject["simulator"], sections), {})
     return without_time_limits({fold(key): value for key, value in given.items()})

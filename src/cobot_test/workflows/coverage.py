@@ -1,6 +1,5 @@
 """Coverage of a campaign or of a model. The `settings` are the command's flags, as ``top_k=2``."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,14 +14,12 @@ from cobot_test.adequacy.coverage_settings import (
 from cobot_test.adequacy.result import Coverage, document
 from cobot_test.core.errors import InputError
 from cobot_test.execution.executor import Executor
-from cobot_test.formats.files import user_path
+from cobot_test.formats.files import Place, user_path
 from cobot_test.store.results import Results
 from cobot_test.workflows.gates import keep_result
 
 if TYPE_CHECKING:
     from cobot_test.adequacy.inputs import Source
-
-Place = str | os.PathLike[str]
 
 
 def of_campaign(

@@ -1,6 +1,5 @@
 """The Python entry points for keeping failures fixed."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan
 from cobot_test.execution.executors import open_executor
 from cobot_test.execution.jobs import OnProgress
-from cobot_test.formats.files import user_path
+from cobot_test.formats.files import Place, user_path
 from cobot_test.gates.check import check_suite
 from cobot_test.gates.results import AbResult, CheckResult
 from cobot_test.gates.suite_file import load_suite
@@ -18,7 +17,6 @@ from cobot_test.store.folder import can_write
 from cobot_test.store.kept import keep
 from cobot_test.store.results import Results
 
-Place = str | os.PathLike[str]
 Overrides = Mapping[str, Any] | None
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import InputError, prefixed
-from cobot_test.core.scenario import Scenario
+from cobot_test.core.scenario import Scenario, Value
 from cobot_test.execution.executor import Job
 from cobot_test.execution.jobs import run_jobs
 from cobot_test.execution.pool import ProcessPool
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def chosen_scenario(plan: Plan, assignments: Sequence[str]) -> Scenario:
     """The nominal scenario, changed by texts such as ``light_r=0.2``."""
-    changed = {}
+    changed: dict[str, Value] = {}
     for assignment in assignments:
         name, _, text = (part.strip() for part in assignment.partition("="))
         with prefixed(f"--at {assignment}: "):

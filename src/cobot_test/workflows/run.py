@@ -1,24 +1,28 @@
-"""The Python entry points."""
+"""Running a campaign, from Python or as ``cobot-test run`` does."""
 
+import logging
 import os
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan
+from cobot_test.campaign.plan import DEFAULT_CAMPAIGN, CampaignSource, Plan, load_plan, with_search
 from cobot_test.core.errors import CobotTestError
 from cobot_test.execution.executor import Done, Executor
 from cobot_test.execution.executors import open_executor
 from cobot_test.execution.jobs import OnProgress
+from cobot_test.gates.results import GateResult
+from cobot_test.ros.graph import Run
 from cobot_test.store.folder import folder_for, open_for_run
 from cobot_test.store.records import Row
-from cobot_test.store.results import Results
-from cobot_test.store.tables import write_tables
+from cobot_test.store.results import Results, write_tables
 from cobot_test.workflows.metamorphic import try_relations
 from cobot_test.workflows.runner import Runner
 from cobot_test.workflows.witness import Witness
+
+log = logging.getLogger(__name__)
 
 
 def run(
@@ -99,10 +103,51 @@ def run_plan(
         return results
 
 
-def with_search(overrides: Mapping[str, Any] | None, **search: Any) -> dict[str, Any]:
-    """`overrides`, with those keys of the ``search`` section that were given."""
-    given = {f"search.{key}": value for key, value in search.items() if value is not None}
-    return {**(overrides or {}), **given}
+def run_and_gate(
+    asked: Run,
+    *,
+    ros: bool,
+    gate: bool,
+    junit: Path | None,
+    executor: str,
+    ray_address: str | None,
+    progress: Callable[[], AbstractContextManager[OnProgress]],
+) -> tuple[Results, GateResult | None]:
+    """The search, here or as a ROS graph, and then the gate. `progress` is entered for each."""
+    with ExitStack() as stack:
+        if gate:  # a plain run does without these libraries
+            from cobot_test.report.junit import reporting_errors, write_gate
+            from cobot_test.workflows import acceptance
+
+            stack.enter_context(reporting_errors(junit, "gate"))
+        plan = load_plan(asked.campaign, asked.overrides)
+        if gate:
+            acceptance.verify_coverage(plan)
+        folder = folder_for(plan, asked.out)
+        opened = open_executor(executor, plan, asked.workers, ray_address)
+        stack.enter_context(closing(opened))
+        with progress() as on_progress:
+            if ros:
+                from cobot_test.ros.supervisor import run_graph
+
+                run_graph(asked, asked.domain, on_progress, log.info)
+                results = Results.load(folder)
+            else:
+                results = run_plan(
+                    plan,
+                    folder,
+                    opened,
+                    report=asked.report,
+                    retry_errors=asked.retry_errors,
+                    on_progress=on_progress,
+                )
+        if not gate:
+            return results, None
+        with progress() as on_progress:
+            judged = acceptance.gate(plan, results, opened, on_progress)
+        if junit is not None:
+            write_gate(junit, judged)
+        return results, judged
 
 
 def _keep_bag(folder: Path, done: Done) -> None:

@@ -12,14 +12,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cobot_test.campaign.plan import CampaignSource, Plan, load_plan
+from cobot_test.campaign.plan import CampaignSource, Plan, load_plan, with_search
 from cobot_test.core.errors import InputError
 from cobot_test.execution.jobs import OnProgress, Progress
 from cobot_test.execution.pool import ProcessPool, available_cores, edited, most_workers
 from cobot_test.search.strategy import STRATEGIES
 from cobot_test.store.folder import changed_files
 from cobot_test.store.results import Results
-from cobot_test.workflows.run import run_plan, with_search
+from cobot_test.workflows.run import run_plan
 
 MAX_RUNS = 1000
 # After an error or Ctrl-C, running tests get this long to be recorded.

@@ -70,7 +70,8 @@ def first_images(readings: Mapping[str, Reading]) -> tuple[Colour, Depth]:
         if isinstance(reading, CameraReading):
             colour, depth = reading.colour, reading.depth
             if colour is None or depth is None:
-                black, unread = _blank(np.shape(depth if colour is None else colour)[:2])
+                image = depth if colour is None else colour
+                black, unread = _blank(() if image is None else image.shape[:2])
                 return black if colour is None else colour, unread if depth is None else depth
             return colour, depth
     return _blank((0, 0))

@@ -4,13 +4,13 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betaincinv
 
-from cobot_test.analysis.risk.operating import Floats
+from cobot_test.core.arrays import Array
 
 TAIL = 0.025  # on each side of a 95% interval
 DRAWS = 20_000
 
 
-def upper_limit(hits: Floats, misses: Floats, heaviest: float) -> float:
+def upper_limit(hits: Array, misses: Array, heaviest: float) -> float:
     """An upper limit on the share of hits, given the weights of the hits and of the misses.
 
     `heaviest` is the most that any test could have weighed. The usual interval, from the sample's
@@ -28,11 +28,11 @@ def upper_limit(hits: Floats, misses: Floats, heaviest: float) -> float:
     return float(np.quantile(hit / (hit + _resampled_sum(misses, rng)), 1 - TAIL))
 
 
-def lower_limit(hits: Floats, misses: Floats, heaviest: float) -> float:
+def lower_limit(hits: Array, misses: Array, heaviest: float) -> float:
     return 1.0 - upper_limit(misses, hits, heaviest)
 
 
-def limit_without_hits(plainness: Floats) -> float:
+def limit_without_hits(plainness: Array) -> float:
     """The exact upper limit when every test was a miss.
 
     A test's plainness is its weight over the most that it could have weighed: 1 for a plain draw.
@@ -47,7 +47,7 @@ def limit_without_hits(plainness: Floats) -> float:
     return odds / (1 + odds)
 
 
-def _resampled_sum(weights: Floats, rng: np.random.Generator) -> Floats:
+def _resampled_sum(weights: Array, rng: np.random.Generator) -> Array:
     """Draws of the sum of the weights, each times an exponential variable of its own.
 
     Weights within a factor of 3 share one gamma variable with their mean and variance.

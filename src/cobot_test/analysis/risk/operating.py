@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
+from cobot_test.core.arrays import Array
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.scenario import Scenario, Value
 
-Floats = NDArray[np.float64]
 Possible = Callable[[Scenario], bool]
 MOST_REDRAWS = 200_000
 # A feature with more choices than this is shown to the surrogates as one column of indices.
@@ -24,7 +24,7 @@ class Draws:
     """Independent draws, one per row. A choice is held as its index."""
 
     space: Space
-    values: Floats
+    values: Array
 
     def scenario(self, row: int) -> Scenario:
         pairs = zip(self.space.items(), self.values[row].tolist(), strict=True)
@@ -59,7 +59,7 @@ def draw(
     return draws
 
 
-def quantile(feature: Feature, shares: Floats) -> Floats:
+def quantile(feature: Feature, shares: Array) -> Array:
     """The inverse of the feature's distribution function, truncated to its range."""
     low, high = feature.bounds
     if feature.weights is not None:

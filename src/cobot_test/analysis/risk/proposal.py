@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from scipy.stats import rankdata
 
-from cobot_test.analysis.risk.operating import Floats
 from cobot_test.analysis.risk.surrogates import Inputs, forest_scores, kernel_scores
+from cobot_test.core.arrays import Array
 
 MOST_KNOWN = 700  # the kernel's cost grows with the cube of this
 FEWEST_FAILURES = 3  # to learn from the verdicts themselves
@@ -20,9 +20,7 @@ FINEST_RANK = 0.002
 SURE = 0.8
 
 
-def interest(
-    known: Inputs, margins: Floats, candidates: Inputs, rng: np.random.Generator
-) -> Floats:
+def interest(known: Inputs, margins: Array, candidates: Inputs, rng: np.random.Generator) -> Array:
     """A positive number per candidate, in proportion to which they should be tested."""
     kept = _instructive(margins < 0, rng)
     known, margins = known[kept], margins[kept]
@@ -54,14 +52,14 @@ def _instructive(failed: NDArray[np.bool_], rng: np.random.Generator) -> NDArray
     return order[np.argsort(~favoured, kind="stable")][:MOST_KNOWN]
 
 
-def _rank(scores: Floats, among: Floats) -> Floats:
+def _rank(scores: Array, among: Array) -> Array:
     """The share of `among` that lies below each score; ties count half."""
     ordered = np.sort(among)
     below = np.searchsorted(ordered, scores) + np.searchsorted(ordered, scores, side="right")
     return below / (2 * len(among)) + FINEST_RANK
 
 
-def _chance_of_failure(known: Floats, failed: NDArray[np.bool_], candidates: Floats) -> Floats:
+def _chance_of_failure(known: Array, failed: NDArray[np.bool_], candidates: Array) -> Array:
     """Logistic regression on the models' log ranks, which learns how far to trust each.
 
     The prior trusts them alike, and a better rank never lowers the chance.
@@ -71,7 +69,7 @@ def _chance_of_failure(known: Floats, failed: NDArray[np.bool_], candidates: Flo
     prior = np.array([0.0, *[-2 / count] * count])
     strength = np.array([0.01, *[1.0] * count])
 
-    def loss(slopes: Floats) -> tuple[float, Floats]:
+    def loss(slopes: Array) -> tuple[float, Array]:
         odds, pull = design @ slopes, strength * (slopes - prior)
         value = np.logaddexp(0, odds).sum() - odds[failed].sum() + pull @ (slopes - prior) / 2
         return value, design.T @ (expit(odds) - failed) + pull

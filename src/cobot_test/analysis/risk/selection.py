@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from cobot_test.analysis.risk.operating import Floats
+from cobot_test.core.arrays import Array
 
 
-def chances(interest: Floats, count: int, defensive: float) -> Floats:
+def chances(interest: Array, count: int, defensive: float) -> Array:
     """Chances that sum to `count`: a `defensive` share spread evenly, the rest by interest."""
     floor = defensive * count / len(interest)
     certain = np.zeros(len(interest), dtype=bool)
@@ -19,7 +19,7 @@ def chances(interest: Floats, count: int, defensive: float) -> Floats:
         certain |= over
 
 
-def choose(chances: Floats, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
+def choose(chances: Array, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
     """Systematic sampling in order of chance, which also stratifies by it."""
     order = np.argsort(chances, kind="stable")
     total = np.cumsum(chances[order])

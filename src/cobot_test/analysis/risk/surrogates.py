@@ -10,7 +10,7 @@ from scipy.linalg.lapack import spotri
 from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
-from cobot_test.analysis.risk.operating import Floats
+from cobot_test.core.arrays import Array
 
 Inputs = NDArray[np.float32]
 TREES = 24
@@ -22,8 +22,8 @@ ROWS_AT_ONCE = 256  # so that a block of the kernel stays in the processor's cac
 
 
 def forest_scores(
-    known: Inputs, target: Floats, candidates: Inputs, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
+    known: Inputs, target: Array, candidates: Inputs, rng: np.random.Generator
+) -> tuple[Array, Array]:
     """Extra trees, which suit cliffs, boxes and choices."""
     left_out, scores = np.zeros(len(known)), np.zeros(len(candidates))
     state = np.random.RandomState(rng.integers(2**31))
@@ -39,7 +39,7 @@ def forest_scores(
     return left_out / (TREES / FOLDS), scores / TREES
 
 
-def kernel_scores(known: Inputs, target: Floats, candidates: Inputs) -> tuple[Floats, Floats]:
+def kernel_scores(known: Inputs, target: Array, candidates: Inputs) -> tuple[Array, Array]:
     """Kernel ridge regression, which suits smooth margins and slanted boundaries.
 
     Distance is measured along the directions in which the fit itself changes (a recursive feature

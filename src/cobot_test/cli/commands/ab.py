@@ -37,16 +37,14 @@ def ab(
 ) -> None:
     """Run two systems on the same scenarios: which is safer, and what does that cost?"""
     with output.working(), show_progress() as on_progress:
-        from cobot_test.campaign.plan import parse_overrides
         from cobot_test.workflows import gates as gates_api
-        from cobot_test.workflows.run import with_search
 
         result = gates_api.ab(
             first,
             second,
-            a_overrides=parse_overrides(of_a or ()),
-            b_overrides=parse_overrides(of_b or ()),
-            overrides=with_search(parse_overrides(assignments or ()), budget=budget, seed=seed),
+            a_overrides=options.overrides(of_a),
+            b_overrides=options.overrides(of_b),
+            overrides=options.overrides(assignments, budget=budget, seed=seed),
             saved=saved,
             accept=accept or (),
             workers=workers,

@@ -88,5 +88,4 @@ def _print_diversity(found: Mapping[str, Any]) -> None:
         )
     if known := [f"{value:.2f} {where}" for where, value in led.items() if value is not None]:
         output.say(f"LED: {' and '.join(known)} clusters")
-    for note in found["notes"]:
-        output.say(f"Note: {note}", "yellow")
+    output.note(found["notes"])

@@ -38,12 +38,11 @@ def check(
 ) -> None:
     """Run the saved failures against the present system. Exits 1 unless all are fixed."""
     with output.working(), show_progress() as on_progress:
-        from cobot_test.campaign.plan import parse_overrides
         from cobot_test.report.junit import reporting_errors
         from cobot_test.workflows import gates as gates_api
 
         with reporting_errors(junit and user_path(junit), "check"):
-            overrides = parse_overrides(assignments or ())
+            overrides = options.overrides(assignments)
         if neighbours is not None:
             overrides["check.neighbours"] = neighbours
         result = gates_api.check(

@@ -45,11 +45,10 @@ def confirm(
         if count is not None and count < 0:
             raise InputError(f"{flag}: found {count}. Use 0 or more.")
     with output.working("Run the same command to go on."), show_progress() as on_progress:
-        from cobot_test.campaign.plan import parse_overrides
         from cobot_test.execution.executors import open_executor
         from cobot_test.workflows import confirm as workflow
 
-        overrides = parse_overrides(assignments or ())
+        overrides = options.overrides(assignments)
         opener = partial(open_executor, executor, workers=workers, ray_address=ray_address)
         report = workflow.confirm(folder, simulator, overrides, limit, passes, opener, on_progress)
     if as_json:

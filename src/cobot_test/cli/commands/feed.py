@@ -21,13 +21,12 @@ def feed(
 ) -> None:
     """Feed a failure's recorded sensors to a changed system: would it stop in time?"""
     with output.working():
-        from cobot_test.campaign.plan import parse_overrides
         from cobot_test.ros.feed import feed_bag
         from cobot_test.store.results import Results
         from cobot_test.subjects.cell.spec import CellSpec
 
         results = Results.load(folder)
-        plan = results.plan(parse_overrides(assignments or ()))
+        plan = results.plan(options.overrides(assignments))
         cell = plan.campaign.subject
         if not isinstance(cell, CellSpec):
             raise InputError(f"{folder} has no sensors to feed. Give a campaign on the cell.")

@@ -12,6 +12,7 @@ from cobot_test.cli import nets, options, output
 from cobot_test.core.errors import InputError
 from cobot_test.formats.files import user_path
 from cobot_test.formats.percent import percent
+from cobot_test.store.archive import is_folder
 
 QUESTION = "Measure"
 SHOWN_CHOICES = 12
@@ -54,8 +55,7 @@ def explore(
         output.say(f"  {name.replace('_', ' '):<21} {_count(found[name]):>12}")
     if found["dead_transitions"]:
         output.say(f"These transitions never fire: {', '.join(found['dead_transitions'])}.")
-    for note in found["notes"]:
-        output.say(f"Note: {note}", "yellow")
+    output.note(found["notes"])
 
 
 @petri.command()
@@ -181,7 +181,7 @@ def coverage(
         from cobot_test.petri.measure import measure_all
 
         required = [criterion_named(name).name for name in require or ()]
-        if not files and not (nets.is_campaign(net) and nets.is_folder(user_path(net))):
+        if not files and not (nets.is_campaign(net) and is_folder(user_path(net))):
             raise InputError("no traces are given. Name a net and then files, or a result folder.")
         paths = [user_path(path) for path in files or [Path(net)]]
         traces = {place: trace for path in paths for place, trace in nets.traces_in(path).items()}
@@ -213,8 +213,7 @@ def coverage(
             output.say(f"Leaves the net: {line}", "red")
         if len(departures) > SHOWN_PROBLEMS:
             output.say(f"In all, {len(departures):,} traces leave the net; --json lists them.")
-        for note in notes:
-            output.say(f"Note: {note}", "yellow")
+        output.note(notes)
     if required and (unmet or departures):
         why = f"not met: {', '.join(unmet)}" if unmet else "a trace leaves the net"
         output.say(f"Failed; {why}.", "bold red", stderr=True)

@@ -25,12 +25,12 @@ def preview(
 ) -> None:
     """Draw one scenario and the camera's view of it, without searching."""
     with output.working():
-        from cobot_test.campaign.plan import load_plan, parse_overrides
+        from cobot_test.campaign.plan import load_plan
         from cobot_test.workflows.preview import chosen_scenario, picture_of
 
         if out.suffix.lower() != ".png":
             raise InputError(f"--out {out}: the picture is a PNG. End its name in .png.")
-        plan = load_plan(campaign, parse_overrides(assignments or ()))
+        plan = load_plan(campaign, options.overrides(assignments))
         scenario = chosen_scenario(plan, at or ())
         picture = picture_of(plan, scenario)
         with replacing(out) as partial:

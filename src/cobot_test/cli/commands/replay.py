@@ -26,7 +26,6 @@ def replay(
 ) -> None:
     """Run one recorded test again, and compare it with the record."""
     with output.working():
-        from cobot_test.campaign.plan import parse_overrides
         from cobot_test.core.outcome import Verdict
         from cobot_test.execution.pool import ProcessPool
         from cobot_test.gates.changes import changes_since
@@ -41,7 +40,7 @@ def replay(
             check_bag_path(bag)
         results = Results.load(folder)
         row = results.row(id_)
-        plan = results.plan(parse_overrides(assignments or ()))
+        plan = results.plan(options.overrides(assignments))
         if plan.campaign.features != dict(results.space):
             raise InputError(
                 "--set: replay runs the recorded scenario, whatever the features say. To try other "

@@ -57,7 +57,6 @@ def retrain(
 ) -> None:
     """Fine-tune the perception on a campaign's frames, and compare it with the old one."""
     with output.working():
-        from cobot_test.campaign.plan import parse_overrides
         from cobot_test.execution.executors import open_executor
         from cobot_test.perception.retraining.retrain import retrain as run
         from cobot_test.perception.retraining.settings import check_settings
@@ -69,7 +68,7 @@ def retrain(
         settings = check_settings({**data, **training, "hold_out": hold_out, "fresh": fresh})
         out, coco = (path and user_path(path) for path in (out, coco))
         opener = partial(open_executor, executor, workers=workers, ray_address=ray_address)
-        overrides = parse_overrides(assignments or ())
+        overrides = options.overrides(assignments)
         results = Results.load(folder)
         result = run(results, out, coco, settings, overrides, opener)
         keep_result(results, "retrain", result)

@@ -34,11 +34,9 @@ def risk(
 ) -> None:
     """Estimate how likely a failure is in operation, with a 95% interval."""
     with output.working(), show_progress() as on_progress:
-        from cobot_test.campaign.plan import parse_overrides
         from cobot_test.workflows.risk import estimate_risk
-        from cobot_test.workflows.run import with_search
 
-        given = with_search(parse_overrides(assignments or ()), budget=budget, seed=seed)
+        given = options.overrides(assignments, budget=budget, seed=seed)
         result = estimate_risk(campaign, given, plain, workers, executor, ray_address, on_progress)
     if as_json:
         output.print_json(result)

@@ -53,13 +53,10 @@ def run(
     if ros and (executor.lower() != "local" or ray_address):
         raise InputError("--ros keeps to this machine. Remove it, or remove Ray's options.")
     with output.working("What was recorded is kept; run the same command to resume."):
-        from cobot_test.campaign.plan import parse_overrides
         from cobot_test.ros.graph import Run
-        from cobot_test.workflows.run import with_search
-        from cobot_test.workflows.run_and_gate import run_and_gate
+        from cobot_test.workflows.run import run_and_gate
 
-        overrides = parse_overrides(assignments or ())
-        overrides = with_search(overrides, strategy=strategy, budget=budget, seed=seed)
+        overrides = options.overrides(assignments, strategy=strategy, budget=budget, seed=seed)
         folder = None if out is None else str(out)
         results, judged = run_and_gate(
             Run(campaign, folder, overrides, report, retry_errors, workers, domain=ros_domain),

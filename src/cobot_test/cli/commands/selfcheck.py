@@ -27,12 +27,12 @@ def selfcheck(
     with output.working():
         import cv2
 
-        from cobot_test.campaign.plan import load_plan, parse_overrides
+        from cobot_test.campaign.plan import load_plan
         from cobot_test.formats.files import replace_file
         from cobot_test.subjects.cell.selfcheck import check_simulator
         from cobot_test.subjects.cell.spec import CellSpec
 
-        overrides = parse_overrides(assignments or ())
+        overrides = options.overrides(assignments)
         plan = load_plan(
             campaign, overrides | ({"subject.simulator": simulator} if simulator else {})
         )

@@ -47,13 +47,11 @@ def study(
     with output.working("What was recorded is kept; run the same command to resume."):
         from cobot_test.analysis.comparison import compare
         from cobot_test.analysis.runs import load_runs
-        from cobot_test.campaign.plan import parse_overrides
         from cobot_test.store.database import DATABASE
         from cobot_test.store.folder import folder_for, locked
-        from cobot_test.workflows import run as api
         from cobot_test.workflows.study import plan_study, run_study
 
-        overrides = api.with_search(parse_overrides(assignments or ()), budget=budget, seed=seed)
+        overrides = options.overrides(assignments, budget=budget, seed=seed)
         planned = plan_study(campaign, split_names(strategies or PAPER_STRATEGIES), runs, overrides)
         out = user_path(out) if out else Path(f"{folder_for(planned[0].plan, None)}-study")
         with locked(out):

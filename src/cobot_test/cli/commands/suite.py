@@ -32,10 +32,9 @@ def suite(
 ) -> None:
     """Keep examples of each cause in a small file, for check, pytest and colcon test."""
     with output.working():
-        from cobot_test.campaign.plan import parse_overrides
         from cobot_test.gates.export import export_suite
 
-        overrides = parse_overrides(assignments or ())
+        overrides = options.overrides(assignments)
         result = export_suite(user_path(folder), user_path(out), campaign, overrides, accept or ())
     if as_json:
         output.print_json(result)

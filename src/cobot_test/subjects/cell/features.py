@@ -47,7 +47,7 @@ def check_features(cell: CellSettings, space: Space, ignored: Mapping[str, str])
 
 def _idle(cell: CellSettings, keys: Mapping[str, object]) -> dict[str, str]:
     """Features that would change nothing, and so would only pretend to have been tested."""
-    idle = {}
+    idle: dict[str, str] = {}
     if not cell.is_race:
         raced = [key for key in keys if key.startswith(("person.", "box.", "robot.waypoints."))]
         idle |= dict.fromkeys([*raced, *PAPER_CONDITIONS], NO_RACE)
@@ -65,7 +65,7 @@ def _idle(cell: CellSettings, keys: Mapping[str, object]) -> dict[str, str]:
 
 def _unworn(cell: CellSettings, space: Space) -> dict[str, str]:
     """The colours of what a person never wears."""
-    idle = {}
+    idle: dict[str, str] = {}
     for name, person in cell.people.items():
         for colour, garment in person.unworn.items():
             if space.get(f"people.{name}.{garment}") is None:

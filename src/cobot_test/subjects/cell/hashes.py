@@ -29,7 +29,7 @@ def hash_layout(cell: CellSettings, user_files: UserFiles) -> dict[str, str]:
 
 
 def hash_people(cell: CellSettings, user_files: UserFiles) -> dict[str, str]:
-    hashes = {}
+    hashes: dict[str, str] = {}
     for name, person in cell.people.items():
         with under("people", name):
             made_from = fingerprint(person, user_files)

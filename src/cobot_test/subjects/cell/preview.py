@@ -125,8 +125,8 @@ def _from_above(
         reading = readings[name]
         place = (sensor.pose if isinstance(reading, CurtainReading) else reading.pose)[:, 3]
         plan.mark(place, name, GREEN if name in cameras else VIOLET)
-    for place, names in _waypoints(cell):
-        plan.mark(place, names, INK)
+    for spot, names in _waypoints(cell):
+        plan.mark(spot, names, INK)
     plan.scale_bar()
     return plan.picture()
 

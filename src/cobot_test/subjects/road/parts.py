@@ -1,11 +1,11 @@
 """Building the driver and the simulator that a campaign names."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from cobot_test.core.errors import InputError, SettingError
+from cobot_test.core.errors import InputError, under
 from cobot_test.models.model_file import weight_files
 from cobot_test.subjects.road.settings import SHIPPED_MODEL, RoadSettings
 from cobot_test.subjects.road.signals import CarSimulator, Driver
@@ -18,7 +18,7 @@ def build_driver(settings: RoadSettings, user_files: UserFiles) -> Driver:
         return _own("driver", settings.driver, settings.driver_options, user_files)
     from cobot_test.subjects.road.drivers import CameraDriver, MapDriver
 
-    with _about("model"):
+    with under("model"):
         return (
             MapDriver() if settings.driver == "map" else CameraDriver(_model(settings, user_files))
         )
@@ -36,7 +36,7 @@ def hash_parts(settings: RoadSettings, user_files: UserFiles) -> dict[str, str]:
     """Raises ``SettingError`` for a file or module that is missing."""
     hashes = {}
     if settings.driver == "camera":
-        with _about("model"):
+        with under("model"):
             model = _model(settings, user_files)
             hashes["model"] = hash_file(model)
             for name in weight_files(model):
@@ -44,7 +44,7 @@ def hash_parts(settings: RoadSettings, user_files: UserFiles) -> dict[str, str]:
                 hashes[f"weights {name}"] = hash_file(user_files.find(beside))
     for part in ("driver", "simulator"):
         if ":" in (name := getattr(settings, part)):
-            with _about(part):
+            with under(part):
                 hashes |= user_files.hash_code(name)
             files = _files(getattr(settings, f"{part}_options"), user_files)
             hashes |= {f"the {part}'s {key}": hash_file(path) for key, path in files.items()}
@@ -56,12 +56,14 @@ def _model(settings: RoadSettings, user_files: UserFiles) -> Path:
 
 
 def _own(part: str, name: str, options: Mapping[str, Any], user_files: UserFiles) -> Any:
-    with _about(part):
+    with under(part):
         factory = user_files.load(name)
         if not callable(factory):
             raise InputError(f"'{name}' is no class. Name one with 'reset' and 'step'.")
-        given = {**options, **{key: str(path) for key, path in _files(options, user_files).items()}}
-        built = factory(**check_options(factory, given, (f"{part}_options",)))
+    given = {**options, **{key: str(path) for key, path in _files(options, user_files).items()}}
+    checked = check_options(factory, given, (f"{part}_options",))
+    with under(part):
+        built = factory(**checked)
         for method in ("reset", "step"):
             if not callable(getattr(built, method, None)):
                 raise InputError(f"'{name}' has no method '{method}'. Add it.")
@@ -76,13 +78,3 @@ def _files(options: Mapping[str, Any], user_files: UserFiles) -> dict[str, Path]
             with suppress(InputError, OSError):
                 files[key] = user_files.find(value)
     return files
-
-
-@contextmanager
-def _about(key: str) -> Iterator[None]:
-    try:
-        yield
-    except SettingError:
-        raise
-    except InputError as error:
-        raise SettingError((key,), str(error)) from None

@@ -45,7 +45,7 @@ class View:
         seen = photograph(self._workplace, truth, self._camera, self._sensing)
         assert seen.colour is not None
         assert seen.depth is not None
-        image = np.where(np.isnan(seen.depth)[..., None], np.uint8(BACKGROUND), seen.colour)
+        image = np.where(np.isnan(seen.depth)[..., None], np.array(BACKGROUND, "u1"), seen.colour)
         zone = truth.arm.capsules + np.outer(sizes, np.eye(7)[6])
         people = np.vstack([np.empty((0, 7)), *(pose.capsules for pose in truth.people.values())])
         apart = gaps(people, zone)

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from multiprocessing import Pipe
 from typing import Any
 
 import numpy as np
@@ -14,13 +13,12 @@ from cobot_test.core.features import Space
 from cobot_test.core.outcome import Trial
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import Positive
-from cobot_test.processes.children import Child, describe_exit
+from cobot_test.processes.children import Child, describe_exit, start_module
 from cobot_test.search.context import Context
 from cobot_test.subjects.road.competition.records import result_of
 from cobot_test.subjects.road.settings import RoadSettings
 
 EXECUTOR = "cobot_test.subjects.road.competition.executor"
-STANDARD_ERROR = 2
 MAX_WAIT = 1e6  # seconds; more would overflow the system call
 
 
@@ -59,15 +57,9 @@ class CompetitionSearch:
         self._map_size = int(size) if size.is_integer() else size  # generators pass it to randint
 
     def _start(self) -> Child:
-        self._connection, theirs = Pipe()
         paths = os.pathsep.join(filter(None, sys.path))
-        with theirs:
-            child = Child(
-                [sys.executable, "-m", EXECUTOR, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdout=STANDARD_ERROR,
-                env={**os.environ, "PYTHONPATH": paths, "PYTHONHASHSEED": "0"},
-            )
+        environment = {**os.environ, "PYTHONPATH": paths, "PYTHONHASHSEED": "0"}
+        child, self._connection = start_module(EXECUTOR, environment)
         folders = [str(folder) for folder in self._folders]
         self._send(
             (folders, self._call, self._options, self._map_size, self._time_budget, self._seed)

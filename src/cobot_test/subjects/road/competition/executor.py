@@ -129,7 +129,3 @@ def serve(connection: Connection) -> None:
     except Exception as error:  # noqa: BLE001 - it may raise anything
         _finish(connection, describe(error))
     _finish(connection, None)
-
-
-if __name__ == "__main__":
-    serve(Connection(int(sys.argv.pop())))
