@@ -21,7 +21,7 @@ from cobot_test.petri.criteria import CRITERIA
 from cobot_test.petri.generation import request, suite_for
 from cobot_test.petri.measure import measure
 from cobot_test.petri.target_graph import TargetGraph
-from cobot_test.subjects.forklifts.monitor import Rules
+from cobot_test.subjects.forklifts.monitor import NetRules
 from cobot_test.subjects.forklifts.spec import ForkliftsSpec
 from cobot_test.subjects.forklifts.subject import Forklifts
 
@@ -45,7 +45,7 @@ def suite(graph, seed, **settings):
 
 
 def faults(spec, graph, seeds):
-    rules = Rules(graph.net, len(spec.missions))
+    rules = NetRules(graph.net, len(spec.missions))
     subjects = [
         Forklifts(spec, rules, controller, spec.patience, spec.max_waits) for controller in FAULTY
     ]

@@ -13,7 +13,7 @@ from cobot_test.gates.export import export_suite
 from cobot_test.gates.neighbours import neighbours
 from cobot_test.gates.suite_file import load_suite
 from cobot_test.store.database import Store
-from cobot_test.workflows.causes_and_films import inquire
+from cobot_test.workflows.causes_and_films import add_causes_and_films
 
 pytest_plugins = ["pytester"]
 
@@ -193,7 +193,7 @@ def test_a_suite_holds_each_cause_moves_with_its_code_and_grows(
 ):
     plan = found.plan()
     with closing(Store(found.folder, write=True)) as store:
-        [cause] = inquire(store, plan, in_process("", plan)).summary["causes"]
+        [cause] = add_causes_and_films(store, plan, in_process("", plan)).summary["causes"]
     suite = tmp_path / "project" / "test" / "stop.suite.yaml"
     export_suite(found.folder, suite, None, {})
     assert str(tmp_path) not in suite.read_text()

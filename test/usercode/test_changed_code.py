@@ -65,10 +65,10 @@ def test_a_callable_is_known_by_all_that_it_holds(script):
 
 def test_a_callable_is_known_again_in_another_process():
     code = (
-        "from cobot_test.usercode.callable_hash import essence\n"
+        "from cobot_test.usercode.callable_hash import callable_hash\n"
         f"for script in {list(SCRIPTS.values())}:\n"
         "    exec(script, names := {'__name__': '__main__', 'N': 1})\n"
-        "    print(essence(names['call'])[0])"
+        "    print(callable_hash(names['call'])[0])"
     )
     one, two = (
         subprocess.check_output(

@@ -27,7 +27,7 @@ from cobot_test.subjects.work import work_of
 
 Criteria = Iterator[CriterionResult]
 # A share with the words for what it is a share of, or None with the reason.
-Figure = tuple[float | None, str]
+MeasuredShare = tuple[float | None, str]
 
 
 def judge(
@@ -35,7 +35,7 @@ def judge(
     results: Results,
     sample: Risk | None,
     no_sample: str,
-    figures: Mapping[str, Figure],
+    figures: Mapping[str, MeasuredShare],
 ) -> GateResult:
     """`no_sample` says why a sample is missing. `figures` are of perception and of coverage."""
     wanted, work = campaign.acceptance, work_of(campaign.subject)
@@ -153,7 +153,7 @@ def _probability(most: float, sample: Risk | None, no_sample: str) -> CriterionR
 
 def _how_often(
     sampled: float | None, measure: str, results: Results, sample: Risk | None
-) -> Figure | None:
+) -> MeasuredShare | None:
     missing = None, f"the subject gives no measure '{measure}'"
     if results.has_payloads:
         flags = _flags(results, lambda outcome: outcome.measures.get(measure))
@@ -176,7 +176,7 @@ def _relations(campaign: Campaign, results: Results) -> Criteria:
             yield _criterion(label, True, f"it holds in every pair of {result['pairs']:,}", 0, 0)
 
 
-def _share(name: str, figure: Figure, limit: float, least: bool = True) -> CriterionResult:
+def _share(name: str, figure: MeasuredShare, limit: float, least: bool = True) -> CriterionResult:
     share, words = figure
     if share is None:
         return _criterion(name, None, words, limit=limit)

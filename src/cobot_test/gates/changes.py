@@ -75,7 +75,7 @@ class Changes:
 
     def warnings(self) -> list[str]:
         short = (c.name.removeprefix("subject.").removeprefix("conditions.") for c in self.found)
-        dials = tuple(f"{name}." for name in short)
+        prefixes = tuple(f"{name}." for name in short)
         found = {
             words: [change.name for change in self.unaccepted() if change.role is role]
             for role, words in _WARNINGS.items()
@@ -85,7 +85,7 @@ class Changes:
             name for name in self.accept if not any(c.named_by(name) for c in self.of_the_test())
         ]
         found["These are features, so each scenario's own value takes the setting's place"] = [
-            name for name in self.driven if f"{name}.".startswith(dials)
+            name for name in self.driven if f"{name}.".startswith(prefixes)
         ]
         return [f"{words}: {', '.join(names)}." for words, names in found.items() if names]
 

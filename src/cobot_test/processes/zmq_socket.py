@@ -11,7 +11,7 @@ from cobot_test.processes.servers import Server
 GLANCE = 0.1  # s between looks at the server's process
 
 
-class LineError(Exception):
+class NoReplyError(Exception):
     """No reply will come. `timed_out` says that only the clock tells us so."""
 
     def __init__(self, what: str, timed_out: bool = False) -> None:
@@ -19,8 +19,8 @@ class LineError(Exception):
         self.timed_out = timed_out
 
 
-class Line:
-    """Takes over a REQ socket. After a ``LineError`` it can only be closed."""
+class RequestSocket:
+    """Takes over a REQ socket. After a ``NoReplyError`` it can only be closed."""
 
     def __init__(self, socket: zmq.Socket, server: Server) -> None:
         self._socket, self._server = socket, server
@@ -35,7 +35,7 @@ class Line:
         try:
             self._socket.send_multipart(frames, zmq.NOBLOCK)
         except zmq.Again:  # ZeroMQ has given up on a peer that is no REP socket
-            raise LineError("closed the connection") from None
+            raise NoReplyError("closed the connection") from None
         self.waiting = True
 
     def poll(self, seconds: float = 0.0) -> list[bytes] | None:
@@ -45,7 +45,7 @@ class Line:
             if not ready and not self._server.ended():
                 return None
             if not self._socket.poll(round(1000 * GLANCE)):  # its last words may be on their way
-                raise LineError(self._server.ended(patience=1.0) or "closed the connection")
+                raise NoReplyError(self._server.ended(patience=1.0) or "closed the connection")
         self.waiting = False
         return self._socket.recv_multipart()
 
@@ -55,7 +55,7 @@ class Line:
         while (left := deadline - time.monotonic()) > 0:
             if (reply := self.poll(min(left, GLANCE))) is not None:
                 return reply
-        raise LineError(f"gave no answer in {seconds:g} s of wall time", timed_out=True)
+        raise NoReplyError(f"gave no answer in {seconds:g} s of wall time", timed_out=True)
 
     def close(self) -> None:
         if not self._socket.closed:

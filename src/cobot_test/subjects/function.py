@@ -17,7 +17,7 @@ from cobot_test.core.outcome import Outcome, as_number
 from cobot_test.core.scenario import Scenario
 from cobot_test.subjects.roles import Role, Roles, declare
 from cobot_test.subjects.subject import SubjectSpec
-from cobot_test.usercode.callable_hash import essence, name_of
+from cobot_test.usercode.callable_hash import callable_hash, name_of
 from cobot_test.usercode.user_files import UserFiles
 
 # Marks a stored campaign whose callable was an object with no importable name.
@@ -64,7 +64,7 @@ class FunctionSpec(SubjectSpec):
         if not self._name_call(self.call).startswith(UNNAMED):
             module = sys.modules[self.call.__module__]
             return user_files.hash_modules({module.__name__: Path(getattr(module, "__file__", ""))})
-        digest, modules = essence(self.call)
+        digest, modules = callable_hash(self.call)
         return {"function": digest, **user_files.hash_modules(modules)}
 
     def roles(self, user_files: UserFiles) -> Roles:

@@ -40,7 +40,7 @@ def name_of(value: Any) -> str | None:
     return None
 
 
-def essence(value: Any) -> tuple[str, dict[str, Path]]:
+def callable_hash(value: Any) -> tuple[str, dict[str, Path]]:
     """A hash of the code and of all that it holds, and the files of the user's modules in it."""
     walk = _Walk()
     try:

@@ -14,7 +14,7 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, SettingError, suggest
 from cobot_test.execution.executor import Executor
 from cobot_test.execution.jobs import OnProgress
-from cobot_test.gates.acceptance import Figure, judge
+from cobot_test.gates.acceptance import MeasuredShare, judge
 from cobot_test.gates.results import GateResult
 from cobot_test.store.kept import keep, stamp
 from cobot_test.store.results import Results, write_tables
@@ -57,7 +57,7 @@ def gate(
 
 def _measure(
     plan: Plan, results: Results, executor: Executor, on_progress: OnProgress | None
-) -> tuple[Risk | None, str, dict[str, Figure]]:
+) -> tuple[Risk | None, str, dict[str, MeasuredShare]]:
     campaign, wanted = plan.campaign, plan.campaign.acceptance
     sample, no_sample = None, "the campaign's scenarios have payloads, which cannot be drawn"
     limits = (wanted.max_failure_probability, wanted.min_task_completion, wanted.max_needless_stops)
@@ -77,7 +77,7 @@ def _measure(
     return sample, no_sample, figures
 
 
-def _perception(plan: Plan, results: Results, executor: Executor) -> dict[str, Figure]:
+def _perception(plan: Plan, results: Results, executor: Executor) -> dict[str, MeasuredShare]:
     from cobot_test.perception.frames import campaign_frames
     from cobot_test.perception.scores import assess
 
@@ -97,10 +97,10 @@ def _perception(plan: Plan, results: Results, executor: Executor) -> dict[str, F
     }
 
 
-def _coverage(plan: Plan, results: Results, executor: Executor) -> dict[str, Figure]:
+def _coverage(plan: Plan, results: Results, executor: Executor) -> dict[str, MeasuredShare]:
     """With the defaults of ``cobot-test coverage``, whose file is written if there is none."""
     wanted = plan.campaign.acceptance
-    figures: dict[str, Figure] = {}
+    figures: dict[str, MeasuredShare] = {}
     found: dict[str, Measure] = {}
     notes: list[str] = []
     for name in sorted(wanted.min_coverage, key=lambda name: bool(_T_WAY.fullmatch(name))):

@@ -23,7 +23,7 @@ from cobot_test.store.database import DATABASE, Store
 from cobot_test.store.folder import can_write, changed_since, locked
 from cobot_test.store.records import Film
 from cobot_test.store.results import Results, write_tables
-from cobot_test.workflows.causes_and_films import budget_to_spend, inquire, unfilmed
+from cobot_test.workflows.causes_and_films import add_causes_and_films, budget_to_spend, unfilmed
 from cobot_test.workflows.report import REPORT, draw_report
 
 WITHOUT_SIMULATING = "Use --budget 0 to analyse what is stored, without simulating."
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 def publish_report(store: Store, plan: Plan, executor: Executor) -> Results:
     """Seeks causes and writes a run's files. The caller holds the folder's lock."""
-    results = inquire(store, plan, executor)
+    results = add_causes_and_films(store, plan, executor)
     write_tables(results)
     draw_report(results, results.folder / REPORT)
     return results
@@ -121,7 +121,7 @@ def _complete(folder: Path, budget: int | None, workers: int | None) -> Results:
             closing(ProcessPool(plan, workers)) as executor,
             closing(Store(folder, write=True)) as store,
         ):
-            results = inquire(store, plan, executor, budget)
+            results = add_causes_and_films(store, plan, executor, budget)
     write_tables(results)
     return results
 

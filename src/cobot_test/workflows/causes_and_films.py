@@ -48,7 +48,9 @@ def unfilmed(results: Results, films: Mapping[int, Film]) -> list[int]:
     return [i for i in wanted if i not in films or films[i].verdict == "error"]
 
 
-def inquire(store: Store, plan: Plan, executor: Executor, budget: int | None = None) -> Results:
+def add_causes_and_films(
+    store: Store, plan: Plan, executor: Executor, budget: int | None = None
+) -> Results:
     """Runs what is missing from the store, whose plan this must be."""
     results, executor = Results.of(store), Witness(executor, store, plan)
     if budget := budget_to_spend(results, budget):

@@ -27,8 +27,8 @@ SECONDS_TO_STOP = 5.0
 
 
 @dataclass(frozen=True)
-class Run:
-    """One repetition. `folder` is relative to the study's."""
+class Repetition:
+    """`folder` is relative to the study's."""
 
     folder: Path
     plan: Plan
@@ -39,7 +39,7 @@ def plan_study(
     strategies: Sequence[str],
     runs: int,
     overrides: Mapping[str, Any] | None = None,
-) -> list[Run]:
+) -> list[Repetition]:
     """Every run, checked. Repetitions are numbered from the campaign's seed.
 
     Strategies take turns, so that a study that is cut short has about as many runs of each.
@@ -54,14 +54,14 @@ def plan_study(
         plan.new_strategy()  # a wrong setting shows now, and not after hours
     first = plans[0].campaign.search.seed
     return [
-        Run(Path(re.sub(r"[^\w.]", "-", name), f"run-{number:03}"), _seeded(plan, number))
+        Repetition(Path(re.sub(r"[^\w.]", "-", name), f"run-{number:03}"), _seeded(plan, number))
         for number in range(first, first + runs)
         for name, plan in by_name.items()
     ]
 
 
 def run_study(
-    runs: Sequence[Run],
+    runs: Sequence[Repetition],
     out: Path,
     *,
     workers: int | None = None,
@@ -101,7 +101,7 @@ def _seeded(plan: Plan, number: int) -> Plan:
     return Plan(plan.campaign.model_copy(update={"search": search}), plan.user_files, plan.source)
 
 
-def _recorded(run: Run, out: Path) -> Progress:
+def _recorded(run: Repetition, out: Path) -> Progress:
     budget = run.plan.campaign.search.budget
     try:
         summary = Results.load(out / run.folder).summary
@@ -118,7 +118,7 @@ class _Queue:
     """The runs that wait, shared by the threads that each drive a pool."""
 
     def __init__(
-        self, runs: Sequence[Run], out: Path, retry_errors: bool, on_progress: OnProgress
+        self, runs: Sequence[Repetition], out: Path, retry_errors: bool, on_progress: OnProgress
     ) -> None:
         self.stopped = threading.Event()
         self.errors: list[BaseException] = []
@@ -159,11 +159,11 @@ class _Queue:
         ):
             raise edited(", ".join(changed))
 
-    def _next(self) -> Run | None:
+    def _next(self) -> Repetition | None:
         with self._lock:
             return self._waiting.popleft() if self._waiting and not self.stopped.is_set() else None
 
-    def _report(self, run: Run, now: Progress) -> None:
+    def _report(self, run: Repetition, now: Progress) -> None:
         if self.stopped.is_set():
             raise _StoppedError
         with self._lock:

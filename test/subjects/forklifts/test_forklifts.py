@@ -17,7 +17,7 @@ from cobot_test.cli.app import app
 from cobot_test.forklifts import ReferenceController
 from cobot_test.petri import Net, explore, forklift_net, generate
 from cobot_test.subjects.forklifts.drawing import RED
-from cobot_test.subjects.forklifts.monitor import Rules
+from cobot_test.subjects.forklifts.monitor import NetRules
 from cobot_test.subjects.forklifts.phrases import MECHANISMS
 from cobot_test.subjects.forklifts.spec import ForkliftsSpec
 from cobot_test.subjects.forklifts.subject import Forklifts
@@ -35,7 +35,7 @@ def spec_of(missions=THREE, **more):
 @cache
 def rules_of(missions):
     spec = spec_of(missions)
-    return Rules(forklift_net(spec.missions, 5), len(spec.missions))
+    return NetRules(forklift_net(spec.missions, 5), len(spec.missions))
 
 
 def subject(controller=ReferenceController, missions=THREE):
@@ -213,7 +213,7 @@ def chain(*names):
 
 def test_a_users_net_is_the_oracle():
     def run(*names):
-        rules = Rules(chain(*names), 1)
+        rules = NetRules(chain(*names), 1)
         return Forklifts(spec_of("1:2"), rules, ReferenceController, 30, 10).run(Scenario({}), 0)
 
     assert run("start", "LOG", "Go Right slowly", "finish").verdict == "pass"

@@ -62,7 +62,7 @@ def find_causes(
     if _mechanisms(plain):
         quantities = Quantities(space, nominal, derived, phrases)
         share = budget // 2 if _mechanisms(carrying) else budget
-        causes, notes = _inquire(quantities, plain, lab, share, phrases or {}, seed)
+        causes, notes = _causes_among(quantities, plain, lab, share, phrases or {}, seed)
     if _mechanisms(carrying):
         lab.limit = budget
         causes += payloads.payload_causes(
@@ -77,7 +77,7 @@ def _mechanisms(rows: Sequence[Row]) -> list[str]:
     return sorted({r.outcome.mechanism for r in rows if r.outcome.verdict is Verdict.FAIL})
 
 
-def _inquire(
+def _causes_among(
     quantities: Quantities, rows: Sequence[Row], lab: Lab, budget: int, phrases: Phrases, seed: int
 ) -> tuple[list[Cause], list[str]]:
     rng = np.random.default_rng([seed, 2])

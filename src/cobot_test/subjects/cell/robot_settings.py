@@ -22,7 +22,7 @@ from cobot_test.world.robots.robot import Robot, ur5e
 from cobot_test.world.values import Name, Point, Rgb
 
 if TYPE_CHECKING:
-    from cobot_test.world.robots.programme import Plan
+    from cobot_test.world.robots.programme import Timetable
 
 _SHIPPED = Scene()
 
@@ -117,7 +117,7 @@ class RobotSettings(Settings):
             arm = arm.with_gripper(self.gripper.length, self.gripper.radius)
         return replace(arm, position=self.position, rpy=(roll, pitch, yaw), colour=self.colour)
 
-    def plan(self, robot: Robot, doors: Mapping[str, float], user_files: UserFiles) -> "Plan":
+    def plan(self, robot: Robot, doors: Mapping[str, float], user_files: UserFiles) -> "Timetable":
         """The `programme` of the `mounted` robot. `doors` has the seconds that each takes."""
         from cobot_test.world.robots.programme import plan
         from cobot_test.world.robots.programme.recording_file import read_recording

@@ -32,7 +32,7 @@ from cobot_test.world.sensors.timing import time_step
 from cobot_test.world.values import Name
 
 if TYPE_CHECKING:
-    from cobot_test.world.robots.programme import Plan
+    from cobot_test.world.robots.programme import Timetable
 
 MAX_FIXTURES, MAX_REQUIREMENTS, MAX_PEOPLE, MAX_SENSORS = 200, 50, 8, 64
 PREFLIGHT = "preflight"  # the key of a payload in which the preflight arranges its own scenario
@@ -166,7 +166,7 @@ class CellSettings(Settings):
         return *solids, *self.mounted.statics
 
     @cached_property
-    def plan(self) -> "Plan":
+    def plan(self) -> "Timetable":
         """The robot's programme, worked out."""
         doors = {s.name: s.opening.seconds for s in self.solids if s.opening}
         return self.robot.plan(self.mounted, doors, self.user_files)

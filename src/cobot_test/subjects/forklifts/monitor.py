@@ -37,7 +37,7 @@ class Step:
         return partner is not None and {self.robot, self.other or self.robot} <= {robot, partner}
 
 
-class Rules:
+class NetRules:
     """A net, read as the actions that it allows. It is explored only as far as tests go."""
 
     def __init__(self, net: Net, robots: int) -> None:
@@ -104,7 +104,7 @@ class NetMonitor:
         planned: how many of them were the plan's.
     """
 
-    def __init__(self, rules: Rules, plan: Run) -> None:
+    def __init__(self, rules: NetRules, plan: Run) -> None:
         self._rules, self._plan = rules, plan
         self.allowed = rules.allowed(rules.net.initial)
         self.trace: list[str] = []

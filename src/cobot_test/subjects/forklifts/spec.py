@@ -17,7 +17,7 @@ from cobot_test.petri.registry import DEFAULT_NET, NETS, load_net
 from cobot_test.petri.traces import steps_of
 from cobot_test.subjects.abilities import PreflightResult, Review
 from cobot_test.subjects.forklifts import phrases
-from cobot_test.subjects.forklifts.monitor import Rules
+from cobot_test.subjects.forklifts.monitor import NetRules
 from cobot_test.subjects.forklifts.sensing import DEFAULT_PACE, Conditions, Pace
 from cobot_test.subjects.roles import Role, Roles, declare
 from cobot_test.subjects.subject import Subject, SubjectSpec
@@ -79,7 +79,7 @@ class ForkliftsSpec(SubjectSpec, Layout):
             raise InputError(f"subject.controller: '{name}' is not callable. Name a class.")
         key = ("subject", "controller", "options")
         options = check_options(factory, self.controller.options, key, skip=2)
-        rules = Rules(self.behaviour(user_files), len(self.missions))
+        rules = NetRules(self.behaviour(user_files), len(self.missions))
         return Forklifts(
             self.layout, rules, partial(factory, **options), self.patience, self.max_waits
         )

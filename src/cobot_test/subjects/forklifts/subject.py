@@ -16,7 +16,7 @@ from cobot_test.subjects.forklifts.episode import ControllerError, Episode
 from cobot_test.subjects.forklifts.film import LaneFilm
 from cobot_test.subjects.forklifts.floor import Floor
 from cobot_test.subjects.forklifts.log import TurnLog
-from cobot_test.subjects.forklifts.monitor import NetMonitor, Rules
+from cobot_test.subjects.forklifts.monitor import NetMonitor, NetRules
 from cobot_test.subjects.forklifts.sensing import DEFAULT_PACE, Conditions
 from cobot_test.subjects.forklifts.signals import MOVES, Controller
 
@@ -26,7 +26,7 @@ MARGINS = {"departure": -1.0, "deadlock": -2.0, "collision": -3.0}
 @dataclass(frozen=True)
 class Forklifts:
     layout: Layout
-    rules: Rules
+    rules: NetRules
     controller: Callable[[int, int], Controller]
     patience: int
     max_waits: int

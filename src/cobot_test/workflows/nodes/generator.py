@@ -18,7 +18,7 @@ from cobot_test.ros.graph import Run
 from cobot_test.ros.participant import Participant
 from cobot_test.store.database import Store
 from cobot_test.store.folder import folder_for, locked
-from cobot_test.workflows.causes_and_films import inquire
+from cobot_test.workflows.causes_and_films import add_causes_and_films
 from cobot_test.workflows.run import run_plan
 
 SECONDS_BETWEEN_LINES = 5.0
@@ -131,6 +131,6 @@ def serve(participant: Participant, run: Run, plan: Plan) -> None:
             closing(Store(folder, write=True)) as store,
             closing(ProcessPool(plan, run.workers)) as pool,
         ):
-            inquire(store, plan, pool)
+            add_causes_and_films(store, plan, pool)
     reporter.publish(finished=True)
     participant.wait(lambda: False)

@@ -8,7 +8,6 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Vector
 from cobot_test.world.mesh import Mesh, capsules_mesh
-from cobot_test.world.scene.solid import Solid
 
 
 @dataclass(frozen=True)
@@ -48,21 +47,6 @@ class Body(Protocol):
 
 class Behaviour(Protocol):
     """What one person does in one episode. It never looks at the system's output."""
-
-    @property
-    def props(self) -> tuple[Solid, ...]:
-        """The things that they will carry."""
-
-    @property
-    def duration(self) -> float:
-        """The time at which their last action ends."""
-
-    @property
-    def route(self) -> Array:
-        """The points of the floor that they pass, in order, with shape (n, 2)."""
-
-    def doing(self, time: float) -> str:
-        """A word for captions, such as "walking". It is empty while they are not there."""
 
     def pose(self, time: float) -> Pose | None:
         """None while they are not there. While they keep still, the same object."""

@@ -10,7 +10,7 @@ from cobot_test.core.errors import SettingError
 from cobot_test.world.people import actions, journeys
 from cobot_test.world.people.actor import Actor
 from cobot_test.world.people.reach import TOUCHED
-from cobot_test.world.people.recorded import Recording, play
+from cobot_test.world.people.recorded import MotionClip, play
 from cobot_test.world.people.settings import POSTURES, Action, PersonSettings
 
 HOLD = 1.0  # s for which a reach or a lean is held, unless the script says
@@ -25,7 +25,7 @@ class Performance:
     """Takes an actor through the whole of a script."""
 
     def __init__(
-        self, actor: Actor, settings: PersonSettings, recordings: Mapping[int, Recording]
+        self, actor: Actor, settings: PersonSettings, recordings: Mapping[int, MotionClip]
     ) -> None:
         self.actor, self.notes = actor, list[str]()
         self._settings, self._recordings, self._start = settings, recordings, actor.place[:2]

@@ -12,7 +12,7 @@ from cobot_test.core.errors import InputError, prefixed
 from cobot_test.world.people.actor import Actor
 from cobot_test.world.people.bvh import read_bvh
 from cobot_test.world.people.postures import SHARES
-from cobot_test.world.people.retarget import Recording, retarget
+from cobot_test.world.people.retarget import MotionClip, retarget
 from cobot_test.world.people.skeleton import PARENTS, PELVIS
 from cobot_test.world.people.stage import Posed, Stage
 from cobot_test.world.people.stance import capsules_of
@@ -22,14 +22,14 @@ FASTEST = 6.0  # m/s of any part. A recording is slowed wherever it is faster.
 _PERIOD = 1 / 60  # s between the rows that are played
 
 
-def recording_of(path: Path, up: str) -> Recording:
+def recording_of(path: Path, up: str) -> MotionClip:
     """The same object for as long as the file is unchanged."""
     status = path.stat()
     return _recording(path, up, status.st_mtime_ns, status.st_size)
 
 
 @lru_cache(maxsize=8)
-def _recording(path: Path, up: str, *_version: int) -> Recording:
+def _recording(path: Path, up: str, *_version: int) -> MotionClip:
     motion = read_bvh(path)
     with prefixed(f"in {path.name}, "):
         found = retarget(motion, up)
@@ -46,12 +46,14 @@ def _recording(path: Path, up: str, *_version: int) -> Recording:
     at = np.linspace(0, len(turns) - 1, max(round(seconds / _PERIOD), 1) + 1)
     before, after, share = at.astype(int), np.ceil(at).astype(int), at % 1
     hips = hips[before] + share[:, None] * (hips[after] - hips[before])
-    return Recording(
+    return MotionClip(
         _slerp(turns[before], turns[after], share), hips, max(seconds / (len(at) - 1), 1e-3)
     )
 
 
-def play(actor: Actor, recording: Recording, seconds: float | None, first: bool, last: bool) -> str:
+def play(
+    actor: Actor, recording: MotionClip, seconds: float | None, first: bool, last: bool
+) -> str:
     """Plays until a fixture is in the way, and says if one was.
 
     Unless it is their `first` action they ease into it, and unless it is their `last` they stand
@@ -94,7 +96,7 @@ def _stand_up(actor: Actor, times: Array, bones: Array, way_in: Posed) -> None:
     actor.make(way_out)
 
 
-def _placed(stage: Stage, recording: Recording, place: Array) -> Array:
+def _placed(stage: Stage, recording: MotionClip, place: Array) -> Array:
     turn = rotation((0.0, 0.0, place[3] - _heading(recording.turns[0, PELVIS])))
     hips = (recording.hips - recording.hips[0]) @ turn.T * stage.figure.leg
     bones = _joined(stage, turn @ recording.turns, hips + place[:3])

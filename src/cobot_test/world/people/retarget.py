@@ -18,7 +18,7 @@ _NAMES = {"hand": "hand|wrist", "foot": "foot|ankle", "head": "head"}
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class MotionClip:
     """With z up.
 
     Attributes:
@@ -31,7 +31,7 @@ class Recording:
     period: float
 
 
-def retarget(motion: Motion, up: str) -> Recording:
+def retarget(motion: Motion, up: str) -> MotionClip:
     at, frames = motion.positions, motion.rotations
     head = _chain(motion, "head", "")
     arms, legs = (
@@ -75,7 +75,7 @@ def retarget(motion: Motion, up: str) -> Recording:
             turns.append(_frame(carried(last, flat if way > 0 else lower), carried(last, lateral)))
     leg_length = np.linalg.norm(np.diff(at[legs[0]], axis=0), axis=-1).mean(axis=1).sum()
     axes = np.roll(np.eye(3), 2 - int(vertical.argmax()), axis=0)
-    return Recording(axes @ np.stack(turns, axis=1), hips @ axes.T / leg_length, motion.period)
+    return MotionClip(axes @ np.stack(turns, axis=1), hips @ axes.T / leg_length, motion.period)
 
 
 def _chain(motion: Motion, part: str, side: str) -> list[int]:

@@ -15,7 +15,7 @@ from cobot_test.world.people.actor import Actor, StuckError
 from cobot_test.world.people.body import Body
 from cobot_test.world.people.performance import Performance
 from cobot_test.world.people.postures import WAYS, figure_of
-from cobot_test.world.people.recorded import Recording, recording_of
+from cobot_test.world.people.recorded import MotionClip, recording_of
 from cobot_test.world.people.settings import PersonSettings
 from cobot_test.world.people.skeleton import Skeleton
 from cobot_test.world.people.stage import Stage, bearing
@@ -57,7 +57,7 @@ def _script(
     settings: PersonSettings,
     skeleton: Skeleton,
     around: Surroundings,
-    recordings: tuple[tuple[int, Recording], ...],
+    recordings: tuple[tuple[int, MotionClip], ...],
 ) -> Script:
     _check_length(settings, dict(recordings))
     stage = Stage(figure_of(skeleton), around)
@@ -72,7 +72,7 @@ def _script(
     return Script(skeleton, run.actor.moves, settings.enters, leaves, props, tuple(run.notes))
 
 
-def _check_length(settings: PersonSettings, recordings: Mapping[int, Recording]) -> None:
+def _check_length(settings: PersonSettings, recordings: Mapping[int, MotionClip]) -> None:
     here, seconds = settings.start, 0.0
     for number, action in enumerate(settings.does):
         aim = settings.start if action.leave is True else getattr(action, action.kind)

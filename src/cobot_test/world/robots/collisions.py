@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cobot_test.core.arrays import Array
-from cobot_test.world.robots.programme import Plan
+from cobot_test.world.robots.programme import Timetable
 from cobot_test.world.robots.robot import Robot
 from cobot_test.world.scene.clearance import distances
 from cobot_test.world.scene.solid import Solid
@@ -15,7 +15,7 @@ MOST_POSTURES, DOOR_POSITIONS = 3000, 12
 CORE = 0.4  # the share of a capsule's radius that is surely arm, as a capsule is larger than that
 
 
-def collisions(plan: Plan, robot: Robot, fixtures: Sequence[Solid]) -> list[str]:
+def collisions(plan: Timetable, robot: Robot, fixtures: Sequence[Solid]) -> list[str]:
     """A warning for each fixture that the arm or its part passes through, doors as they open.
 
     Only the core of each link counts, so a graze goes unnoticed, and so does a part that is laid
@@ -44,7 +44,7 @@ def collisions(plan: Plan, robot: Robot, fixtures: Sequence[Solid]) -> list[str]
     return warnings
 
 
-def _moments(plan: Plan) -> Iterator[float]:
+def _moments(plan: Timetable) -> Iterator[float]:
     stride = max(STRIDE, plan.length / MOST_POSTURES)
     yield from map(plan.time_at, np.arange(0.0, plan.length, stride).tolist())
     for span in plan.spans[:-1]:
@@ -53,7 +53,7 @@ def _moments(plan: Plan) -> Iterator[float]:
     yield plan.cycle_seconds * (1 - 1e-9)
 
 
-def _cores(plan: Plan, time: float) -> Array:
+def _cores(plan: Timetable, time: float) -> Array:
     """Capsules that lie well inside the links and the part. One that is not there has no radius."""
     capsules = plan.arm.capsules(plan.joints_at(time))
     along = capsules[:, 3:6] - capsules[:, :3]
@@ -64,7 +64,7 @@ def _cores(plan: Plan, time: float) -> Array:
     return np.column_stack([capsules[:, :3] + cut, capsules[:, 3:6] - cut, radii])
 
 
-def _hits(plan: Plan, times: list[float], cores: Array, solid: Solid) -> Array:
+def _hits(plan: Timetable, times: list[float], cores: Array, solid: Solid) -> Array:
     """Whether each core is in the solid at each time."""
     ends = cores[:, :, :6].reshape(len(times), -1, 2, 3)
     if solid.opening:  # the arm is moved back, as the door would be if it closed

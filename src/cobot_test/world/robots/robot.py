@@ -89,7 +89,7 @@ class Site(NamedTuple):
     parent: str | None = None
 
 
-class Looks(Protocol):
+class VisualMeshes(Protocol):
     """A file's visual meshes, which are read only when someone asks for them."""
 
     @property
@@ -128,7 +128,7 @@ class Robot:
     gripper: Capsule | None = field(default=None, repr=False, compare=False)
     colour: Vector = field(default=GREY, repr=False, compare=False)
     sites: tuple[Site, ...] = field(default=(), repr=False, compare=False)
-    looks: Looks | None = field(default=None, repr=False, compare=False)
+    looks: VisualMeshes | None = field(default=None, repr=False, compare=False)
     surroundings: tuple[Solid, ...] = field(default=(), repr=False, compare=False)
     notes: tuple[str, ...] = field(default=(), repr=False, compare=False)
     urdf: str = field(default="", repr=False, compare=False)

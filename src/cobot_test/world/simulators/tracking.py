@@ -10,7 +10,7 @@ from cobot_test.core.arrays import Array
 from cobot_test.core.errors import CannotRunError, SettingError
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.programme.pieces import Piece, steady
-from cobot_test.world.robots.programme.timetable import Plan
+from cobot_test.world.robots.programme.timetable import Timetable
 from cobot_test.world.robots.programme.timing import time_path
 from cobot_test.world.robots.programme.work import PathDrive
 from cobot_test.world.robots.robot import Robot
@@ -43,7 +43,7 @@ class _Miss(NamedTuple):
 
 def check_tracking(
     robot: Robot,
-    path: Plan | Sequence[Leg],
+    path: Timetable | Sequence[Leg],
     deceleration: float,
     tick: float,
     tuned_at: Sequence[float] | None = None,
@@ -54,13 +54,13 @@ def check_tracking(
     ``CannotRunError`` if it misses for any other reason. `tuned_at` is as for `ArmPhysics`.
     """
     physics = ArmPhysics(robot, tick, tuned_at)
-    if isinstance(path, Plan):
+    if isinstance(path, Timetable):
         arm, pieces, repeat, payload = path.arm, path.pieces, path.repeat, path.payload_radius
     else:
         arm, pieces, repeat, payload = Kinematics(robot), _pieces(path), False, 0.0
 
     def first_miss(rate: float) -> _Miss | None:
-        plan = Plan(arm, pieces, time_path(arm, pieces, rate), repeat)
+        plan = Timetable(arm, pieces, time_path(arm, pieces, rate), repeat)
         count = min(max(FEWEST, math.ceil(plan.length / SPACING)), MOST) if plan.length else 0
         moments = (plan.time_at(plan.length * (n + 0.5) / count) for n in range(count))
         return next(
@@ -92,7 +92,12 @@ def _pieces(legs: Sequence[Leg]) -> list[Piece]:
 
 
 def _trial(
-    physics: ArmPhysics, plan: Plan, moment: float, deceleration: float, tick: float, payload: float
+    physics: ArmPhysics,
+    plan: Timetable,
+    moment: float,
+    deceleration: float,
+    tick: float,
+    payload: float,
 ) -> _Miss | None:
     """From rest up to speed, and a stop at about `moment`.
 

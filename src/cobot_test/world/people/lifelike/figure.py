@@ -21,7 +21,7 @@ INSIDE = 0.12  # m within which the mesh must come of each capsule's far end
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class SkinnedFigure:
     """As tall as ``BODY``, at the origin and facing along x. `files` are those its mesh names."""
 
     sheets: list[Sheet]
@@ -33,7 +33,7 @@ class Figure:
         return any(sheet.colour is None for sheet in self.sheets)
 
 
-def load_figure(mesh: PersonMesh) -> Figure:
+def load_figure(mesh: PersonMesh) -> SkinnedFigure:
     """Read once for as long as its files stay as they are."""
     figure, stamps = _load(mesh)
     if stamps != _stamps([mesh.file, *figure.files]):
@@ -46,7 +46,7 @@ def _stamps(paths: list[Path]) -> list[int | None]:
 
 
 @lru_cache(maxsize=2)
-def _load(mesh: PersonMesh) -> tuple[Figure, list[int | None]]:
+def _load(mesh: PersonMesh) -> tuple[SkinnedFigure, list[int | None]]:
     sheets, files = read_mesh(mesh.file)
     triangles = np.concatenate([sheet.vertices[sheet.faces] for sheet in sheets])
     spans = np.ptp(triangles.reshape(-1, 3), axis=0)
@@ -78,7 +78,7 @@ def _load(mesh: PersonMesh) -> tuple[Figure, list[int | None]]:
         for sheet in sheets
     ]
     painted = [part for sheet in upright for part in _painted(sheet, bones)]
-    return Figure(painted, bones, files), _stamps([mesh.file, *files])
+    return SkinnedFigure(painted, bones, files), _stamps([mesh.file, *files])
 
 
 def _painted(sheet: Sheet, bones: Array) -> list[Sheet]:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from cobot_test.core.arrays import Array, Colour, Vector
 from cobot_test.world.mesh import Mesh
-from cobot_test.world.people.lifelike.figure import Figure
+from cobot_test.world.people.lifelike.figure import SkinnedFigure
 from cobot_test.world.people.lifelike.figure_file import Sheet
 from cobot_test.world.people.lifelike.figure_limbs import ARMS, LEGS
 from cobot_test.world.people.lifelike.rigging import Rig, bind_limb, shares_by_nearness
@@ -35,7 +35,7 @@ class _Rigged:
     bind: Array
 
 
-def own_skin(figure: Figure, height: float, clothing: Vector) -> Skin:
+def own_skin(figure: SkinnedFigure, height: float, clothing: Vector) -> Skin:
     rigged = _rigged(figure)
     colours = np.where(rigged.clothed[:, None], clothing, rigged.surface.colours)
     surface = replace(rigged.surface, colours=colours.astype(np.float32))
@@ -45,7 +45,7 @@ def own_skin(figure: Figure, height: float, clothing: Vector) -> Skin:
 
 
 @lru_cache(maxsize=8)
-def _rigged(figure: Figure) -> _Rigged:
+def _rigged(figure: SkinnedFigure) -> _Rigged:
     sheets = [_bendable(sheet) for sheet in figure.sheets]
     counts = [len(sheet.vertices) for sheet in sheets]
     starts = np.cumsum([0, *counts[:-1]])
@@ -67,7 +67,7 @@ def _rigged(figure: Figure) -> _Rigged:
     return _Rigged(points, source.ravel(), surface, clothed, rig, bind)
 
 
-def _bind(figure: Figure, usual: Skeleton) -> Array:
+def _bind(figure: SkinnedFigure, usual: Skeleton) -> Array:
     joints = np.array(usual.joints)
     bind = np.dstack([np.tile(np.eye(3), (len(joints), 1, 1)), -joints])
     for side, right in (("left", 0), ("right", RIGHT)):

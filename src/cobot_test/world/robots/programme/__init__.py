@@ -1,7 +1,7 @@
 """A robot's programme: from its steps or its recording to a timed path, and the work along it."""
 
 from cobot_test.world.robots.programme.planner import plan
-from cobot_test.world.robots.programme.timetable import Plan, Span
+from cobot_test.world.robots.programme.timetable import Span, Timetable
 from cobot_test.world.robots.programme.work import ProgrammeWork
 
-__all__ = ["Plan", "ProgrammeWork", "Span", "plan"]
+__all__ = ["ProgrammeWork", "Span", "Timetable", "plan"]

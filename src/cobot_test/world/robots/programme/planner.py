@@ -7,9 +7,9 @@ from functools import lru_cache
 from cobot_test.core.errors import SettingError, suggest
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.programme.pieces import Piece, dwell
-from cobot_test.world.robots.programme.recording import Recording, replayed
+from cobot_test.world.robots.programme.recording import Trajectory, replayed
 from cobot_test.world.robots.programme.route import Route, step_error
-from cobot_test.world.robots.programme.timetable import Plan, Span
+from cobot_test.world.robots.programme.timetable import Span, Timetable
 from cobot_test.world.robots.programme.timing import Timing, time_path
 from cobot_test.world.robots.programme_settings import LONGEST_CYCLE, Programme
 from cobot_test.world.robots.robot import Robot, out_of_range
@@ -26,8 +26,8 @@ def plan(
     *,
     down: bool = True,
     posture: tuple[float, ...] | None = None,
-    recording: Recording | None = None,
-) -> Plan:
+    recording: Trajectory | None = None,
+) -> Timetable:
     """Equal arguments give the same object. Raises ``SettingError`` with a key below ``robot``.
 
     Args:
@@ -48,8 +48,8 @@ def _plan(
     deceleration: float,
     down: bool,
     posture: tuple[float, ...] | None,
-    recording: Recording | None,
-) -> Plan:
+    recording: Trajectory | None,
+) -> Timetable:
     part, doors = programme.carried, dict(door_seconds)
     arm = _kinematics(robot, part.radius if part else 0.0)
     if recording is None:
@@ -79,7 +79,7 @@ def _plan(
     spans = tuple(_spans(arm, programme, doors, pieces, timing))
     digest = recording.digest if recording else ""
     block = part.block if part else None
-    return Plan(arm, pieces, timing, programme.repeat, spans, block, tuple(notes), digest)
+    return Timetable(arm, pieces, timing, programme.repeat, spans, block, tuple(notes), digest)
 
 
 @lru_cache(maxsize=8)

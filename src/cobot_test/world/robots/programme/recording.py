@@ -21,7 +21,7 @@ GOAL_EVERY = 25  # points; a driver is led along the recording from goal to goal
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class Trajectory:
     """`times` rise from 0, and `joints` has a row for each."""
 
     times: Array
@@ -34,7 +34,7 @@ class Recording:
         return hashlib.sha256(rounded.tobytes()).hexdigest()
 
 
-def replayed(arm: Kinematics, recording: Recording, repeat: bool) -> tuple[list[Piece], list[str]]:
+def replayed(arm: Kinematics, recording: Trajectory, repeat: bool) -> tuple[list[Piece], list[str]]:
     """A curve through the samples that overshoots none of them, with notes on it."""
     times, joints = _thinned(arm, recording)
     still = np.abs(np.diff(joints, axis=0)).max(axis=1) == 0
@@ -65,7 +65,7 @@ def replayed(arm: Kinematics, recording: Recording, repeat: bool) -> tuple[list[
     return pieces, notes
 
 
-def _thinned(arm: Kinematics, recording: Recording) -> tuple[Array, Array]:
+def _thinned(arm: Kinematics, recording: Trajectory) -> tuple[Array, Array]:
     """Without the samples that come too close on the last, and with each pause exactly still."""
     times, joints = recording.times.tolist(), recording.joints
     kept, seen = [(times[0], joints[0])], times[0]

@@ -12,7 +12,7 @@ from cobot_test.core.errors import InputError, describe, suggest
 from cobot_test.core.settings import fold
 from cobot_test.formats.table import read_table
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.robots.programme.recording import Recording
+from cobot_test.world.robots.programme.recording import Trajectory
 from cobot_test.world.robots.programme_settings import LONGEST_CYCLE
 from cobot_test.world.robots.robot import Joint, out_of_range
 
@@ -32,7 +32,7 @@ Samples = tuple[Array, Array, list[str]]
 
 def read_recording(
     name: str, topic: str | None, joints: tuple[Joint, ...], user_files: UserFiles
-) -> Recording:
+) -> Trajectory:
     """While the files are unchanged, it is the same object. Raises ``InputError``."""
     try:
         paths = [user_files.find(f"{name}/metadata.yaml")]
@@ -47,7 +47,7 @@ def read_recording(
 
 
 @lru_cache(maxsize=4)
-def _read(path: Path, _: object, topic: str | None, joints: tuple[Joint, ...]) -> Recording:
+def _read(path: Path, _: object, topic: str | None, joints: tuple[Joint, ...]) -> Trajectory:
     if path.name == "metadata.yaml":
         path = path.parent
     bag = path.is_dir() or path.suffix.lower() in BAG_FILES
@@ -77,7 +77,7 @@ def _read(path: Path, _: object, topic: str | None, joints: tuple[Joint, ...]) -
                 f"{speeds.max():.3g} a second, and its limit is {joint.max_speed:.3g}. Give "
                 f"radians and seconds, or name the column as in '{joint.name} (deg)'."
             )
-    return Recording(times, rows, tuple(notes))
+    return Trajectory(times, rows, tuple(notes))
 
 
 def _from_table(path: Path, joints: tuple[Joint, ...]) -> Samples:

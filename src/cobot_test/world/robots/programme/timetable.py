@@ -38,7 +38,7 @@ class Span(NamedTuple):
     door: str = ""
 
 
-class Plan:
+class Timetable:
     """Times are seconds from the start of a cycle. If it repeats, they may lie in a later one.
 
     Attributes:

@@ -4,7 +4,7 @@ import math
 
 from cobot_test.core.arrays import Array
 from cobot_test.world.robots.drives import DRIFT_GAIN, PROFILE_STEP, ServoDrive
-from cobot_test.world.robots.programme.timetable import Plan, Span
+from cobot_test.world.robots.programme.timetable import Span, Timetable
 from cobot_test.world.robots.work import ArmState, Drive, Progress
 from cobot_test.world.signals import Command, GuardCommand, Order
 
@@ -19,7 +19,7 @@ class ProgrammeWork:
     """
 
     def __init__(
-        self, plan: Plan, phase: float, role: str, deceleration: float, tick: float
+        self, plan: Timetable, phase: float, role: str, deceleration: float, tick: float
     ) -> None:
         self._plan = plan
         self._began = phase * plan.cycle_seconds
@@ -80,7 +80,7 @@ class PathDrive:
     has the arm stand still, it changes at once.
     """
 
-    def __init__(self, plan: Plan, clock: float, deceleration: float, tick: float) -> None:
+    def __init__(self, plan: Timetable, clock: float, deceleration: float, tick: float) -> None:
         self.clock = clock
         self._plan, self._deceleration, self._tick = plan, deceleration, tick
         self._end = math.inf if plan.repeat else plan.cycle_seconds

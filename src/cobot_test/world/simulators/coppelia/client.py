@@ -8,13 +8,13 @@ from coppeliasim_zmqremoteapi_client import RemoteAPIClient
 
 from cobot_test.core.errors import CannotRunError
 from cobot_test.processes.servers import Server
-from cobot_test.processes.zmq_socket import Line, LineError
+from cobot_test.processes.zmq_socket import NoReplyError, RequestSocket
 
 
 class _Wire:
     """In the place of the client's socket. One call may take many exchanges, under one limit."""
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: RequestSocket) -> None:
         self.line = line
         self.limit = self.since = 0.0
 
@@ -29,7 +29,7 @@ class _Wire:
 
 
 class Client(RemoteAPIClient):
-    """A call raises ``LineError`` if no answer comes in `limit` seconds.
+    """A call raises ``NoReplyError`` if no answer comes in `limit` seconds.
 
     While `usable` is false, a call is unanswered, and the client can only be closed.
     """
@@ -39,7 +39,7 @@ class Client(RemoteAPIClient):
     def __init__(self, server: Server, address: str, limit: float) -> None:
         host, _, port = address.removeprefix("tcp://").rpartition(":")
         super().__init__(host, int(port), verbose=0)
-        self.socket = _Wire(Line(self.socket, server))
+        self.socket = _Wire(RequestSocket(self.socket, server))
         self.address, self.limit, self.usable = address, limit, True
 
     def call(self, func: str, args: Sequence[Any]) -> Any:
@@ -47,11 +47,13 @@ class Client(RemoteAPIClient):
         self.usable = False
         try:
             result = super().call(func, args)
-        except LineError:
+        except NoReplyError:
             raise
         except Exception as error:  # noqa: BLE001 - the client has no error types of its own
             if type(error) is not Exception:
-                raise LineError("answered as no CoppeliaSim of version 4.8 or newer does") from None
+                raise NoReplyError(
+                    "answered as no CoppeliaSim of version 4.8 or newer does"
+                ) from None
             self.usable = True
             said = " ".join(str(error).replace("_=NL=_", " ").replace("_=TB=_", " ").split())
             raise CannotRunError(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cobot_test.core.errors import CannotRunError
 from cobot_test.processes.servers import Server
-from cobot_test.processes.zmq_socket import LineError
+from cobot_test.processes.zmq_socket import NoReplyError
 from cobot_test.world.simulators.coppelia.client import Client
 
 OLDEST = 4_08_00_00  # 4.8.0, the first version with properties
@@ -14,7 +14,7 @@ NO_GRAPHICS = 2  # the headless mode of -H
 
 
 class Session:
-    """Its methods, and those of `sim`, raise ``LineError`` if CoppeliaSim is lost."""
+    """Its methods, and those of `sim`, raise ``NoReplyError`` if CoppeliaSim is lost."""
 
     def __init__(self, server: Server, address: str, timeout: float) -> None:
         self._client = Client(server, address, timeout)
@@ -61,7 +61,7 @@ class Session:
 
     def close(self) -> bool:
         """Says whether CoppeliaSim was left as it was found."""
-        with contextlib.closing(self._client), contextlib.suppress(LineError, CannotRunError):
+        with contextlib.closing(self._client), contextlib.suppress(NoReplyError, CannotRunError):
             if not self._client.usable:
                 return False
             if self._tab is not None and self._tab == self._current_tab():  # never the user's
@@ -76,7 +76,7 @@ class Session:
         sim.stopSimulation()
         while sim.getSimulationState() != sim.simulation_stopped:
             if time.monotonic() > deadline:
-                raise LineError(f"did not stop its simulation in {self._timeout:g} s", True)
+                raise NoReplyError(f"did not stop its simulation in {self._timeout:g} s", True)
             time.sleep(0.002)
 
     def _current_tab(self) -> int:

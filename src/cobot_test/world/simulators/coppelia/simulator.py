@@ -18,7 +18,7 @@ from cobot_test.processes.servers import (
     ServerCommand,
     StartedServer,
 )
-from cobot_test.processes.zmq_socket import LineError
+from cobot_test.processes.zmq_socket import NoReplyError
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.simulators.coppelia import own_scene, stage
@@ -103,7 +103,7 @@ class CoppeliaSimulator:
             self._person, self._box = np.full(setup.person.shape, np.nan), np.full(3, np.nan)
             self._advance(session, Actuation(None, setup.person, np.array(scene.box.centre)))
             self._frame: Frame | None = self._photograph(sim)
-        except LineError as error:
+        except NoReplyError as error:
             raise self._lost(error, "timeout and start_timeout", " as it made the scene") from None
         return self._state, self._frame
 
@@ -118,7 +118,7 @@ class CoppeliaSimulator:
                 self._frame = None
             if photograph and self._frame is None:
                 self._frame = self._photograph(self._session.sim)
-        except LineError as error:  # this episode's error; the next finds out if it is back
+        except NoReplyError as error:  # this episode's error; the next finds out if it is back
             raise ConnectionError(str(self._lost(error, "timeout", ""))) from None
         return self._state, self._frame if photograph else None
 
@@ -143,11 +143,11 @@ class CoppeliaSimulator:
         patience = self._start_timeout if self._ours else self._timeout
         try:
             session.greet(patience, needs_opengl=not self._paths.camera)
-        except LineError as error:
+        except NoReplyError as error:
             raise self._lost(error, "start_timeout" if self._ours else "timeout", "") from None
         return session
 
-    def _lost(self, error: LineError, limit: str, when: str) -> CannotRunError:
+    def _lost(self, error: NoReplyError, limit: str, when: str) -> CannotRunError:
         self.close()
         remedy = (
             f"Check {SETTINGS}.command"

@@ -13,7 +13,7 @@ from cobot_test.world.simulators.opengl.looks import Texture
 from cobot_test.world.simulators.opengl.rig import weights
 
 if TYPE_CHECKING:
-    from cobot_test.world.people.lifelike.figure import Figure
+    from cobot_test.world.people.lifelike.figure import SkinnedFigure
 
 HIDDEN = 5  # a geom group that is not drawn
 # Each face of a block as its image's right and up, seen from outside.
@@ -48,7 +48,7 @@ def wrap_block(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, block: Block, texture:
     geom.contype = geom.conaffinity = 0
 
 
-def wrap_person(spec: mujoco.MjSpec, scene: Scene, figure: "Figure") -> None:
+def wrap_person(spec: mujoco.MjSpec, scene: Scene, figure: "SkinnedFigure") -> None:
     """Hides the capsules. Adds a skin for each sheet, and a mocap body for each bone, in order."""
     scale = scene.person_scale
     for number, part in enumerate(scene.body):

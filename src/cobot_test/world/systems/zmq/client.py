@@ -8,7 +8,7 @@ import zmq
 
 from cobot_test.core.errors import CannotRunError
 from cobot_test.processes.servers import Server
-from cobot_test.processes.zmq_socket import Line, LineError
+from cobot_test.processes.zmq_socket import NoReplyError, RequestSocket
 from cobot_test.world.signals import Command, Sensors
 from cobot_test.world.systems.system import Installation, SystemFaultError
 from cobot_test.world.systems.zmq import protocol
@@ -25,7 +25,7 @@ class ZmqSystem:
     def __init__(self, spec: ZmqSettings, server: Server) -> None:
         self._spec, self._server = spec, server
         self._context = zmq.Context()
-        self._line: Line | None = None
+        self._line: RequestSocket | None = None
         self._proven = False
         self._asked_at = 0.0
 
@@ -63,9 +63,9 @@ class ZmqSystem:
             if not self._line.waiting:
                 self._ask(self._line, sensors)
             return command
-        except (LineError, ReplyError) as error:
+        except (NoReplyError, ReplyError) as error:
             self._drop()
-            timed_out = isinstance(error, LineError) and error.timed_out
+            timed_out = isinstance(error, NoReplyError) and error.timed_out
             raise SystemFaultError(f"the server {error}", wall_clock=timed_out) from None
 
     def release(self) -> None:
@@ -76,7 +76,7 @@ class ZmqSystem:
                 try:
                     if line.waiting:  # the next reset must not overtake this frame
                         line.receive(self._spec.answer_timeout)
-                except LineError:
+                except NoReplyError:
                     self._server.close()
         self._server.release()
 
@@ -89,7 +89,7 @@ class ZmqSystem:
         self._episode = secrets.token_hex(8)
         socket = self._context.socket(zmq.REQ)
         socket.maxmsgsize = HANG_UP_BYTES
-        self._line = line = Line(socket, self._server)
+        self._line = line = RequestSocket(socket, self._server)
         spec = self._spec
         try:
             socket.connect(address)
@@ -99,19 +99,19 @@ class ZmqSystem:
                 )
             )
             return protocol.read_reply(line.receive(spec.start_timeout), self._episode)
-        except (LineError, ReplyError, zmq.ZMQError) as error:
+        except (NoReplyError, ReplyError, zmq.ZMQError) as error:
             self._drop()
             remedy = "Check it against docs/zmq.md."
             if not isinstance(error, ReplyError):
                 remedy = "Check that it runs and binds a REP socket there"
-                slow = isinstance(error, LineError) and error.timed_out
+                slow = isinstance(error, NoReplyError) and error.timed_out
                 remedy += ", or raise subject.system.start_timeout." if slow else "."
             raise CannotRunError(
                 f"asked to reset, the system's server at {address} {error}".rstrip(".")
                 + f". {remedy}"
             ) from None
 
-    def _ask(self, line: Line, sensors: Sensors) -> None:
+    def _ask(self, line: RequestSocket, sensors: Sensors) -> None:
         self._asked_at = sensors.stamp
         line.send(protocol.step_request(sensors, self._installation))
 
