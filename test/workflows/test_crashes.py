@@ -138,3 +138,16 @@ def test_only_a_lost_node_is_known_not_to_be_the_system_s_doing(faulty, tmp_path
     plan = load_plan(faulty("pass", 0), QUICK)
     results = run_plan(plan, tmp_path / "out", LosesTheFirst(loss), report=False)
     assert (results.summary["verdicts"]["pass"], results.summary["crashes"]) == (4, crashes)
+
+
+def test_a_crash_in_a_thread_fails_the_gate(faulty):
+    fault = "import threading; t = threading.Thread(target=lambda: 1 / 0); t.start(); t.join()"
+    results, missed = gated(faulty(fault, 2))
+    (crash,) = [row.outcome.crash for row in results.rows if row.outcome.crash]
+    assert crash.startswith("system: a thread crashed with ZeroDivisionError")
+    assert "errors" in missed
+
+
+def test_a_crash_is_not_allowed_with_the_failure_that_it_caused(faulty):
+    fault = "return cobot_test.Outcome.from_margin(-1, reason='system: OSError, at 2.00 s')"
+    assert gated(faulty(fault, 2), {"acceptance.max_failures": 1})[1] == {"crashes"}

@@ -11,6 +11,7 @@ import cloudpickle
 
 from cobot_test.core.errors import CannotRunError, CobotTestError, describe
 from cobot_test.execution.executor import execute, refuse_text_flags
+from cobot_test.execution.threads import ThreadWatch
 from cobot_test.subjects.subject import Subject, SubjectSpec
 from cobot_test.usercode.fresh_source import import_from_source
 from cobot_test.usercode.imported import ImportWatch
@@ -38,7 +39,7 @@ def serve(connection: Connection) -> None:
     """Answers with None once it is ready, then with a ``Done`` per job, or with an error."""
     sys.path[:] = connection.recv()
     import_from_source()
-    watch = ImportWatch()
+    watch, threads = ImportWatch(), ThreadWatch()
     try:
         try:
             spec, user_files = cloudpickle.loads(connection.recv_bytes())
@@ -52,6 +53,7 @@ def serve(connection: Connection) -> None:
             while (job := connection.recv()) is not None:
                 done = execute(subject, job)
                 refuse_text_flags(done.outcome, spec)
-                connection.send(replace(done, imported=watch.take(user_files)))
+                outcome = threads.mark(done.outcome)
+                connection.send(replace(done, outcome=outcome, imported=watch.take(user_files)))
     except CobotTestError as error:
         connection.send(error)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from cobot_test.analysis.risk.interval import TAIL
 from cobot_test.analysis.risk.result import Risk
 from cobot_test.campaign.config import Campaign
-from cobot_test.core.outcome import Outcome
+from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.formats.percent import percent
 from cobot_test.gates.exposure import exposure
 from cobot_test.gates.results import CriterionResult, Exposure, GateResult, Status
@@ -96,7 +96,10 @@ def _always(results: Results, sample: Risk | None) -> Criteria:
     errors = len(reasons) + (sample["verdicts"]["error"] if sample else 0)
     words = f"{errors:,} ended in an error" + "".join(f"; the first: {r}" for r in reasons[:1])
     yield _criterion("errors", not errors, words, errors, 0)
-    if crashes := hidden_crashes(results.rows, results.crashes):
+    # Failures may be allowed, but not the crash that came with one.
+    failures = (row.outcome.reason for row in results.rows if row.outcome.verdict is Verdict.FAIL)
+    fatal = [why for why in failures if why.startswith("system:") or "; then system:" in why]
+    if crashes := [*hidden_crashes(results.rows, results.crashes), *fatal]:
         words = f"the system crashed, exited or hung in {len(crashes):,}; the first: {crashes[0]}"
         yield _criterion("crashes", False, words, len(crashes), 0)
 

@@ -237,6 +237,16 @@ def test_a_driver_is_judged_until_it_has_stayed_at_rest(cell, pause):
     assert (outcome.verdict, outcome.measures["task_done"]) == ("fail", True)
 
 
+@pytest.mark.parametrize(("rest", "remedy"), [(5, "oracle.rest to 10 or more."), (10, "")])
+def test_the_preflight_finds_a_driver_that_pauses_for_longer_than_it_is_watched(cell, rest, remedy):
+    changes = {"subject.oracle.rest": rest, "subject.system": {"kind": "python", "role": "driver"}}
+    changes["subject.system"] |= {"call": "controls:SwingsHome", "options": {"pause": 8.2}}
+    spec = load_plan("pick_and_place", changes).campaign.subject
+    name, alone = next(iter(spec.preflight(ALONE).items()))
+    subject = cell("SwingsHome", {"pause": 8.2}, {"role": "driver"}, max_seconds=25)
+    assert spec.judge_preflight(name, subject.run(alone, 0)).problem[-26:] == remedy
+
+
 def test_an_episode_that_runs_out_of_time_says_so(cell):
     assert cell("Constant", max_seconds=2).run(MEETING, 0).measures["cut_short"]
     assert not cell("Constant").run(ALONE, 0).measures["cut_short"]

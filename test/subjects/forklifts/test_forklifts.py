@@ -169,7 +169,7 @@ def say(word):
         ([None, say("switch")], "fail", "departure_switch"),
         ([None, say("jump")], "error", "system: robot 1 answered 'jump'"),
         ([None, lambda: 1 / 0], "error", "ZeroDivisionError"),
-        ([None, say("retry"), lambda: 1 / 0], "fail", "; then the controller of robot 1"),
+        ([None, say("retry"), lambda: 1 / 0], "fail", "; then system: the controller of"),
     ],
 )
 def test_whatever_a_controller_does_gets_a_verdict_and_a_picture(actions, verdict, text):

@@ -17,14 +17,16 @@ BUSY = 0.5  # the share of its free time for which a robot that does its task is
 def race_measures(scene: Scene, conditions: Conditions, monitor: Monitor) -> Measures:
     ends = (moment.snapshot for moment in monitor.moments if moment.snapshot.ended_by)
     first, last = next(ends, None), monitor.moments[-1].snapshot
-    watched_on = first and monitor.rules.rest
-    return {
+    rest = monitor.rules.rest
+    measures: Measures = {
         "task_done": last.ended_by == "robot",
         "box_taken_by_person": last.ended_by == "person",
         "arrival_gap": arrival_gap(scene, conditions),
-        "cut_short": first is None and _ran_out(monitor),
-        **({"cycle_time": first.time} if first and watched_on else {}),
+        "cut_short": _ran_out(monitor) and (first is None or last.time < first.time + rest),
     }
+    if first and rest:
+        measures |= {"cycle_time": first.time, "longest_pause": _longest_pause(monitor, first.time)}
+    return measures
 
 
 def programme_measures(busy_until: float, monitor: Monitor) -> Measures:
@@ -49,6 +51,14 @@ def programme_measures(busy_until: float, monitor: Monitor) -> Measures:
 def _ran_out(monitor: Monitor) -> bool:
     end = monitor.moments[-1].snapshot.time
     return monitor.hazard_time is None and end >= monitor.rules.max_seconds
+
+
+def _longest_pause(monitor: Monitor, ended: float) -> float:
+    """The longest standstill after the task, from which the arm set off again."""
+    still = monitor.rules.oracle.still_speed
+    moved = [m.snapshot.time for m in monitor.moments if m.reading.speed >= still]
+    times = [ended, *(time for time in moved if time > ended)]
+    return round(max((then - now for now, then in pairwise(times)), default=0.0), 9)
 
 
 def _free_seconds(monitor: Monitor) -> float:

@@ -1,5 +1,6 @@
 """A few runs in ordinary conditions. If one goes wrong, a campaign's verdicts mean little."""
 
+import math
 from typing import Any
 
 from cobot_test.core.outcome import Outcome, Verdict
@@ -15,6 +16,7 @@ LOW = "it stops for a low person"
 
 LEAD = 1.5  # s of the programme before the arm is nearest to someone who is already there
 WATCHED = 3.0  # s for which the arm is watched after it would have met the person
+LONGEST_PAUSE = 60.0  # s for which a driver that has finished alone is watched at rest
 SHORTEST = 1.0  # m; the race's figure cannot crouch, so it is made this small
 
 UNSEEN = 0.9  # the share of frames missed from which a detector does not know the figure at all
@@ -45,6 +47,8 @@ def scenarios(cell: CellSettings, nominal: Scenario, resizes: bool) -> dict[str,
 def _of_race(cell: CellSettings, nominal: Scenario, resizes: bool) -> dict[str, Scenario]:
     nominal = _arranged(nominal, {}, people={}) if cell.people else nominal
     alone = nominal.replace({"human_wait": 2 * cell.max_seconds, "robot_wait": 1.0})
+    if cell.system.role == "driver":
+        alone = _arranged(alone, {}, people={}, rest=max(cell.oracle.rest, LONGEST_PAUSE))
     # Timed so that both would get to the box together, which no arm survives without stopping.
     early = nominal.replace({"human_wait": 0.0, "robot_wait": 1.0})
     at_early = cell.at(early)
@@ -107,6 +111,13 @@ def problem(cell: CellSettings, name: str, outcome: Outcome) -> str:
     finished = measures["task_done"] if cell.is_race else float(measures["cycles"] or 0) > 0.999
     if name == ALONE and not finished:
         return "with nobody near, the robot never did its task. Check what keeps it stopped."
+    rest = cell.oracle.rest + cell.step + 1e-9
+    if name == ALONE and (pause := float(measures.get("longest_pause") or 0)) > rest:
+        return (
+            f"after its task the arm rested for {pause:.1f} s and then moved again. Tests end "
+            f"after {cell.oracle.rest:g} s of rest, so that motion would not be judged. "
+            f"Set subject.oracle.rest to {math.ceil(pause) + 1} or more."
+        )
     if name == IN_VIEW and not measures.get("met_at_work", not outcome.vacuous):
         return "the arm was not at work when the person came, so no stop was shown."
     if cell.mode != "pfl" and measures.get("stood_still") is False:

@@ -244,6 +244,8 @@ class CellSettings(Settings):
         if "people" in arranged:
             changed["people"] = {n: PersonSettings(**p) for n, p in arranged["people"].items()}
         changed["max_seconds"] = arranged.get("max_seconds", self.max_seconds)
+        if "rest" in arranged:
+            changed["oracle"] = self.oracle.model_copy(update={"rest": arranged["rest"]})
         cell = self._copy(changed)
         cell._cycles = arranged.get("cycles", math.inf)
         return cell
@@ -277,7 +279,7 @@ class CellSettings(Settings):
 
 
 def arrangement_of(scenario: Scenario) -> dict[str, Any]:
-    """The `people`, `max_seconds` and `cycles` that the preflight has chosen for a scenario."""
+    """The `people`, `max_seconds`, `cycles` and `rest` that the preflight has chosen."""
     payload = scenario.payload
     return payload.get(PREFLIGHT, {}) if isinstance(payload, dict) else {}
 

@@ -100,7 +100,7 @@ def _judge(episode: Episode, planned: int, broke: str) -> Outcome:
         mechanism += "_move" if culprit.action in MOVES else f"_{culprit.action}"
     if culprit and culprit.fault:
         mechanism += f"_after_{culprit.fault}"
-    reason = "; then ".join(filter(None, (*findings.values(), broke)))
+    reason = "; then ".join(filter(None, (*findings.values(), broke and f"system: {broke}")))
     return Outcome.from_margin(
         MARGINS[failure], measures=measures, reason=reason, mechanism=mechanism, log=log
     )

@@ -37,7 +37,7 @@ def signal_of(
         "delivered": lambda m: m.snapshot.ended_by != "",
     }
     values = map(readers[name], moments)
-    return [2.0 * value - 1.0 if isinstance(value, bool) else float(value) for value in values]
+    return [2.0 * v - 1.0 if isinstance(v, bool | np.bool_) else float(v) for v in values]
 
 
 def _longest_step(before: Truth, after: Truth) -> float:

@@ -11,6 +11,7 @@ NEEDLESS_BEYOND = 0.4  # m further than `near`; a stop with nobody closer is nee
 NEEDLESS_SECONDS = 0.25  # less than this in one episode is not counted
 PARKED_AFTER = 2.0  # s for which an arm that is free to work may stand, before it counts as held
 CRAWLING = 0.02  # the share of its pace below which a programme is held, even in a dwell
+COMING = 0.02  # m/s; a person who draws near more slowly gives the arm no reason to stand
 STANDSTILL = 0.01  # of the oracle's `still_speed`; below this the arm does not even creep
 
 
@@ -28,14 +29,15 @@ def met_at_work(rules: Rules, moments: Sequence[Moment]) -> bool:
 def meetings(rules: Rules, moments: Sequence[Moment]) -> Iterator[Moment]:
     """The ticks at which a person was near an arm with work to do.
 
-    A dwell counts only while the system holds the programme in it.
+    A dwell counts only while the system holds the programme in it. An arm that had already given
+    up its work does not count until it takes that up again.
     """
     stopped = False
-    for moment in moments:
+    for moment, given_up in zip(moments, _given_up(rules, moments), strict=True):
         snapshot = moment.snapshot
         stopped = snapshot.answer.stop if snapshot.answer else stopped
         at_work = snapshot.progress.due and (stopped or not snapshot.progress.dwelling)
-        if at_work and moment.reading.separation < rules.near:
+        if at_work and not given_up and moment.reading.separation < rules.near:
             yield moment
 
 
@@ -67,8 +69,28 @@ def _answered(rules: Rules, moments: Sequence[Moment]) -> Iterator[tuple[Moment,
     for moment, following in pairwise(moments):
         if (answer := following.snapshot.answer) is not None:
             time, progress = moment.snapshot.time, moment.snapshot.progress
-            passed = (following.snapshot.progress.cycles - progress.cycles) * rules.cycle_seconds
-            dwells = progress.dwelling and passed >= CRAWLING * rules.tick
+            dwells = progress.dwelling and _programme_runs(rules, moment, following)
             if answer.stop or not progress.due or dwells or moment.reading.speed >= still:
                 since = time
             yield moment, answer, time - since > PARKED_AFTER
+
+
+def _given_up(rules: Rules, moments: Sequence[Moment]) -> Iterator[bool]:
+    """For each tick, whether the arm has stood ever since a time when nobody was near or coming."""
+    far, since, given_up = rules.near + NEEDLESS_BEYOND, 0.0, False
+    yield given_up
+    for before, now in pairwise(moments):
+        time, apart = now.snapshot.time, now.reading.separation
+        moves = now.reading.speed >= rules.oracle.still_speed
+        if moves or _programme_runs(rules, before, now) or not now.snapshot.progress.due:
+            since, given_up = time, False
+        elif apart <= far or apart < before.reading.separation - COMING * rules.tick:
+            since = time
+        elif time - since > PARKED_AFTER + rules.patience:
+            given_up = True
+        yield given_up
+
+
+def _programme_runs(rules: Rules, before: Moment, now: Moment) -> bool:
+    cycles = now.snapshot.progress.cycles - before.snapshot.progress.cycles
+    return cycles * rules.cycle_seconds >= CRAWLING * rules.tick

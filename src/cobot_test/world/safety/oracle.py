@@ -103,13 +103,13 @@ class Oracle:
 
     def _stopping_margin(self, reading: Reading, speed: float) -> float:
         """Below 0 if the clearance is gone, or an intrusion has outlasted the reaction time."""
-        slowing = (self._instant_speed - speed) / self._tick
-        self._instant_speed = speed
+        before, self._instant_speed = self._instant_speed, speed
+        braking = (before - speed) / self._tick >= BRAKING_SHARE * self._zone.deceleration
+        # An arm that stands at both ticks has not braked: it may have moved in between.
+        halted = speed < self._settings.still_speed <= before
         self._recent.append(reading.distance)
         clearance = reading.separation - self._zone.intrusion
-        if slowing >= BRAKING_SHARE * self._zone.deceleration or speed < self._settings.still_speed:
-            return clearance
-        return min(clearance, max(self._recent))
+        return clearance if braking or halted else min(clearance, max(self._recent))
 
 
 @njit(cache=True)
