@@ -16,6 +16,7 @@ from cobot_test.formats.files import user_path
 from cobot_test.store.archive import is_folder, zipped_folders
 from cobot_test.store.database import DATABASE
 from cobot_test.store.results import Results
+from cobot_test.subjects.abilities import preflight_warnings
 
 MAX_DEPTH = 3  # of result folders below a folder that is given
 
@@ -44,12 +45,8 @@ def load_runs(
         raise InputError(f"{paths[0]} holds no test yet. Run the campaign first.")
     if outcome and len(campaigns) == len(parts):
         raise InputError("--outcome names a column of a CSV, and none is given. Remove it.")
-    notes += dict.fromkeys(
-        f"Preflight '{check['name']}' failed: {check['problem']}"
-        for meta in campaigns.values()
-        for check in meta.get("preflight", [])
-        if check["problem"]
-    )
+    checks = (check for meta in campaigns.values() for check in meta.get("preflight", []))
+    notes += dict.fromkeys(preflight_warnings(checks))
     names, remarks = _name_strategies(campaigns)
     parts = _spelt_alike(parts)
     space = _shared_space(parts)

@@ -16,7 +16,7 @@ from cobot_test.gates.neighbours import neighbours
 from cobot_test.gates.results import CaseResult, CheckResult, RunResult, brief
 from cobot_test.gates.suite import Case, RegressionSuite
 from cobot_test.store.kept import stamp
-from cobot_test.subjects.abilities import doubt_of, review_of
+from cobot_test.subjects.abilities import doubt_of, preflight_warnings, review_of
 from cobot_test.subjects.work import work_of
 
 WORST_FIRST = ("fail", "error", "idle", "incomparable", "excused", "pass")
@@ -37,7 +37,7 @@ def check_suite(
     ran = _run_cases(campaign, suite.cases, executor, on_progress)
     cases = [_judge(suite, case, runs) for case, runs in zip(suite.cases, ran, strict=True)]
     counts = Counter(case["status"] for case in cases)
-    warnings = [f"Preflight '{c.name}' failed: {c.problem}" for c in preflight if c.problem]
+    warnings = preflight_warnings(map(asdict, preflight))
     warnings += [*suite.changes.warnings(), *suite.unknown]
     warnings += _warnings(suite, cases, [done.outcome for runs in ran for done in runs.values()])
     return {

@@ -9,6 +9,7 @@ from cobot_test.core.outcome import Outcome, Verdict, count_verdicts
 from cobot_test.core.scenario import Value
 from cobot_test.store.database import FORMAT_VERSION
 from cobot_test.store.records import Crash, Row
+from cobot_test.subjects.abilities import preflight_warnings
 
 EXHAUSTED = "the strategy had no more to propose"
 # Where repeats of one scenario disagree, the first of these that occurs stands for them all.
@@ -200,11 +201,7 @@ def _relation_warnings(results: Sequence[RelationResult]) -> list[str]:
 
 
 def _warnings(meta: Mapping[str, Any], tests: int, outcomes: Sequence[Outcome]) -> list[str]:
-    warnings = [
-        f"Preflight '{check['name']}' failed: {check['problem']}"
-        for check in meta.get("preflight", [])
-        if check["problem"]
-    ]
+    warnings = preflight_warnings(meta.get("preflight", []))
     warnings += meta.get("review", {}).get("warnings", [])
     warnings += meta.get("strategy_notes", [])
     warnings += meta.get("undrawn", [])

@@ -117,6 +117,11 @@ def preflight_of(spec: object, nominal: Scenario) -> Mapping[str, Scenario]:
     return spec.preflight(nominal) if isinstance(spec, HasPreflight) else {}
 
 
+def preflight_warnings(checks: Iterable[Mapping[str, str]]) -> list[str]:
+    """Of each `PreflightResult` that has a problem. They are given as JSON holds them."""
+    return [f"Preflight '{c['name']}' failed: {c['problem']}" for c in checks if c["problem"]]
+
+
 def review_of(spec: object, outcomes: Sequence[Outcome]) -> Review:
     return spec.review(outcomes) if isinstance(spec, Reviews) else Review()
 

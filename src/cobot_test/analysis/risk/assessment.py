@@ -11,7 +11,7 @@ from cobot_test.core.outcome import Outcome, Verdict, count_verdicts
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Done, Executor, Job
 from cobot_test.execution.jobs import Evaluate, OnProgress, Progress, run_preflight, stream_jobs
-from cobot_test.subjects.abilities import PreflightResult, doubt_of, review_of
+from cobot_test.subjects.abilities import PreflightResult, doubt_of, preflight_warnings, review_of
 from cobot_test.subjects.work import work_of
 
 KEPT_FAILURES = 100
@@ -110,7 +110,7 @@ def _warnings(
     checks: Sequence[PreflightResult], review: Sequence[str], result: Estimate
 ) -> list[str]:
     outcomes = [sample.outcome for sample in result.samples]
-    warnings = [f"Preflight '{c.name}' failed: {c.problem}" for c in checks if c.problem]
+    warnings = preflight_warnings(map(asdict, checks))
     warnings += review
     if errors := Counter(o.reason for o in outcomes if o.verdict is Verdict.ERROR):
         [(commonest, _)] = errors.most_common(1)
