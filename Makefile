@@ -7,8 +7,8 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c const
 
 .PHONY: run test lint benchmark
 
-run: .venv/installed  ## Search the shipped cell; run it again to resume
-	$(BIN)/cobot-test run pick_and_place --out results/pick_and_place
+run: .venv/installed  ## Search the machine-tending cell; run it again to resume
+	$(BIN)/cobot-test run machine_tending --out results/machine_tending
 
 test: .venv/installed-dev  ## Every test that needs no ROS
 	$(BIN)/pytest -n auto --dist worksteal --ignore test/ros --ignore test/gazebo

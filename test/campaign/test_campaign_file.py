@@ -52,7 +52,7 @@ def load(tmp_path, content, **overrides):
         ("budget: 400", "objective: fitnes", 12, "Did you mean 'fitness'"),
         ("strategy: random", "strategy: rnadom", 11, "Did you mean 'random'"),
         ("kind: cell", "kind: cel", 7, "Did you mean 'cell'"),
-        ("kind: cell", "kind: cell\n  tick: 0.03", 8, "does not divide"),
+        ("kind: cell", "kind: cell\n  tick: 0.3", 8, "less than or equal to 0.2"),
         ("kind: cell", "kind: cell\n  oracle: {still_speed: 1}", 8, "could never fail"),
         ("kind: cell", "kind: cell\n  camera: {rate: 1e-320}", 8, "or equal to 0.01"),
         ("version: 1", "version: 2", 1, "Upgrade"),

@@ -11,7 +11,7 @@ from cobot_test.execution.executor import execute
 from cobot_test.workflows.confirm import Confirmation, choose, plan_in
 
 SIMULATORS = """
-from cobot_test.world.paper_scene import CLOTHING
+from cobot_test.world.people.plain_figure import CLOTHING
 from cobot_test.world.simulators.mujoco import MujocoSimulator
 
 class Dressed(MujocoSimulator):

@@ -1,7 +1,7 @@
 """Random unsafe systems, judged again by code that shares nothing with the oracle or the monitor.
 
 The second run has a finer tick, and is not ended by the monitor. COBOT_TEST_SYSTEMS sets how many
-systems are drawn for each task and role.
+unsafe systems are compared for each task and role.
 """
 
 import os
@@ -19,7 +19,7 @@ from cobot_test.subjects.cell.subject import Cell
 from cobot_test.world.loop.calls import Caller
 from cobot_test.world.loop.episode import Episode
 
-SYSTEMS = int(os.environ.get("COBOT_TEST_SYSTEMS", 4))
+SYSTEMS = int(os.environ.get("COBOT_TEST_SYSTEMS", 3))
 FINE = 0.0125  # s
 SAMPLES = np.linspace(0, 1, 9)[:, None, None]
 CLEARLY = 0.01  # m inside the zone
@@ -105,13 +105,14 @@ def test_no_system_passes_that_brute_force_finds_unsafe(task, role):
     declared = {"kind": "python", "call": "mistakes:Mistaken", "role": role}
     plan = load_plan(source, settings | {"subject.system": declared})
     cell, rng, found = plan.campaign.subject, np.random.default_rng([len(task), len(role)]), 0
+    tried = 0
     with closing(cell.build_simulator(plan.user_files)) as simulator:
-        for _ in range(SYSTEMS):
+        while found < SYSTEMS:
+            assert (tried := tried + 1) < 10 * SYSTEMS, "too few systems are unsafe to compare"
             system = Mistaken(drawn(rng, role), 11 if task == "race" else 19)
             scenario = scenario_of(task, plan.campaign, rng)
             outcome = Cell(cell, cell.system, simulator, system).run(scenario, 0)
             if unsafe(poses(cell, scenario, system, simulator)):
                 found += 1
                 assert outcome.verdict in ("fail", "error"), (system.mistakes, scenario, outcome)
-    assert found, "no system was unsafe, so nothing was compared"
-    print(f"{found} of {SYSTEMS} were unsafe")
+    print(f"{found} of {tried} were unsafe")

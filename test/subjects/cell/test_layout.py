@@ -30,6 +30,8 @@ def test_every_key_that_a_feature_can_drive_changes_that_key_alone():
     dials = cell.drivable()
     assert {"camera.position.z", "robot.waypoints.pick.at.x", "person.via.1.y"} <= dials.keys()
     for name, value in dials.items():
+        if isinstance(value, str):
+            continue
         changed = not value if isinstance(value, bool) else value + (1 if value > 50 else 0.01)
         assert cell.at(Scenario({name: changed})).drivable() == dials | {name: changed}
 

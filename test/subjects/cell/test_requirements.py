@@ -69,7 +69,7 @@ def test_a_broken_requirement_hides_nothing_from_the_preflight(cell, control, op
     subject = cell(control, options, requirements={"works": "eventually(task_done)"})
     outcome = subject.run(MEETING.replace({"human_speed": 1.5, "robot_wait": 0}), 0)
     assert outcome.mechanism == "broke_works"
-    assert problem in preflight.problem(preflight.IN_VIEW, outcome)
+    assert problem in preflight.problem(load_plan().campaign.subject, preflight.IN_VIEW, outcome)
 
 
 @pytest.mark.parametrize("text", ["always(elapsed < 0.22)", "always(due) or eventually(stop)"])

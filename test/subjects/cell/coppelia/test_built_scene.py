@@ -103,7 +103,7 @@ def test_one_that_ends_for_good_stops_the_run_and_loses_nothing(serve, tmp_path)
     server = serve()
     start = server.sim.startSimulation
     episodes = iter(range(100))
-    server.sim.startSimulation = lambda: server.ended.set() if next(episodes) == 3 else start()
+    server.sim.startSimulation = lambda: server.ended.set() if next(episodes) == 5 else start()
     subject = {
         "kind": "cell",
         "simulator": "coppelia",
@@ -116,7 +116,7 @@ def test_one_that_ends_for_good_stops_the_run_and_loses_nothing(serve, tmp_path)
     (tmp_path / "c.yaml").write_text(json.dumps({"features": features, "subject": subject}))
     with pytest.raises(CannotRunError, match=f"CoppeliaSim at {server.address} closed the conn"):
         cobot_test.run(tmp_path / "c.yaml", out=tmp_path / "out", budget=5, strategy="random")
-    assert len(cobot_test.load(tmp_path / "out").table) == 1  # after two of the preflight
+    assert len(cobot_test.load(tmp_path / "out").table) == 1  # after four of the preflight
 
 
 def test_an_absent_one_is_named_with_the_remedy(coppelia):
