@@ -19,7 +19,7 @@ from cobot_test.models.network import Network
 from cobot_test.subjects.cell.labels import Labeller, person_cells
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Stance, body, grip_point, reaching
-from cobot_test.subjects.cell.training import ORDINARY_LIGHT
+from cobot_test.subjects.cell.training.examples import ORDINARY_LIGHT
 from cobot_test.world.paper_scene import BOX, CAMERA, PERSON, Scene
 from cobot_test.world.people.body import Pose
 from cobot_test.world.people.plain_figure import CLOTHING

@@ -24,7 +24,7 @@ from cobot_test.perception.retraining.retrain import retrain
 from cobot_test.perception.retraining.settings import SELECTIONS, check_settings
 from cobot_test.perception.retraining.tuning import fine_tune
 from cobot_test.store.kept import keep, read_kept
-from cobot_test.subjects.cell.training import Examples
+from cobot_test.subjects.cell.training.examples import Examples
 from cobot_test.workflows.report import draw_report
 from cobot_test.workflows.run import run_plan
 from cobot_test.world.systems.shipped import SHIPPED_MODEL

@@ -13,7 +13,7 @@ from cobot_test.models.model_file import convolutions
 from cobot_test.models.network import Network
 from cobot_test.models.runtimes import Port
 from cobot_test.models.settings import ModelInput, ModelOutput
-from cobot_test.subjects.cell.training import render_examples
+from cobot_test.subjects.cell.training.race import render_examples
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.systems.shipped import SHIPPED_MODEL
 

@@ -34,7 +34,7 @@ from cobot_test.perception.frames import (
 from cobot_test.store.folder import changed_since
 from cobot_test.store.results import Results
 from cobot_test.subjects.cell.labels import person_cells
-from cobot_test.subjects.cell.training import WORK_CLOTHES
+from cobot_test.subjects.cell.training.examples import WORK_CLOTHES
 from cobot_test.world.systems.specs import ReferenceSpec
 
 OUT_OF_DOMAIN = 1000  # frames
@@ -145,8 +145,10 @@ def _open_network(
 def _is_as_shipped(plan: Plan) -> bool:
     """Whether the rendered frames are those that the network was trained on."""
     cell = cell_of(plan)
-    scenes = cell.layouts(plan.campaign.space, 0)
-    same = scenes == [cell_of(load_plan()).scene] and clothing_of(plan) == WORK_CLOTHES
+    if cell.beyond_scene:
+        return False
+    scenes = {layout.scene for layout in cell.layouts(plan.campaign.space, 0)}
+    same = scenes == {cell_of(load_plan()).scene} and clothing_of(plan) == WORK_CLOTHES
     return same and getattr(cell.system, "model", None) is None
 
 

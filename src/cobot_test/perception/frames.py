@@ -22,7 +22,8 @@ from cobot_test.store.records import Row
 from cobot_test.store.results import Results
 from cobot_test.subjects.cell.labels import Labeller, Mask, resized
 from cobot_test.subjects.cell.spec import CellSpec
-from cobot_test.subjects.cell.training import WORK_CLOTHES, Examples, render_scenes
+from cobot_test.subjects.cell.training.examples import WORK_CLOTHES, Examples
+from cobot_test.subjects.cell.training.train import ordinary_examples
 from cobot_test.world.geometry import gaps
 from cobot_test.world.loop.trace import Trace
 from cobot_test.world.paper_scene import CAMERA
@@ -89,8 +90,8 @@ def training_frames(
 ) -> Examples:
     """The frames that ``cobot-test train`` renders for this campaign, count and seed."""
     _check_count(plan, count, flag)
-    scenes = cell_of(plan).layouts(plan.campaign.space, seed)
-    return render_scenes(scenes, count, np.random.default_rng([seed, 0]), clothing_of(plan))
+    layouts = cell_of(plan).layouts(plan.campaign.space, seed)
+    return ordinary_examples(layouts, count, np.random.default_rng([seed, 0]), clothing_of(plan))
 
 
 def judged_rows(results: Results) -> list[Row]:

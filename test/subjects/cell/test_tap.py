@@ -9,7 +9,7 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.models.network import Network
 from cobot_test.subjects.cell.conditions import Conditions
 from cobot_test.subjects.cell.frame_hooks import FrameHooks
-from cobot_test.subjects.cell.training import render_examples
+from cobot_test.subjects.cell.training.race import render_examples
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.systems.shipped import SHIPPED_MODEL
 

@@ -4,14 +4,15 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from cobot_test.subjects.cell import training
+from cobot_test.subjects.cell.training.race import render_examples
+from cobot_test.subjects.cell.training.train import score_model
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.systems.shipped import SHIPPED_MODEL
 
 
 def test_the_shipped_network_finds_the_person_in_frames_that_it_has_not_seen():
-    examples = training.render_examples(Scene(), 150, np.random.default_rng(12345))
-    scores = training.score_model(SHIPPED_MODEL, examples)
+    examples = render_examples(Scene(), 150, np.random.default_rng(12345))
+    scores = score_model(SHIPPED_MODEL, examples)
     assert min(scores.values()) > 0.92
 
 

@@ -23,12 +23,12 @@ def train(
     with output.working():
         from cobot_test.campaign.plan import load_plan, parse_overrides
         from cobot_test.perception.frames import cell_of, clothing_of
-        from cobot_test.subjects.cell import training
+        from cobot_test.subjects.cell.training import train as training
 
         plan = load_plan(campaign, parse_overrides(assignments or ()))
-        scenes = cell_of(plan).layouts(plan.campaign.space, seed)
+        layouts = cell_of(plan).layouts(plan.campaign.space, seed)
         output.say(f"Training on {frames} frames; this takes a few minutes.", stderr=True)
-        scores = training.train(scenes, out, seed, frames, epochs, clothing_of(plan))
+        scores = training.train(layouts, out, seed, frames, epochs, clothing_of(plan))
     if as_json:
         output.print_json({"model": str(out), **scores, "held_out_frames": training.HELD_OUT})
         return

@@ -13,7 +13,7 @@ from cobot_test.models.keras_model import export
 from cobot_test.perception.frames import cell_of
 from cobot_test.perception.retraining.settings import RetrainSettings
 from cobot_test.perception.retraining.tuning import fine_tune
-from cobot_test.subjects.cell.training import Examples
+from cobot_test.subjects.cell.training.examples import Examples
 from cobot_test.usercode.user_files import hash_file
 from cobot_test.world.systems.shipped import SHIPPED_MODEL
 from cobot_test.world.systems.specs import ReferenceSpec

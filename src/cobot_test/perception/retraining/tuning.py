@@ -12,7 +12,7 @@ from cobot_test.execution.jobs import SECONDS_BETWEEN_NOTES
 from cobot_test.models.gradients import Differentiable
 from cobot_test.models.tensorflow import import_tensorflow
 from cobot_test.perception.retraining.settings import RetrainSettings
-from cobot_test.subjects.cell.training import Examples
+from cobot_test.subjects.cell.training.examples import Examples
 
 BATCH = 16
 

@@ -5,7 +5,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Colour
+from cobot_test.core.errors import InputError
+from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.paper_scene import Scene
+from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.simulators.mujoco import MujocoSimulator
 from cobot_test.world.simulators.scene_simulator import Actuation, Setup, State
 
@@ -30,6 +33,18 @@ class Labeller:
         return person_pixels(self._simulator, self.scene)
 
 
+def colour_cameras(cell: CellSettings) -> dict[str, Camera]:
+    sensors = cell.all_sensors.items()
+    return {n: s for n, s in sensors if isinstance(s, Camera) and s.streams != "depth"}
+
+
+def frame_size(cell: CellSettings) -> tuple[int, int]:
+    """The width and height of the first colour camera, to which the others' frames are brought."""
+    for camera in colour_cameras(cell).values():
+        return camera.width, camera.height
+    raise InputError("this cell has no camera that gives colour, so it has no frames. Add one.")
+
+
 def person_pixels(simulator: MujocoSimulator, scene: Scene) -> Mask:
     """In the simulator's last frame."""
     geoms = [simulator.model.geom(part.name).id for part in scene.body]
@@ -44,5 +59,7 @@ def person_cells(pixels: Mask, grid: tuple[int, ...]) -> Mask:
 
 def resized(colour: Colour, pixels: Mask, size: tuple[int, int]) -> tuple[Colour, Mask]:
     """A frame and its label at another width and height."""
+    if pixels.shape[::-1] == size:
+        return colour, pixels
     shares = cv2.resize(pixels.astype(np.float32), size, interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.resize(colour, size, interpolation=cv2.INTER_AREA)), shares > 0.5

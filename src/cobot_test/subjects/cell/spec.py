@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from pydantic import SerializeAsAny, ValidationError, ValidationInfo, field_validator
@@ -115,11 +115,17 @@ class CellSpec(SubjectSpec, CellSettings):
 
         return impossible(self, scenario)
 
-    def layouts(self, space: Space, seed: int) -> list[Scene]:
-        """The cell's own scene, and a sample of the others that the features make of it."""
-        drawn = space.sample(np.random.default_rng(seed), LAYOUTS)
-        scenes = (self.at(scenario).scene for scenario in drawn if not self.rule_out(scenario))
-        return list(dict.fromkeys([self.scene, *scenes]))
+    def layouts(self, space: Space, seed: int) -> list[Self]:
+        """The cell itself, and a sample of the others that the features make of it.
+
+        Only their people's looks are of use, so it is not checked that they can do their actions.
+        """
+        layouts = [self]
+        for scenario in space.sample(np.random.default_rng(seed), LAYOUTS):
+            place = {k: v for k, v in scenario.features.items() if not k.startswith("people.")}
+            if not self.rule_out(Scenario(place)):
+                layouts.append(self.at(scenario))
+        return layouts
 
     def preview(self, scenario: Scenario, user_files: UserFiles) -> "Image":
         from cobot_test.subjects.cell.preview import draw_preview

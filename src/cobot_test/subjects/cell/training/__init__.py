@@ -1,0 +1,1 @@
+"""Labelled frames of a cell in ordinary light, and the reference network trained on them."""
