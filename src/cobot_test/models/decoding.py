@@ -53,18 +53,7 @@ class Decoder:
 
     def people(self, outputs: Outputs, placement: Placement, threshold: float) -> list[Sighting]:
         """One for each connected patch of the grid."""
-        grid = self.grid(outputs, placement)
-        if np.isnan(grid).any():  # it would pass for "nobody there"
-            raise ValueError("the model's output is not a number")
-        count, patches = cv2.connectedComponents((grid > threshold).astype(np.uint8))
-        enlarged = cv2.resize(patches, placement.frame, interpolation=cv2.INTER_NEAREST)
-        people = []
-        for patch in range(1, count):
-            left, top, width, height = cv2.boundingRect((mask := enlarged == patch).view(np.uint8))
-            if width:
-                score = float(grid[patches == patch].max())
-                people.append(Sighting((left, top, left + width, top + height), score, mask))
-        return sorted(people, key=lambda person: -person.score)
+        return patches_of(self.grid(outputs, placement), threshold, placement.frame)
 
     def person(self, classes: int) -> int:
         """The person's place among this many classes."""
@@ -101,6 +90,21 @@ class Decoder:
         return np.where(np.isnan(labels), np.nan, np.rint(labels) == self.declared.person).astype(
             np.float32
         )
+
+
+def patches_of(grid: Grid, threshold: float, frame: tuple[int, int]) -> list[Sighting]:
+    """The connected patches of a grid over a frame of this width and height, the best first."""
+    if np.isnan(grid).any():  # it would pass for "nobody there"
+        raise ValueError("the model's output is not a number")
+    count, patches = cv2.connectedComponents((grid > threshold).astype(np.uint8))
+    enlarged = cv2.resize(patches, frame, interpolation=cv2.INTER_NEAREST)
+    people = []
+    for patch in range(1, count):
+        left, top, width, height = cv2.boundingRect((mask := enlarged == patch).view(np.uint8))
+        if width:
+            score = float(grid[patches == patch].max())
+            people.append(Sighting((left, top, left + width, top + height), score, mask))
+    return sorted(people, key=lambda person: -person.score)
 
 
 def sigmoid(logits: NDArray[Any]) -> NDArray[Any]:

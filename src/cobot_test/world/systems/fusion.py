@@ -19,11 +19,13 @@ from cobot_test.world.signals import (
     ScanReading,
     Sensors,
 )
+from cobot_test.world.systems.equipment import ArmHistory, on_fixtures, spheres
 from cobot_test.world.systems.placing import FLOOR, TALLEST
 from cobot_test.world.systems.system import Installation
 
 TOLERANCE = 0.07  # m within which an echo is of a fixture or of the arm
 LEG_TO_BODY = 0.35  # m that a body reaches beyond the legs which a scanner sees
+LEG_SPACING = 0.05  # m; of the echoes within about this of each other, one is kept
 DEPTH_SAMPLES = 64  # across the image of a camera that has only depth
 
 
@@ -35,10 +37,9 @@ class OtherSensors:
     """
 
     def __init__(self, installation: Installation, names: list[str]) -> None:
-        from cobot_test.world.people.surroundings import surroundings_of
-
         self._installation, self._names = installation, names
-        self._surroundings = surroundings_of(installation.fixtures, None)
+        self._arm = ArmHistory(installation)
+        self._empty = {name: installation.empty.get(name) for name in names}
         self._latches = all(isinstance(s, Curtain) for s in installation.sensors.values())
         self._found: dict[str, tuple[Reading, Array]] = {}
         self.tripped = False
@@ -53,16 +54,19 @@ class OtherSensors:
     def added_to(self, detections: Detections, sensors: Sensors) -> Detections:
         """With the stamp of the oldest reading, so a sensor that has died makes them stale."""
         readings = [sensors.readings[name] for name in self._names]
+        self._arm.note(sensors)
         for name, reading in zip(self._names, readings, strict=True):
             if name not in self._found or self._found[name][0] is not reading:
-                self._found[name] = reading, self._people(name, reading, sensors.joint_positions)
+                self._found[name] = reading, self._people(name, reading)
         broken = any(isinstance(r, CurtainReading) and r.blocked.any() for r in readings)
         self.tripped = broken or (self.tripped and self._latches)
-        capsules = np.vstack([detections.capsules, *(found for _, found in self._found.values())])
+        capsules = np.concatenate(
+            [detections.capsules, *(found for _, found in self._found.values())]
+        )
         return Detections(min(detections.stamp, *(r.stamp for r in readings)), capsules)
 
-    def _people(self, name: str, reading: Reading, joints: Array) -> Array:
-        sensor, empty = self._installation.sensors[name], self._installation.empty.get(name)
+    def _people(self, name: str, reading: Reading) -> Array:
+        sensor, empty = self._installation.sensors[name], self._empty[name]
         if isinstance(reading, CurtainReading):
             assert isinstance(sensor, Curtain)
             beams = [
@@ -70,30 +74,39 @@ class OtherSensors:
             ]
             return np.array(beams).reshape(-1, 7)
         if isinstance(reading, ScanReading):
-            points = self._strange(_echoes(reading, empty), joints)
-            tops, radius = np.maximum(points[:, 2], TALLEST - LEG_TO_BODY), LEG_TO_BODY
+            points = self._strange(_echoes(reading, empty), reading.stamp)
+            columns = spheres(_thinned(points, LEG_SPACING), LEG_TO_BODY)
+            columns[:, 2] = np.maximum(columns[:, 2], TALLEST - LEG_TO_BODY)
         else:
             assert isinstance(sensor, Camera)
-            points = self._strange(_points(sensor, reading, empty), joints)
-            tops, radius = points[:, 2], TOLERANCE
-        places, ones = points[:, :2], np.ones(len(points))
-        return np.column_stack([places, tops, places, 0 * ones, radius * ones])
+            points = self._strange(_points(sensor, reading, empty), reading.stamp)
+            columns = spheres(points, TOLERANCE)
+        columns[:, 5] = 0.0
+        return columns
 
-    def _strange(self, points: Array, joints: Array) -> Array:
-        spheres = np.column_stack([points, points, np.full(len(points), TOLERANCE)])
-        off_arm = gaps(spheres, self._installation.arm.capsules(joints)) > 0
-        return points[off_arm & ~self._surroundings.blocked(spheres[:, None])]
+    def _strange(self, points: Array, stamp: float) -> Array:
+        if not len(points):
+            return points
+        points = points[gaps(spheres(points, TOLERANCE), self._arm.capsules(stamp)) > 0]
+        return points[~on_fixtures(points, self._installation.fixtures, TOLERANCE)]
 
 
 def _echoes(reading: ScanReading, empty: Reading | None) -> Array:
     """Those that the empty cell did not give, and that are not of the floor."""
-    new = np.isfinite(reading.ranges)
+    new = np.flatnonzero(np.isfinite(reading.ranges))
     if isinstance(empty, ScanReading):
-        new &= ~np.isclose(reading.ranges, empty.ranges, rtol=0, atol=TOLERANCE)
-    angles, pose = reading.angles[new], reading.pose
-    local = np.column_stack([np.cos(angles), np.sin(angles)]) * reading.ranges[new, None]
-    points = local @ pose[:, :2].T + pose[:, 3]
+        new = new[np.abs(reading.ranges[new] - empty.ranges[new]) > TOLERANCE]
+    angles, ranges, pose = reading.angles[new, None], reading.ranges[new, None], reading.pose
+    points = ranges * (np.cos(angles) * pose[:, 0] + np.sin(angles) * pose[:, 1]) + pose[:, 3]
     return points[points[:, 2] > min(TOLERANCE, pose[2, 3] / 2)]
+
+
+def _thinned(points: Array, spacing: float) -> Array:
+    """The first of each run of points that lie in the same square of the floor."""
+    squares = points[:, :2] // spacing
+    first = np.ones(len(points), np.bool_)
+    first[1:] = (squares[1:] != squares[:-1]).any(axis=1)
+    return points[first]
 
 
 def _points(camera: Camera, reading: CameraReading, empty: Reading | None) -> Array:

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Array, Colour
+from cobot_test.models.decoding import Sighting, patches_of
 from cobot_test.models.hub import find_model
 from cobot_test.models.network import Network
 from cobot_test.models.settings import ModelInput, ModelOutput, spell_preset
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.signals import CameraReading, Detections, Sensors
-from cobot_test.world.systems.placing import Placer
+from cobot_test.world.systems.equipment import ArmHistory
+from cobot_test.world.systems.placing import DepthPlacer, on_the_floor
 from cobot_test.world.systems.shipped import SHIPPED_MODEL
 from cobot_test.world.systems.system import Installation
 
@@ -34,38 +36,53 @@ class MaskPerception:
     threshold = 0.5
 
     def reset(self, installation: Installation) -> None:
-        self._arm = installation.arm
+        self._arm = ArmHistory(installation)
         self._found: dict[str, tuple[tuple[object, ...], Array]] = {}
+        self._seen: dict[str, tuple[Colour, Any]] = {}
         cameras = {n: s for n, s in installation.sensors.items() if isinstance(s, Camera)}
         if not installation.sensors and installation.camera:
             cameras = {"camera": installation.camera}
         self._first = next(iter(cameras.items()), None)
-        # The race's stored results were made without a teach-in.
-        empty = installation.empty if installation.top_speed is not None else {}
+        self._cameras = {n: camera for n, camera in cameras.items() if camera.streams != "depth"}
         self._placers = {
-            name: Placer(camera, getattr(empty.get(name), "depth", None))
+            name: DepthPlacer(name, camera, installation)
             for name, camera in cameras.items()
-            if camera.streams != "depth"
+            if camera.streams == "both"
         }
 
     def mask(self, colour: Colour) -> NDArray[np.float32]:
         """For each cell of a grid over the image, how likely it is to show a person."""
         raise NotImplementedError
 
+    def people(self, colour: Colour) -> list[Sighting]:
+        """For a camera without depth, whose people are placed one by one."""
+        return patches_of(self.mask(colour), self.threshold, (colour.shape[1], colour.shape[0]))
+
     def detect(self, sensors: Sensors) -> Detections:
         stamp, found = sensors.stamp, []
-        for name, placer in self._placers.items():
+        self._arm.note(sensors)
+        for name in self._cameras:
             reading = self._reading(name, sensors)
             stamp = min(stamp, reading.stamp)
             shown = sensors.readings.get(name, reading), reading.colour, reading.depth
             if name not in self._found or not all(map(is_, shown, self._found[name][0])):
-                assert reading.colour is not None
-                arm, depth = self._arm.capsules(sensors.joint_positions), reading.depth
-                mask = self.mask(reading.colour)
-                capsules = placer.place(mask, self.threshold, depth, reading.pose, arm)
-                self._found[name] = shown, capsules
+                self._found[name] = shown, self._place(name, reading, name in sensors.readings)
             found.append(self._found[name][1])
-        return Detections(stamp, found[0] if len(found) == 1 else np.vstack([NOBODY, *found]))
+        return Detections(stamp, found[0] if len(found) == 1 else np.concatenate([NOBODY, *found]))
+
+    def _place(self, name: str, reading: CameraReading, from_cell: bool) -> Array:
+        """The cell never writes to an image, so the same array need not be looked at twice."""
+        colour, placer = reading.colour, self._placers.get(name)
+        assert colour is not None
+        reuse = from_cell and vars(type(self)).get("stateless") and name in self._seen
+        if not (reuse and self._seen[name][0] is colour):
+            self._seen[name] = colour, self.mask(colour) if placer else self.people(colour)
+        seen = self._seen[name][1]
+        if placer is None:
+            return on_the_floor(seen, self._cameras[name], reading.pose)
+        assert reading.depth is not None
+        arm = self._arm.capsules(reading.stamp)
+        return placer.place(seen, self.threshold, reading.depth, reading.pose, arm)
 
     def _reading(self, name: str, sensors: Sensors) -> CameraReading:
         """The first camera's images are `colour` and `depth`, which a caller may have replaced."""
@@ -100,6 +117,11 @@ class NetworkPerception(MaskPerception):
     def mask(self, colour: Colour) -> NDArray[np.float32]:
         return self._network(colour)
 
+    def people(self, colour: Colour) -> list[Sighting]:
+        if type(self).mask is not NetworkPerception.mask:  # a subclass's own must not be bypassed
+            return super().people(colour)
+        return self._network.people(colour, self.threshold)
+
 
 class ColourPerception(MaskPerception):
     stateless = True
@@ -111,6 +133,16 @@ class ColourPerception(MaskPerception):
         grid = colour.shape[1] // 4, colour.shape[0] // 4
         shares = cv2.resize(cv2.bitwise_or(*found), grid, interpolation=cv2.INTER_AREA)
         return shares.astype(np.float32) / np.float32(255)
+
+
+class NoPerception:
+    """Looks at no image, which leaves the system with its scanners, curtains and depth cameras."""
+
+    def reset(self, installation: Installation) -> None:
+        pass
+
+    def detect(self, sensors: Sensors) -> Detections:
+        return Detections(sensors.stamp, NOBODY)
 
 
 class IdealPerception:

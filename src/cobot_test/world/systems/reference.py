@@ -14,6 +14,7 @@ from cobot_test.world.systems.perception import (
     ColourPerception,
     IdealPerception,
     NetworkPerception,
+    NoPerception,
 )
 from cobot_test.world.systems.system import Closes, Installation, System
 
@@ -114,9 +115,9 @@ class ReferenceSystem:
         self._for_perception, self._for_controller = PrivateCopies(), PrivateCopies()
         # A subclass that adds a memory must not inherit the promise that there is none.
         self._reuse = shortcuts and vars(type(perception)).get("stateless", False)
-        self._ours = type(perception) in (NetworkPerception, ColourPerception, IdealPerception)
-        by_image = type(perception) in (NetworkPerception, ColourPerception)
-        self._fuses = by_image if fuses is None else fuses
+        fused = type(perception) in (NetworkPerception, ColourPerception, NoPerception)
+        self._ours = fused or type(perception) is IdealPerception
+        self._fuses = fused if fuses is None else fuses
         inner = controller.controller if isinstance(controller, DriftStop) else controller
         self._our_controller = type(inner) in CONTROLLERS.values()
 

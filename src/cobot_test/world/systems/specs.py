@@ -41,6 +41,7 @@ PERCEPTIONS = Registry(
         "cnn": f"{_PERCEPTION}:NetworkPerception",
         "colour": f"{_PERCEPTION}:ColourPerception",
         "ideal": f"{_PERCEPTION}:IdealPerception",
+        "none": f"{_PERCEPTION}:NoPerception",
     },
 )
 
