@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw
 
 from cobot_test.campaign.plan import load_plan
 from cobot_test.models.network import Network
-from cobot_test.subjects.cell.labels import Labeller, person_cells
+from cobot_test.subjects.cell.labels import RayCaster, person_cells
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import Stance, body, grip_point, reaching
 from cobot_test.subjects.cell.training.examples import ORDINARY_LIGHT
@@ -89,7 +89,7 @@ def tick_seconds(simulator, setup):
 
 
 def frames(picture=None):
-    network, label, shown, rays, truth = Network(SHIPPED_MODEL), Labeller(SCENE), {}, None, None
+    network, label, shown, rays, truth = Network(SHIPPED_MODEL), RayCaster(SCENE), {}, None, None
     print("| Renderer | Recall | Precision | Person found | Levels from rays | ms a tick |")
     for name, build in RENDERERS.items():
         with closing(build()) as simulator:

@@ -63,6 +63,9 @@ def measure_frames(
 ) -> Part:
     """A network that cannot be read is a note, or with `insist` an error."""
     plan, part = results.plan(), Part()
+    if not (insist or cell_of(plan).colour_cameras):
+        part.notes.append("No camera gives colour, so there are no frames to measure.")
+        return part
     if changed := changed_since(results, plan):
         raise InputError(
             f"{results.folder} was run before a change to: {', '.join(changed)}. A replay would "

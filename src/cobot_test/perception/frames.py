@@ -1,14 +1,14 @@
 """The frames that a campaign showed the perception, with the simulator's labels.
 
 frames = campaign_frames(results, plan, executor, count=2000)
-frames.frames, frames.masks(), frames.shots      # RGB bytes, cells of the person, circumstances
+frames.frames, frames.masks(), frames.shots      # RGB bytes, cells of people, circumstances
 training_frames(plan, count=2000).frames
 """
 
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,49 +18,28 @@ from cobot_test.core.arrays import Colour, Vector
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.execution.executor import Executor, Job
 from cobot_test.execution.jobs import SECONDS_BETWEEN_NOTES, stream_jobs
+from cobot_test.perception.shots import Shot, choose_views, take_shot
 from cobot_test.store.records import Row
 from cobot_test.store.results import Results
-from cobot_test.subjects.cell.labels import Labeller, Mask, resized
+from cobot_test.subjects.cell.labels import Labeller, Mask, frame_size
 from cobot_test.subjects.cell.spec import CellSpec
 from cobot_test.subjects.cell.training.examples import WORK_CLOTHES, Examples
 from cobot_test.subjects.cell.training.train import ordinary_examples
-from cobot_test.world.geometry import gaps
 from cobot_test.world.loop.trace import Trace
-from cobot_test.world.paper_scene import CAMERA
 from cobot_test.world.people.plain_figure import CLOTHING
-from cobot_test.world.safety.mechanisms import SEEN_WITHIN
-from cobot_test.world.simulators.adapter import state_of
 
 FRAMES_PER_TEST = 10  # at least; a replay costs far more than a frame
-BEFORE_HAZARD = 3.0  # s before a hazard in which a frame could have prevented it
 MOST_PIXELS = 500_000_000  # in all; 2 GB
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Shot:
-    """The circumstances of one frame.
-
-    Attributes:
-        row: the recorded test that it comes from.
-        time, separation: seconds into the episode, and metres from the person to the arm.
-        critical: a hazard was about to begin, or had.
-        detections, on_person: how many capsules the system reported, and how many of them touch
-            the person. None for a system that shows none.
-    """
-
-    row: Row
-    time: float
-    separation: float
-    critical: bool
-    detections: int | None
-    on_person: int | None
-
-
 @dataclass(frozen=True, eq=False)
 class Frames(Examples):
-    """In the order of tests and time. `skipped` tests ended in an error, and gave no frames."""
+    """In the order of tests and time, at the size of the first colour camera.
+
+    `skipped` tests ended in an error, and gave no frames.
+    """
 
     shots: Sequence[Shot]
     skipped: int = 0
@@ -133,91 +112,36 @@ def replay_frames(
     With `favour_hazards`, half of a failure's frames are critical ones, if it has so many.
     """
     _check_count(plan, len(rows) * per_test)
-    camera, by_id = cell_of(plan).camera, {row.id: row for row in rows}
-    size, campaign_seed = (camera.width, camera.height), plan.campaign.search.seed
+    cell, by_id = cell_of(plan), {row.id: row for row in rows}
+    size, campaign_seed = frame_size(cell), plan.campaign.search.seed
     jobs = (Job(r.id, r.scenario, r.seed(campaign_seed), record=True) for r in rows)
     taken: list[tuple[Shot, Colour, Mask]] = []
-    reasons, labeller, noted = [], None, time.monotonic()
+    reasons, labeller, noted = [], Labeller(), time.monotonic()
     for count, done in enumerate(stream_jobs(executor, jobs), 1):
         trace = done.recording
         if not (isinstance(trace, Trace) and done.outcome.verdict.judged):
             reasons.append(done.outcome.reason)
             continue
-        scene = trace.workplace.paper
-        assert scene is not None
-        if labeller is None or labeller.scene.furniture != scene.furniture:
-            labeller = Labeller(scene)
         rng = np.random.default_rng([seed, done.job.id])
-        ticks = _choose_ticks(trace, per_test, rng, favour_hazards)
-        taken += _label(
-            trace,
-            by_id[done.job.id],
-            ticks,
-            labeller,
-            size,
-            cell_of(plan).conditions_of(trace.scenario).camera_delay,
-        )
+        delay = cell.conditions_of(trace.scenario).camera_delay
+        for view in choose_views(trace, per_test, rng, favour_hazards):
+            taken.append(take_shot(trace, by_id[done.job.id], view, delay, labeller, size))
         if time.monotonic() - noted >= SECONDS_BETWEEN_NOTES:
             log.info("%d/%d tests replayed for their frames", count, len(rows))
             noted = time.monotonic()
     if not taken:
         why = min(filter(None, reasons), default="none was recorded")
         raise CannotRunError(f"no test could be replayed for its frames: {why}. Mend that first.")
-    taken.sort(key=lambda entry: (entry[0].row.id, entry[0].time))
+    taken.sort(key=lambda entry: (entry[0].row.id, entry[0].time, entry[0].camera))
     shots, colours, pixels = zip(*taken, strict=True)
     return Frames(np.array(colours), np.array(pixels), shots, len(reasons))
 
 
 def _check_count(plan: Plan, count: int, flag: str = "--frames") -> None:
-    camera = cell_of(plan).camera
-    most = MOST_PIXELS // (camera.width * camera.height)
+    width, height = frame_size(cell_of(plan))
+    most = MOST_PIXELS // (width * height)
     if not 1 <= count <= most:
         raise InputError(
-            f"this needs {count} frames of {camera.width}×{camera.height} in memory, and 1 to "
+            f"this needs {count} frames of {width}×{height} in memory, and 1 to "
             f"{most} are possible. Change {flag}."
         )
-
-
-def _is_critical(trace: Trace, tick: int) -> bool:
-    hazard = trace.hazard_time
-    return hazard is not None and trace.moments[tick].snapshot.time >= hazard - BEFORE_HAZARD
-
-
-def _choose_ticks(
-    trace: Trace, count: int, rng: np.random.Generator, favour_hazards: bool
-) -> list[int]:
-    """A view that stays the same counts once. The last tick is never shown to the system."""
-    views = {trace.sensors.view(tick, CAMERA): tick for tick in trace.action[:-1]}
-    views.pop(None, None)
-    ticks = rng.permutation(np.array(list(views.values()), int)).tolist()
-    critical = [t for t in ticks if favour_hazards and _is_critical(trace, t)][: count // 2]
-    return list(dict.fromkeys([*critical, *ticks]))[:count]
-
-
-def _label(
-    trace: Trace,
-    row: Row,
-    ticks: Sequence[int],
-    labeller: Labeller,
-    size: tuple[int, int],
-    delay: float,
-) -> Iterator[tuple[Shot, Colour, Mask]]:
-    period = trace.rules.period
-    late = math.ceil(delay / period - 1e-9) * round(period / trace.rules.tick)
-    for tick in ticks:
-        sensors, look = trace.sensors[tick], trace.looks[tick]
-        assert sensors is not None
-        # A delayed frame shows an earlier moment than the one at which it arrives.
-        snapshot, reading = trace.moments[max(tick - late, 0)]
-        colour, pixels = sensors.colour, labeller(state_of(snapshot.truth))
-        if pixels.shape[::-1] != size:
-            colour, pixels = resized(colour, pixels, size)
-        detections = on_person = None
-        if look is not None and look.detections is not None:
-            detections = len(look.detections)
-            on_person = int(
-                (gaps(look.detections, state_of(snapshot.truth).person) < SEEN_WITHIN).sum()
-            )
-        critical = _is_critical(trace, tick)
-        shot = Shot(row, snapshot.time, reading.separation, critical, detections, on_person)
-        yield shot, colour, pixels

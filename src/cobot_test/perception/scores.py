@@ -4,7 +4,7 @@
 
     frames, tests, skipped
     overall: scores
-    conditions: {name: [{"label": "0 to 0.25", **scores}, ...]}
+    conditions: {name: [{"label": "0 to 0.25", **scores}, ...]}, with "camera" and "person"
     drift: null, or {median, high, largest, unfamiliar, unfamiliar_failing, unfamiliar_other}
     notes: [text]
 
@@ -12,13 +12,13 @@ where scores are ``frames``, ``tests``, ``distance`` (the median, or null) and t
 ``precision`` and ``recall`` (null with nothing to count), and is null if it cannot be measured:
 
     person: from the detections that the system showed in the loop. Also ``seen`` and ``missed``
-        (frames with the person in view), and ``phantom`` (frames with a detection elsewhere).
+        (people in view of a frame), and ``phantom`` (frames with a detection elsewhere).
     cells: from the reference perception's grid. Also ``hits``, ``misses`` and ``false_alarms``.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,7 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import SettingError
 from cobot_test.formats.percent import percent
 from cobot_test.perception.frames import Frames, cell_of
+from cobot_test.perception.shots import Shown
 from cobot_test.subjects.cell.labels import person_cells
 from cobot_test.world.systems.perception import MaskPerception
 from cobot_test.world.systems.specs import ReferenceSpec
@@ -54,6 +55,8 @@ def assess(plan: Plan, frames: Frames) -> dict[str, Any]:
         name: [{"label": label, **scorer(chosen)} for label, chosen in groups if chosen.any()]
         for name, groups in _conditions(plan, frames, distances)
     }
+    names = sorted({person.name for shot in frames.shots for person in shot.people})
+    conditions["person"] = [{"label": name, **scorer.of_person(name)} for name in names]
     return {
         "frames": overall["frames"],
         "tests": overall["tests"],
@@ -65,30 +68,33 @@ def assess(plan: Plan, frames: Frames) -> dict[str, Any]:
     }
 
 
+class _Cells(NamedTuple):
+    """For each frame: hits, misses and false alarms, and each person's hits and misses."""
+
+    whole: NDArray[Any]
+    people: list[dict[str, tuple[int, int]]]
+
+
 class _Scorer:
     def __init__(
-        self, frames: Frames, cells: NDArray[Any] | None, distances: NDArray[Any] | None
+        self, frames: Frames, cells: _Cells | None, distances: NDArray[Any] | None
     ) -> None:
         self._cells, self._distances = cells, distances
         self._tests = np.array([shot.row.id for shot in frames.shots])
-        self._in_view = frames.pixels.mean(axis=(1, 2)) >= IN_VIEW
+        self._shown = [{person.name: person for person in shot.people} for shot in frames.shots]
         self._found = np.array([(s.detections, s.on_person) for s in frames.shots], float)
 
     def __call__(self, chosen: Chosen) -> dict[str, Any]:
-        person = cells = None
-        if (shown := chosen & ~np.isnan(self._found[:, 0])).any():
-            detections, on_person = self._found[shown].T
-            in_view = self._in_view[shown]
-            seen = int((in_view & (on_person > 0)).sum())
+        person = None
+        if (told := chosen & ~np.isnan(self._found[:, 0])).any():
+            detections, on_person = self._found[told].T
+            people = (p for shown in compress(self._shown, told) for p in shown.values())
             person = {
                 "precision": _share(on_person.sum(), detections.sum()),
-                "recall": _share(seen, in_view.sum()),
-                "seen": seen,
-                "missed": int(in_view.sum()) - seen,
+                **_recall(people),
                 "phantom": int((detections > on_person).sum()),
             }
-        if self._cells is not None:
-            cells = _score_cells(self._cells[chosen])
+        cells = self._cells and _score_cells(self._cells.whole[chosen])
         distances = self._distances
         return {
             "frames": int(chosen.sum()),
@@ -98,11 +104,29 @@ class _Scorer:
             "cells": cells,
         }
 
+    def of_person(self, name: str) -> dict[str, Any]:
+        """Over the frames that show them. A false alarm is nobody's, so there is no precision."""
+        chosen = np.array([name in shown for shown in self._shown])
+        scores, told = self(chosen), chosen & ~np.isnan(self._found[:, 0])
+        if scores["person"]:
+            theirs = (shown[name] for shown in compress(self._shown, told))
+            scores["person"] = {"precision": None, **_recall(theirs), "phantom": 0}
+        if self._cells:
+            counts = [(*each[name], 0) for each in compress(self._cells.people, chosen)]
+            scores["cells"] = _score_cells(np.array(counts)) | {"precision": None}
+        return scores
+
+
+def _recall(people: Iterable[Shown]) -> dict[str, Any]:
+    detected = [person.detected for person in people if person.share >= IN_VIEW]
+    seen = sum(detected)
+    return {"recall": _share(seen, len(detected)), "seen": seen, "missed": len(detected) - seen}
+
 
 def cell_scores(plan: Plan, frames: Frames) -> dict[str, Any] | None:
     """The ``cells`` of `assess`, over all frames."""
     counts = _cell_counts(plan, frames)
-    return None if counts is None else _score_cells(counts)
+    return None if counts is None else _score_cells(counts.whole)
 
 
 def _score_cells(counts: NDArray[Any]) -> dict[str, Any]:
@@ -120,20 +144,23 @@ def _share(part: Any, whole: Any) -> float | None:
     return float(part / whole) if whole else None
 
 
-def _cell_counts(plan: Plan, frames: Frames) -> NDArray[Any] | None:
-    """Hits, misses and false alarms in each frame. The user's own code stays in its worker."""
+def _cell_counts(plan: Plan, frames: Frames) -> _Cells | None:
+    """The user's own code stays in its worker."""
     system = cell_of(plan).system
     if not isinstance(system, ReferenceSpec) or ":" in system.perception:
         return None
     perception = system.build_perception(plan.user_files)
     if not isinstance(perception, MaskPerception):
         return None
-    counts = []
-    for colour, pixels in zip(frames.frames, frames.pixels, strict=True):
-        marked = perception.mask(colour) > perception.threshold
+    whole, people = [], []
+    for colour, pixels, shot in zip(frames.frames, frames.pixels, frames.shots, strict=True):
+        shown = colour if shot.original is None else shot.original
+        marked = perception.mask(shown) > perception.threshold
         true = person_cells(pixels, marked.shape)
-        counts.append([(marked & true).sum(), (~marked & true).sum(), (marked & ~true).sum()])
-    return np.array(counts)
+        whole.append([(marked & true).sum(), (~marked & true).sum(), (marked & ~true).sum()])
+        hits = {p.name: marked[person_cells(p.mask, marked.shape)] for p in shot.people}
+        people.append({name: (hit.sum(), (~hit).sum()) for name, hit in hits.items()})
+    return _Cells(np.array(whole), people)
 
 
 def _distances(plan: Plan, frames: Frames, notes: list[str]) -> NDArray[Any] | None:
@@ -175,6 +202,7 @@ def _conditions(
     derived = {row.id: cell.derived(row.scenario) for row in (shot.row for shot in shots)}
     brightness = [derived[shot.row.id]["brightness"] for shot in shots]
     yield "brightness", _by_range(brightness, (0.1, 0.2, 0.4, 0.7))
+    yield "camera", _by_value([shot.camera for shot in shots])
     yield "separation", _by_range([shot.separation for shot in shots], SEPARATIONS)
     yield "verdict", _by_value([str(shot.row.outcome.verdict) for shot in shots])
     if distances is not None:
@@ -194,11 +222,13 @@ def _by_range(values: Sequence[Any], edges: Sequence[float]) -> list[tuple[str, 
 
 
 def lines(result: Mapping[str, Any], weakest: int = 5) -> Iterator[str]:
-    """The scores in all, then the conditions with the lowest recall and the lowest precision."""
+    """The scores in all, by camera and by person, and then in the weakest conditions."""
     yield f"Perception, on {result['frames']} frames of {result['tests']} tests:"
     overall = result["overall"]
     levels = [level for level in ("person", "cells") if overall[level]]
     rows = [("all frames", overall)] if levels else []
+    for name in ("camera", "person") if levels else ():
+        rows += [(f"{name} {each['label']}", each) for each in result["conditions"].get(name, ())]
     groups = [
         (f"{name} {group['label']}", group)
         for name, found in result["conditions"].items()

@@ -49,18 +49,21 @@ def write_coco(folder: Path, splits: Mapping[str, Mapping[str, Frames]]) -> None
 def _write_images(folder: Path, parts: Mapping[str, Frames]) -> dict[str, Any]:
     folder.mkdir()
     images: list[dict[str, Any]] = []
-    annotations = []
+    annotations: list[dict[str, Any]] = []
     for selection, part in parts.items():
-        for colour, pixels, shot in zip(part.frames, part.pixels, part.shots, strict=True):
-            id_, (height, width) = len(images) + 1, pixels.shape
+        for frame, shot in zip(part.frames, part.shots, strict=True):
+            colour = frame if shot.original is None else shot.original
+            id_, (height, width) = len(images) + 1, colour.shape[:2]
             name = f"{id_:06}.png"
             (folder / name).write_bytes(cv2.imencode(".png", colour[..., ::-1])[1].tobytes())
             source = {"test": shot.row.id, "time": shot.time, "selection": selection}
-            images.append(
-                {"id": id_, "file_name": name, "width": width, "height": height, **source}
-            )
-            if pixels.any():
-                annotations.append({"id": id_, "image_id": id_, **annotation(pixels)})
+            image = {"id": id_, "file_name": name, "width": width, "height": height}
+            images.append({**image, **source, "camera": shot.camera})
+            for person in shot.people:
+                # With one person, an annotation has the id of its image.
+                number = max(id_, annotations[-1]["id"] + 1 if annotations else 0)
+                ids = {"id": number, "image_id": id_}
+                annotations.append({**ids, **annotation(person.mask), "person": person.name})
     sections = {"images": images, "annotations": annotations, "categories": [PERSON]}
     return {"info": INFO, "licenses": [], **sections}
 

@@ -13,6 +13,7 @@ from cobot_test.models.keras_model import export
 from cobot_test.perception.frames import cell_of
 from cobot_test.perception.retraining.settings import RetrainSettings
 from cobot_test.perception.retraining.tuning import fine_tune
+from cobot_test.subjects.cell.labels import frame_size
 from cobot_test.subjects.cell.training.examples import Examples
 from cobot_test.usercode.user_files import hash_file
 from cobot_test.world.systems.shipped import SHIPPED_MODEL
@@ -47,8 +48,7 @@ def _reference(plan: Plan) -> ReferenceSpec:
 
 class Tunable:
     def __init__(self, plan: Plan) -> None:
-        cell = cell_of(plan)
-        system, shape = _reference(plan), (cell.camera.height, cell.camera.width, 3)
+        system, shape = _reference(plan), (*frame_size(cell_of(plan))[::-1], 3)
         self.path = system.model_path(plan.user_files)
         try:
             with plan.source.blamed("subject"):

@@ -24,6 +24,7 @@ from cobot_test.perception.retraining.settings import NEED_THE_MODEL, RetrainSet
 from cobot_test.perception.retraining.trials import followed_by, run_trials
 from cobot_test.store.folder import changed_since
 from cobot_test.store.results import Results
+from cobot_test.subjects.cell.labels import frame_size
 from cobot_test.usercode.user_files import hash_file
 
 HELD_OUT_FRAMES = 500  # at most; a third as many as are selected
@@ -47,7 +48,7 @@ def retrain(
     if out is None and coco is None:
         raise InputError("there is nothing to write. Give --out MODEL, --coco FOLDER or both.")
     plan = results.plan(overrides)
-    camera = cell_of(plan).camera
+    size = frame_size(cell_of(plan))
     rows, held_out = selection.split(judged_rows(results), settings.hold_out, settings.seed)
     selection.shares(rows, settings)
     if coco is not None:
@@ -62,7 +63,7 @@ def retrain(
     ordinary = None
     if rendered:
         ordinary = training_frames(plan, rendered, settings.seed, "--ordinary")
-        ordinary = ordinary.resized((camera.width, camera.height))
+        ordinary = ordinary.resized(size)
     log.info("Replaying tests for their frames.")
     with closing(open_executor(plan)) as executor:
         network, inside = model.network if model else None, ordinary.frames if ordinary else None

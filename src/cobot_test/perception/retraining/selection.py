@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,6 +19,7 @@ from cobot_test.models.attacks import METHODS, Attacker
 from cobot_test.models.encoding import Encoder
 from cobot_test.perception.frames import Frames, replay_frames, sample_frames
 from cobot_test.perception.retraining.settings import RetrainSettings
+from cobot_test.perception.shots import Shot
 from cobot_test.store.records import Row
 
 if TYPE_CHECKING:
@@ -108,7 +110,18 @@ class Selector:
             images = frames[turn] / np.float32(255)
             found = attack(images, method, settings.epsilon, labels=masks[turn], seed=settings.seed)
             frames[turn] = np.rint(255 * found)
-        return replace(clean, frames=frames)
+        changes = (
+            new - old.astype(np.int16) for new, old in zip(frames, clean.frames, strict=True)
+        )
+        return replace(clean, frames=frames, shots=list(map(_with_change, clean.shots, changes)))
+
+
+def _with_change(shot: Shot, change: NDArray[np.int16]) -> Shot:
+    """The frame at its camera's own size is what is exported, so it gets the attack too."""
+    if shot.original is None:
+        return shot
+    change = cv2.resize(change, shot.original.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    return replace(shot, original=(shot.original + change).clip(0, 255).astype(np.uint8))
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,12 @@ def _idle(cell: CellSettings, keys: Mapping[str, object]) -> dict[str, str]:
         optical = Conditions.model_fields.keys() - PAPER_CONDITIONS
         optical |= {key for key in keys if key.startswith("lights.")}
         idle |= dict.fromkeys(optical, "only a camera notices it, and there is none. Remove it.")
+    elif not cell.colour_cameras:
+        lit = ("light", "camera_noise", "camera_blur", "attack")
+        optical = {key for key in (*Conditions.model_fields, *keys) if key.startswith(lit)}
+        idle |= dict.fromkeys(optical, "no camera gives colour, so none notices it. Remove it.")
+        streams = [key for key in keys if key.endswith(".streams")]
+        idle |= dict.fromkeys(streams, "it would add colour. Give the camera 'streams: both' too.")
     if cell.person.colour:
         idle["clothing"] = "subject.person.colour takes its place. Remove one of them."
     if cell.mode != "pfl":

@@ -1,4 +1,4 @@
-"""Which pixels of the camera's view show the person."""
+"""Which pixels of a camera's view show each person."""
 
 import cv2
 import numpy as np
@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 from cobot_test.core.arrays import Colour
 from cobot_test.core.errors import InputError
 from cobot_test.subjects.cell.settings import CellSettings
-from cobot_test.world.paper_scene import Scene
-from cobot_test.world.sensors.camera import Camera
+from cobot_test.world.paper_scene import PERSON, Scene
+from cobot_test.world.sensing.sensing import Sensing
+from cobot_test.world.simulators.adapter import state_of
 from cobot_test.world.simulators.mujoco import MujocoSimulator
 from cobot_test.world.simulators.scene_simulator import Actuation, Setup, State
+from cobot_test.world.workplace import Truth, Workplace
 
 Mask = NDArray[np.bool_]
 COVERED = 0.25  # the share of a cell that the person fills for it to count
@@ -18,10 +20,27 @@ _WHITE = (1.0, 1.0, 1.0)
 
 
 class Labeller:
-    """Casts the camera's rays at a true state, whichever simulator it came from.
+    """Draws a true state again with the cell's own renderer, whichever simulator it came from.
 
-    What hides the person is taken into account; darkness, noise and attacks are not.
+    What hides a person is taken into account; darkness, noise and attacks are not.
     """
+
+    def __init__(self) -> None:
+        self._sensing = Sensing()
+        self._caster: RayCaster | None = None
+
+    def __call__(self, workplace: Workplace, truth: Truth, camera: str) -> dict[str, Mask]:
+        """For each person who is there."""
+        if (scene := workplace.paper) is None:
+            self._sensing.reset(workplace)
+            return {name: seen.mask for name, seen in self._sensing.labels(camera, truth).items()}
+        if self._caster is None or self._caster.scene.furniture != scene.furniture:
+            self._caster = RayCaster(scene)
+        return {PERSON: self._caster(state_of(truth))}
+
+
+class RayCaster:
+    """The pixels of the race's person, in a ``Scene``."""
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
@@ -33,14 +52,9 @@ class Labeller:
         return person_pixels(self._simulator, self.scene)
 
 
-def colour_cameras(cell: CellSettings) -> dict[str, Camera]:
-    sensors = cell.all_sensors.items()
-    return {n: s for n, s in sensors if isinstance(s, Camera) and s.streams != "depth"}
-
-
 def frame_size(cell: CellSettings) -> tuple[int, int]:
     """The width and height of the first colour camera, to which the others' frames are brought."""
-    for camera in colour_cameras(cell).values():
+    for camera in cell.colour_cameras.values():
         return camera.width, camera.height
     raise InputError("this cell has no camera that gives colour, so it has no frames. Add one.")
 

@@ -141,6 +141,11 @@ class CellSettings(Settings):
         return next((n for n, s in self.all_sensors.items() if isinstance(s, Camera)), None)
 
     @property
+    def colour_cameras(self) -> dict[str, Camera]:
+        sensors = self.all_sensors.items()
+        return {n: s for n, s in sensors if isinstance(s, Camera) and s.streams != "depth"}
+
+    @property
     def step(self) -> float:
         """The tick as it is used."""
         rates = (sensor.rate for sensor in self.all_sensors.values())

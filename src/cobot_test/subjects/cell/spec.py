@@ -37,6 +37,10 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 LAYOUTS = 100
+UNTRAINED = (
+    "The default network knows only the race's cell: name your own in subject.system.model, or "
+    "make one with 'cobot-test train'."
+)
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +81,14 @@ class CellSpec(SubjectSpec, CellSettings):
     def system_rates(self) -> tuple[float, ...]:
         return self.system.rates()
 
+    @property
+    def tested_system(self) -> SystemSpec:
+        """With no colour image to look at, the reference system has no network or the like."""
+        system = self.system
+        if self.colour_cameras or not isinstance(system, ReferenceSpec):
+            return system
+        return system.without_images() if system.perception in ("cnn", "colour") else system
+
     def build(self, user_files: UserFiles) -> Subject:
         from cobot_test.subjects.cell.feasibility import check_arm
         from cobot_test.subjects.cell.frame_hooks import FrameHooks
@@ -84,9 +96,10 @@ class CellSpec(SubjectSpec, CellSettings):
 
         cell = self.with_files(user_files)
         check_arm(cell)
-        system = self.system.build(user_files, self.shortcuts)
-        hooks = FrameHooks(self.adversary, self.system, user_files)
-        return Cell(cell, self.system, cell.build_simulator(user_files), system, hooks=hooks)
+        spec = self.tested_system
+        system = spec.build(user_files, self.shortcuts)
+        hooks = FrameHooks(self.adversary, spec, user_files)
+        return Cell(cell, spec, cell.build_simulator(user_files), system, hooks=hooks)
 
     def build_simulator(self, user_files: UserFiles) -> Simulator:
         return chosen_simulator.build(self, user_files)
@@ -107,8 +120,8 @@ class CellSpec(SubjectSpec, CellSettings):
             check_cell(self)
         check_features(self, space, self.system.ignored_features())
         chosen_simulator.verify(self, user_files, space)
-        self.system.verify(user_files)
-        self.adversary.verify(self.system, self.conditions, space, user_files)
+        self.tested_system.verify(user_files)
+        self.adversary.verify(self.tested_system, self.conditions, space, user_files)
 
     def rule_out(self, scenario: Scenario) -> str | None:
         from cobot_test.subjects.cell.feasibility import impossible
@@ -138,14 +151,16 @@ class CellSpec(SubjectSpec, CellSettings):
 
     def fingerprint(self, user_files: UserFiles) -> dict[str, str]:
         hashes = hash_layout(self, user_files) | hash_people(self, user_files)
-        hashes |= self.adversary.fingerprint(self.system, user_files)
+        hashes |= self.adversary.fingerprint(self.tested_system, user_files)
         hashes |= chosen_simulator.fingerprint(self, user_files)
-        return hashes | self.system.fingerprint(user_files)
+        return hashes | self.tested_system.fingerprint(user_files)
 
     def roles(self, user_files: UserFiles) -> Roles:
         """The scene's hash adds only the robot's file to what the settings say."""
-        own = [*hash_layout(self, user_files), *self.system.fingerprint(user_files)]
-        others = self.adversary.fingerprint(self.system, user_files) | hash_people(self, user_files)
+        own = [*hash_layout(self, user_files), *self.tested_system.fingerprint(user_files)]
+        others = self.adversary.fingerprint(self.tested_system, user_files) | hash_people(
+            self, user_files
+        )
         others |= chosen_simulator.fingerprint(self, user_files)
         files = dict.fromkeys(own, Role.SYSTEM) | dict.fromkeys(others, Role.CONDITIONS)
         return Roles(SETTINGS, files)
@@ -205,14 +220,23 @@ class CellSpec(SubjectSpec, CellSettings):
         return preflight.scenarios(self, nominal, chosen_simulator.can_act(self, "person.height"))
 
     def judge_preflight(self, name: str, outcome: Outcome) -> PreflightResult:
-        return PreflightResult(name, preflight.problem(self, name, outcome))
+        problem, system = preflight.problem(self, name, outcome), self.tested_system
+        shipped = (
+            isinstance(system, ReferenceSpec) and system.perception == "cnn" and not system.model
+        )
+        if problem and shipped and not self.is_race:
+            problem += f" {UNTRAINED}"
+        return PreflightResult(name, problem)
 
     def doubt(self, outcome: Outcome) -> str:
         passed = outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)
         return self.system.doubt(outcome) if passed else ""
 
     def review(self, outcomes: Sequence[Outcome]) -> Review:
-        return review_cell(self, outcomes, self.system.warnings(outcomes))
+        warnings = self.tested_system.warnings(outcomes)
+        if self.tested_system is not self.system and (model := getattr(self.system, "model", None)):
+            warnings.append(f"{model} was not tested: no camera of this cell gives colour.")
+        return review_cell(self, outcomes, warnings)
 
     def _verify_masses(self) -> None:
         """An arm that seems lighter than it is would be allowed to hit harder than it may."""

@@ -77,7 +77,7 @@ def _undelayed(sensors: Sensors) -> bool:
 
 
 class DriftStop:
-    """Stops the arm while frames lie further than `limit` from the training data.
+    """Stops the arm while any camera's frames lie further than `limit` from the training data.
 
     The controller is told that there are no detections, so it resumes by its own rule.
     """
@@ -87,14 +87,15 @@ class DriftStop:
 
     def reset(self, installation: Installation) -> None:
         self.controller.reset(installation)
-        self._shown: Colour | None = None
-        self._unfamiliar = False
+        self._judged: dict[str, tuple[Colour, bool]] = {}
 
     def decide(self, sensors: Sensors, detections: Detections | None) -> GuardCommand | None:
-        if sensors.colour is not self._shown:
-            self._shown = sensors.colour
-            self._unfamiliar = self._profile.distance(sensors.colour) > self._limit
-        if not self._unfamiliar:
+        cameras = {n: r for n, r in sensors.readings.items() if isinstance(r, CameraReading)}
+        images = {n: r.colour for n, r in cameras.items()} or {"camera": sensors.colour}
+        for name, colour in images.items():
+            if colour is not None and colour is not self._judged.get(name, (None,))[0]:
+                self._judged[name] = colour, self._profile.distance(colour) > self._limit
+        if not any(unfamiliar for _, unfamiliar in self._judged.values()):
             return self.controller.decide(sensors, detections)
         self.controller.decide(sensors, None)
         return GuardCommand(sensors.stamp, 0.0, "unfamiliar input", detections)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -78,6 +78,12 @@ class ReferenceSpec(SystemSpec):
             return PERCEPTIONS.spell("colour" if name.lower() == "color" else name)
         except InputError as error:
             raise ValueError(str(error)) from None
+
+    def without_images(self) -> Self:
+        """The same controller, with the perception `none`."""
+        unused = ("model", "model_preset", "model_input", "model_output", "drift")
+        defaults = {key: ReferenceSpec.model_fields[key].default for key in unused}
+        return self.model_copy(update={"perception": "none", **defaults})
 
     def verify(self, user_files: UserFiles) -> None:
         for key in ("model_input", "model_output"):

@@ -10,7 +10,7 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Colour, Vector
 from cobot_test.subjects.cell.assembly import assemble, base_capsules, near_of
-from cobot_test.subjects.cell.labels import Mask, colour_cameras, resized
+from cobot_test.subjects.cell.labels import Mask, resized
 from cobot_test.subjects.cell.path import plan_legs
 from cobot_test.subjects.cell.person import body, grip_point
 from cobot_test.subjects.cell.settings import CellSettings
@@ -57,7 +57,7 @@ def _frames(
     layouts: Sequence[CellSettings], rng: np.random.Generator, clothing: Sequence[Vector]
 ) -> Iterator[tuple[Colour, Mask]]:
     first, sensing, cast = layouts[0], Sensing(), list[Extra]()
-    cameras = itertools.cycle(colour_cameras(first).items())
+    cameras = itertools.cycle(first.colour_cameras.items())
     for number, cell in enumerate(itertools.cycle(layouts)):
         cast = cast[1:]
         while len(cast) < CAST and (cell.people or not cell.is_race):
@@ -127,7 +127,7 @@ class _Studio:
                 if door.opening:
                     poses[door.name] = door.opening.pose(openings.get(door.name, 0.0))
         arm = ArmState(joints, 0 * joints, *self._arm.motion(joints, 0 * joints))
-        frames, sensor = self._arm.frames(joints), colour_cameras(cell)[camera]
+        frames, sensor = self._arm.frames(joints), cell.colour_cameras[camera]
         if held:
             poses[held] = np.column_stack([frames[-1, :, :3], arm.capsules[-1, :3]])
         eye = sensor.pose
