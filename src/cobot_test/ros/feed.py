@@ -68,7 +68,7 @@ def feed_bag(path: Path, cell: CellSpec, user_files: UserFiles, scenario: Scenar
     hazard = _hazard_time(path, own_messages.read_outcome(head[own_messages.VERDICT]))
     ticks = [snapshot for snapshot, _ in _ticks(path)]
     deadline = last_safe_braking(cell.at(scenario), ticks, hazard) - cell.system.latency
-    system = cell.system.build(user_files, False)
+    system = cell.tested_system.build(user_files, False)
     try:
         stop_at = None
         for time, stop in _answers(path, cell, system, scenario, head[own_messages.EPISODE].seed):

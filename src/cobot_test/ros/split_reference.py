@@ -6,7 +6,7 @@ from cobot_test.world.systems.reference import ReferenceSystem, compose
 from cobot_test.world.systems.specs import ReferenceSpec
 from cobot_test.world.systems.system import Installation, System
 
-FUSED = ("cnn", "colour")  # the perceptions to which the sensors without colour are added
+FUSED = ("cnn", "colour", "none")  # the perceptions to which the sensors without colour are added
 
 
 class Relay:

@@ -16,7 +16,7 @@ from cobot_test.world.systems.system import Informed
 
 def serve(participant: Participant, run: Run, plan: Plan) -> None:
     cell = cell_of(plan)
-    spec = cell.system
+    spec = cell.tested_system
     if not isinstance(spec, ReferenceSpec):  # the user's system takes this node's place
         participant.wait(lambda: False)
         return
