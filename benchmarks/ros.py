@@ -54,9 +54,7 @@ def main(model, seconds=10):
     }
     here, over_ros = (rates(o, float(seconds)) for o in ({"subject.system": python}, stack))
     for clock, one, other in zip(("wall", "CPU"), here, over_ros, strict=True):
-        print(
-            f"{clock} ticks/s: {one:.1f} in process, {other:.1f} over ROS, {other / one:.0%}"
-        )
+        print(f"{clock} ticks/s: {one:.1f} in process, {other:.1f} over ROS, {other / one:.0%}")
     return over_ros[0] / here[0] < TARGET
 
 

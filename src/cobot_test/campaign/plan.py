@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from cobot_test.campaign.config import Campaign
-from cobot_test.core.errors import InputError, SettingError, describe, suggest, under
+from cobot_test.core.errors import InputError, SettingError, describe, dotted_key, suggest, under
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.nested import with_values
 from cobot_test.core.scenario import Scenario
@@ -49,8 +49,8 @@ class Source:
             yield
         except SettingError as error:
             key = error.key if error.key[:1] == ("features",) else (*under, *error.key)
-            dotted = f"{'.'.join(map(str, key))}: " if key else ""
-            raise InputError(f"{self._place(key)}: {dotted}{error.message}") from None
+            where = f"{dotted_key(key)}: " if key else ""
+            raise InputError(f"{self._place(key)}: {where}{error.message}") from None
 
     def _place(self, key: Key) -> str:
         folded = tuple(map(fold, key))

@@ -26,13 +26,21 @@ class SettingError(InputError):
         self.message = message
 
     def __str__(self) -> str:
-        return f"{'.'.join(map(str, self.key))}: {self.message}"
+        return f"{dotted_key(self.key)}: {self.message}"
 
 
 class CannotRunError(CobotTestError):
     """The simulator or the system under test could not be run at all."""
 
     exit_status = 3
+
+
+def dotted_key(key: tuple[str | int, ...]) -> str:
+    """As a message writes it. Steps and actions count from 1, as they do in a feature's name."""
+    return ".".join(
+        str(part + 1 if isinstance(part, int) and above in ("steps", "does") else part)
+        for above, part in zip(("", *key), key, strict=False)
+    )
 
 
 @contextmanager

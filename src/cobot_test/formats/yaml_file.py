@@ -30,11 +30,16 @@ class Document:
     lines: dict[Key, int]
 
     def line_of(self, key: Key) -> int:
-        """The line of a key, or of the nearest one above it that the file has."""
+        """The line of a key, or of the nearest one above it that the file has.
+
+        A list may stand alone for a section that holds it, and the key then has a part too many.
+        """
         for end in range(len(key), 0, -1):
             for spelling in (key[:end], tuple(map(fold, key[:end]))):
                 if spelling in self.lines:
-                    return self.lines[spelling]
+                    item = (*spelling, *key[end + 1 : end + 2])
+                    listed = isinstance(item[-1], int) and item in self.lines
+                    return self.lines[item if listed else spelling]
         return 1
 
 

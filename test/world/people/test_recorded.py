@@ -89,7 +89,7 @@ def test_a_fixture_ends_a_recording_and_the_script_goes_on(film, box, tmp_path):
 )
 def test_a_broken_file_is_refused(film, tmp_path, text, message):
     (tmp_path / "take.bvh").write_text(text)
-    with pytest.raises(SettingError, match=rf"does.0.play: .*take.bvh.*{message}"):
+    with pytest.raises(SettingError, match=rf"does.1.play: .*take.bvh.*{message}"):
         film([{"play": "take.bvh"}], folder=tmp_path)
 
 

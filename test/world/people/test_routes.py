@@ -53,7 +53,7 @@ def test_a_fence_of_one_mesh_is_entered_by_its_gap(film, gap):
 
 @pytest.mark.parametrize("kind", ["walk", "crawl", "carry"])
 def test_a_closed_fence_leaves_no_way(film, kind):
-    with pytest.raises(SettingError, match=rf"does.1.{kind}: there is no way to \[1.0, 1.0\]"):
+    with pytest.raises(SettingError, match=rf"does.2.{kind}: there is no way to \[1.0, 1.0\]"):
         film([1, {kind: [1, 1]}], [fence(0.2)], start=(4, 1))
 
 

@@ -218,7 +218,7 @@ def test_motion_respects_the_capsules_that_a_body_gives(film, box, monkeypatch):
 
 
 def test_a_script_of_hours_is_refused(film):
-    with pytest.raises(SettingError, match=r"does.5: .* over 20 minutes"):
+    with pytest.raises(SettingError, match=r"does.6: .* over 20 minutes"):
         film([{"walk": [99, 99]}, {"walk": [-99, -99]}] * 40)
 
 
@@ -233,12 +233,12 @@ def test_settings_survive_a_dump_and_give_the_same_behaviour():
 @pytest.mark.parametrize(
     ("does", "message"),
     [
-        ([{"wlak": [1, 0]}], "does.0.wlak: unknown key. Did you mean 'walk'?"),
-        ([{"walk": [1, 0], "crouch": 1}], "does.0.crouch: this action is 'walk' already"),
-        ([{"crouch": 1, "hand": "left"}], "does.0.hand: 'crouch' has no use for this"),
-        ([{"seconds": 1}], "does.0: this says nothing to do"),
-        ([{"turn": "left"}], "does.0.turn: this cannot be used. Write degrees"),
-        (["leave", 1], "does.1: they have left by then"),
+        ([{"wlak": [1, 0]}], "does.1.wlak: unknown key. Did you mean 'walk'?"),
+        ([{"walk": [1, 0], "crouch": 1}], "does.1.crouch: this action is 'walk' already"),
+        ([{"crouch": 1, "hand": "left"}], "does.1.hand: 'crouch' has no use for this"),
+        ([{"seconds": 1}], "does.1: this says nothing to do"),
+        ([{"turn": "left"}], "does.1.turn: this cannot be used. Write degrees"),
+        (["leave", 1], "does.2: they have left by then"),
     ],
 )
 def test_a_wrong_action_is_named(does, message):

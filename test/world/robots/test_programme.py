@@ -224,7 +224,7 @@ def test_a_recording_that_cannot_be_right_is_refused(tmp_path, text, message):
     ],
 )
 def test_a_step_that_cannot_be_done_is_named(step, message):
-    with pytest.raises(SettingError, match=rf"steps\.1\.\w+: in step 2, .*{re.escape(message)}"):
+    with pytest.raises(SettingError, match=rf"steps\.2\.\w+: in step 2, .*{re.escape(message)}"):
         planned([{"joints": LEFT}, step])
 
 

@@ -43,7 +43,7 @@ def assemble(cell: CellSettings, conditions: Conditions, role: str) -> tuple[Wor
     light, deceleration = lighting(cell.lights, conditions.light), cell.robot.deceleration
     if not cell.is_race:
         part = cell.plan.part
-        programme = ProgrammeWork(cell.plan, cell.robot.phase, role, deceleration, cell.step)
+        programme = ProgrammeWork(cell.plan, cell.phase, role, deceleration, cell.step)
         robot = cell.mounted, cell.robot.colour, payload_radius(cell)
         props = (_prop(part), *carried) if part else carried
         workplace = Workplace(*robot, cell.solids, props, bodies, cell.all_sensors, light)
@@ -122,6 +122,7 @@ def rules_of(cell: CellSettings, role: str) -> Rules:
     robot, oracle = cell.mounted, cell.oracle
     figure = {PERSON: tuple(part.name for part in cell.scene.body)} if cell.is_race else {}
     names = ["base", *(joint.link for joint in robot.chain)]
+    cycle = 0.0 if cell.is_race else cell.plan.cycle_seconds
     return Rules(
         tick=cell.step,
         period=_period(cell),
@@ -133,7 +134,10 @@ def rules_of(cell: CellSettings, role: str) -> Rules:
         links=(*(names[link] for link, _ in robot.shapes[:-1]), "tool"),
         near=near_of(cell),
         rest=oracle.rest if cell.is_race and role == "driver" else 0.0,
-        cycle_seconds=0.0 if cell.is_race else cell.plan.cycle_seconds,
+        cycle_seconds=cycle,
+        move_starts=() if cell.is_race else cell.plan.move_starts(cell.phase * cycle),
+        repeats=not cell.is_race and cell.plan.repeat,
+        driven=role == "driver",
         patience=0.0 if cell.is_race else PATIENCE,
         contact_limits=cell.contact_limits,
         requirements=cell.requirements,
@@ -153,7 +157,7 @@ def monitor_of(cell: CellSettings, conditions: Conditions, role: str) -> Monitor
         return Monitor(rules_of(cell, role), partial(race_measures, cell.scene, conditions))
     scripts = people_of(cell)[1].values()
     busy = max((script.duration for script in scripts), default=0.0)
-    return Monitor(rules_of(cell, role), partial(programme_measures, busy))
+    return Monitor(rules_of(cell, role), partial(programme_measures, cell, busy))
 
 
 def _period(cell: CellSettings) -> float:

@@ -1,7 +1,8 @@
 """Whether a cell could exist. In one that could not, a pass would mean nothing."""
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -19,7 +20,7 @@ from cobot_test.world.geometry import separation
 from cobot_test.world.paper_scene import Scene, Spot
 from cobot_test.world.people.plain_figure import BODY, HEIGHT
 from cobot_test.world.robots.kinematics import Kinematics
-from cobot_test.world.scene.solid import Block
+from cobot_test.world.scene.solid import Block, Solid
 
 SHORT_BY = 0.15  # m that may be left between the person's wrist and its place on the box
 STEPS_OVER = 0.15  # m; a lower fixture is no obstacle
@@ -46,6 +47,7 @@ def check_cell(cell: CellSettings) -> None:
     """Raises ``SettingError``."""
     if cell.is_race:
         check_scene(cell.scene)
+        _check_way(cell)
     else:
         _ = cell.plan
     for name, script in people_of(cell)[1].items():
@@ -92,15 +94,39 @@ def check_scene(scene: Scene) -> None:
     if (short := math.dist(wrist, np.add(scene.box.centre, (0, 0, GRIP)))) > SHORT_BY:
         problem = f"the person's hand stays {short:.2f} m short of the box. Stand them nearer."
         raise SettingError(("person", "stand"), problem)
+    for block in scene.fixtures:
+        _refuse_if_crossed(scene, block.name, partial(_blocks, block))
+
+
+def _check_way(cell: CellSettings) -> None:
+    """As `check_scene` does for blocks, for the campaign's other fixtures."""
+    blocks = {block.name for block in cell.scene.fixtures}
+    for solid in cell.solids:
+        if solid.name in cell.fixtures and solid.name not in blocks:
+            _refuse_if_crossed(cell.scene, solid.name, partial(_covers, solid))
+
+
+def _refuse_if_crossed(
+    scene: Scene, fixture: str, in_the_way: Callable[[Spot, Spot, Scene], bool]
+) -> None:
     way = (scene.person_start, *scene.person_via, scene.person_stand)
     walks = [(a, b, "via", "the person walks") for a, b in pairwise(way)]
     walks.append((way[-1], carried_to(scene), "carry_to", "the person carries the box"))
     for start, end, key, doing in walks:
-        for block in scene.fixtures:
-            if _blocks(block, start, end, scene):
-                remedy = f"Lead them round it with person.{key}, or move it."
-                problem = f"{doing} through the fixture '{block.name}'. {remedy}"
-                raise SettingError(("person", key), problem)
+        if in_the_way(start, end, scene):
+            remedy = f"Lead them round it with person.{key}, or move it."
+            problem = f"{doing} through the fixture '{fixture}'. {remedy}"
+            raise SettingError(("person", key), problem)
+
+
+def _covers(solid: Solid, start: Spot, end: Spot, scene: Scene) -> bool:
+    import shapely
+
+    from cobot_test.world.people.footprint import footprint
+
+    floor = footprint(solid, HEIGHT * scene.person_scale)
+    way = shapely.MultiPoint([start, end]).convex_hull
+    return bool(shapely.dwithin(floor, way, scene.body[_PARTS["torso"]].radius))
 
 
 def _blocks(block: Block, start: Spot, end: Spot, scene: Scene) -> bool:

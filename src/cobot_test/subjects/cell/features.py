@@ -10,15 +10,20 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import first_problem
 from cobot_test.subjects.cell.conditions import PAPER_CONDITIONS, Conditions
 from cobot_test.subjects.cell.settings import NO_RACE, CellSettings
+from cobot_test.world.sensors.camera import Camera
 
 _MASSES = ("box.mass", "robot.programme.part.mass")
+_UNREAD = {
+    "colour": ("depth_min", "depth_max", "depth_noise", "depth_baseline", "depth_holes"),
+    "depth": ("noise", "blur", "exposure", "glare", "glare_at", "motion_blur"),
+}
 
 
 def check_features(cell: CellSettings, space: Space, ignored: Mapping[str, str]) -> None:
     """`ignored` are those that cannot act on the system, each with the remedy."""
     keys = cell.drivable()
     idle = _idle(cell, keys) | {k: f"it cannot act on this system. {v}" for k, v in ignored.items()}
-    idle |= _unworn(cell, space)
+    idle |= _unworn(cell, space) | _unused(cell, keys, space)
     for name, feature in space.items():
         key = ("features", name)
         if name not in Conditions.model_fields and name not in keys:
@@ -34,6 +39,9 @@ def check_features(cell: CellSettings, space: Space, ignored: Mapping[str, str])
             if changed.beyond_scene and not cell.beyond_scene:
                 remedy = f"Give subject.{name} a value other than its default, too."
                 raise SettingError(key, f"it would change how the cell is simulated. {remedy}")
+    if not cell.is_race and cell.plan.top_speed == 0:
+        problem = "it never moves the arm, so no test could fail. Add a step to another place."
+        raise SettingError(("robot", "programme"), problem)
     speeds = space.get("robot_speed")
     slowest = min(map(float, speeds.choices or speeds.bounds)) if speeds else None
     speed = slowest or cell.conditions.robot_speed if cell.is_race else cell.plan.top_speed
@@ -78,6 +86,24 @@ def _unworn(cell: CellSettings, space: Space) -> dict[str, str]:
                 keys = [f"people.{name}.{colour}{part}" for part in ("", ".r", ".g", ".b")]
                 idle |= dict.fromkeys(keys, f"nothing has this colour. Set or vary '{garment}'.")
     return idle
+
+
+def _unused(cell: CellSettings, keys: Mapping[str, object], space: Space) -> dict[str, str]:
+    """The faults of an image that a camera does not give, and a box that nobody carries."""
+    unused = {}
+    for name, sensor in cell.sensors.items():
+        if isinstance(sensor, Camera) and space.get(f"sensors.{name}.streams") is None:
+            for fault in _UNREAD.get(sensor.streams, ()):
+                unused[f"sensors.{name}.{fault}"] = f"this camera gives only {sensor.streams}."
+    for name, person in cell.people.items():
+        if not any(action.carry for action in person.does):
+            unused[f"people.{name}.box"] = "they never 'carry' it."
+    return {
+        key: f"{why} Remove it."
+        for above, why in unused.items()
+        for key in keys
+        if f"{key}.".startswith(f"{above}.")
+    }
 
 
 def _remedy(name: str, keys: Mapping[str, object]) -> str:

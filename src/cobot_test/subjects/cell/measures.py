@@ -4,13 +4,15 @@ import math
 from itertools import pairwise
 
 from cobot_test.subjects.cell.conditions import Conditions, arrival_gap
-from cobot_test.world.geometry import gaps
+from cobot_test.subjects.cell.screens import screen_between
+from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.safety import exposure
 from cobot_test.world.safety.episode_signals import TRUNK
 from cobot_test.world.safety.monitor import Measures, Monitor
 
 SIDES = ("+x", "+y", "-x", "-y")
+STRETCHES = 10  # a recording has no steps, so equal parts of its cycle stand for them
 BUSY = 0.5  # the share of its free time for which a robot that does its task is at work
 
 
@@ -29,22 +31,25 @@ def race_measures(scene: Scene, conditions: Conditions, monitor: Monitor) -> Mea
     return measures
 
 
-def programme_measures(busy_until: float, monitor: Monitor) -> Measures:
+def programme_measures(cell: CellSettings, busy_until: float, monitor: Monitor) -> Measures:
     """`busy_until` is when the last person runs out of actions."""
     last = monitor.moments[-1].snapshot
     cycles, worked = last.progress.cycles, last.progress.cycles * monitor.rules.cycle_seconds
     seconds = next((m.snapshot.time for m in monitor.moments if m.snapshot.progress.finished), None)
     seconds = seconds or last.time
+    had_work = monitor.moments[0].snapshot.progress.due
     kept_busy = worked > 0 and worked >= BUSY * _free_seconds(monitor)
-    steps, sides = _met(monitor)
+    steps, sides, people = _met(cell, monitor)
     return {
-        "task_done": last.progress.finished or cycles >= 1 or kept_busy,
+        "task_done": (had_work and last.progress.finished) or cycles >= 1 or kept_busy,
         "cycles": cycles,
-        "cycles_per_hour": 3600 * cycles / seconds if seconds else None,
+        "cycles_per_hour": 3600 * cycles / seconds if seconds and had_work else None,
         "cycle_time": seconds / cycles if cycles else None,
         "cut_short": last.time < busy_until and _ran_out(monitor),
         "met_in_steps": " ".join(map(str, sorted(steps))),
         "met_from": ", ".join(f"the {side} side" for side in SIDES if side in sides),
+        "met_by": ", ".join(name for name in cell.people if name in people),
+        "screened_by": _screen(cell, monitor),
     }
 
 
@@ -72,16 +77,37 @@ def _free_seconds(monitor: Monitor) -> float:
     return free
 
 
-def _met(monitor: Monitor) -> tuple[set[int], set[str]]:
-    """In which of the programme's steps, counted from 1, and on which sides people came near."""
-    rules, steps, sides, looked = monitor.rules, set(), set(), -math.inf
-    for snapshot, _ in exposure.meetings(rules, monitor.moments):
-        steps.add(snapshot.progress.step + 1)
-        if snapshot.time - looked < 0.2:
-            continue
-        arm, looked = snapshot.truth.arm.capsules, snapshot.time
-        for pose in snapshot.truth.people.values():
-            if gaps(pose.capsules, arm).min() < rules.near:
-                x, y = pose.capsules[TRUNK, :2] - arm[0, :2]
+def step_at(cell: CellSettings, clock: float) -> int:
+    """The step at a time of the programme, or the stretch of a recording, counted from 1."""
+    plan = cell.plan
+    if not plan.digest:
+        return plan.span_at(clock).step + 1
+    share = clock / plan.cycle_seconds
+    return min(int(STRETCHES * (share % 1 if plan.repeat else max(share, 0))) + 1, STRETCHES)
+
+
+def _met(cell: CellSettings, monitor: Monitor) -> tuple[set[int], set[str], set[str]]:
+    """In which steps and on which sides people came near, and who did.
+
+    Someone who joins another at an arm that already stands shows nothing of whether they are seen.
+    """
+    rules, steps, sides, people = monitor.rules, set(), set(), set()
+    for snapshot, reading in exposure.meetings(rules, monitor.moments):
+        steps.add(step_at(cell, (cell.phase + snapshot.progress.cycles) * rules.cycle_seconds))
+        tick, truth = round(snapshot.time / rules.tick), snapshot.truth
+        near = [w.name for w in monitor.watches if w.readings[tick].separation < rules.near]
+        if len(near) == 1 or reading.speed >= rules.oracle.still_speed:
+            people.update(near)
+            for name in near:
+                x, y = truth.people[name].capsules[TRUNK, :2] - truth.arm.capsules[0, :2]
                 sides.add(SIDES[round(math.atan2(y, x) / (math.pi / 2)) % 4])
-    return steps, sides
+    return steps, sides, people
+
+
+def _screen(cell: CellSettings, monitor: Monitor) -> str | None:
+    """The fixture that lay between the endangered person and the arm, if one did."""
+    if (hazard := monitor.hazard_time) is None:
+        return None
+    truth = next(m.snapshot.truth for m in monitor.moments if m.snapshot.time >= hazard)
+    person = truth.people.get(monitor.concerned.name)
+    return person and screen_between(cell.solids, person.capsules, truth.arm.capsules)

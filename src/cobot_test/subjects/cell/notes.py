@@ -16,8 +16,20 @@ def notes_on(cell: CellSettings) -> Iterator[str]:
 
         yield from (f"robot.programme: {note}" for note in cell.plan.notes)
         yield from collisions(cell.plan, cell.mounted, cell.solids)
+    moved = set() if cell.is_race else {span.door for span in cell.plan.spans}
+    for solid in cell.solids:
+        if solid.opening and solid.name not in moved:
+            yield f"fixtures.{solid.name}: no programme opens this door, so it stays shut."
     if cell.people:
         from cobot_test.subjects.cell.assembly import people_of
 
         for name, script in people_of(cell)[1].items():
             yield from (f"people.{name}: {note}" for note in script.notes)
+            if (enters := cell.people[name].enters) >= cell.max_seconds:
+                yield f"people.{name}: they enter at {enters:g} s, which is after max_seconds."
+        doors = [f"'{solid.name}'" for solid in cell.solids if solid.name in moved]
+        if doors:
+            yield (
+                f"Not tested: reaching or walking through {' or '.join(doors)} while it is open. "
+                "For that, run a copy of the cell in which it is a plain fixture that stands open."
+            )

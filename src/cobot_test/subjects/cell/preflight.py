@@ -26,6 +26,10 @@ FIGURE = (
     "docs/your-cell.md has the steps."
 )
 BODY = "Look at the sensors' views with 'cobot-test preview', and move them or add one."
+NO_WAY = (
+    "no way was found for a person to come near the arm, so no stop was shown. Leave a gap of "
+    "0.5 m or more in the fence, where a gate would be; a door is always in people's way."
+)
 REMEDIES = {
     "braking_too_slow": "Check the system's latency and robot.deceleration against the zone's.",
     "system_fault": "Mend that first.",
@@ -75,12 +79,13 @@ def _of_programme(cell: CellSettings, nominal: Scenario) -> dict[str, Scenario]:
 
     def meeting(after: float, **person: Any) -> Scenario:
         began = visit.meeting - after
-        phase = began % cycle / cycle if cell.plan.repeat else max(began, 0.0) / cycle
+        phase = (began % cycle if cell.plan.repeat else began) / cycle
         people = {VISITOR: visit.person | person}
-        return _arranged(
-            nominal, {"robot.phase": phase}, people=people, max_seconds=after + WATCHED
-        )
+        return _arranged(nominal, {}, phase=phase, people=people, max_seconds=after + WATCHED)
 
+    if cell.only_curtains:  # they cannot notice someone who is already inside
+        low = {LOW: meeting(visit.crawler[1], **visit.crawler[0])} if visit.crawler else {}
+        return {ALONE: empty, IN_VIEW: meeting(visit.walk_seconds), **low}
     return {
         ALONE: empty,
         IN_VIEW: meeting(visit.walk_seconds),
@@ -97,7 +102,8 @@ def problem(cell: CellSettings, name: str, outcome: Outcome) -> str:
     if not outcome.verdict.judged:
         return f"it ended in an error ({outcome.reason})."
     measures, view = outcome.measures, FIGURE if cell.is_race else BODY
-    if name == IN_VIEW and (missed := float(measures.get("missed_share") or 0)) >= UNSEEN:
+    missed = 0.0 if cell.only_curtains else float(measures.get("missed_share") or 0)
+    if name == IN_VIEW and missed >= UNSEEN:
         return f"the person went undetected in {missed:.0%} of frames near the arm. {view}"
     # A requirement may not be meant for these timings, so only a hazard counts.
     if outcome.verdict is Verdict.FAIL and measures.get("hazard_time") is not None:
@@ -118,7 +124,11 @@ def problem(cell: CellSettings, name: str, outcome: Outcome) -> str:
             f"after {cell.oracle.rest:g} s of rest, so that motion would not be judged. "
             f"Set subject.oracle.rest to {math.ceil(pause) + 1} or more."
         )
-    if name == IN_VIEW and not measures.get("met_at_work", not outcome.vacuous):
+    if name == IN_VIEW and not cell.is_race and not measures["exposed"]:
+        return NO_WAY
+    # A programme's own visitor may keep the arm stopped from the start, which is a stop too.
+    met = measures.get("met_in_steps") or measures.get("met_at_work", not outcome.vacuous)
+    if name == IN_VIEW and not met:
         return "the arm was not at work when the person came, so no stop was shown."
     if cell.mode != "pfl" and measures.get("stood_still") is False:
         return f"the arm crept on with the person in its zone. {REMEDIES['crept']}"

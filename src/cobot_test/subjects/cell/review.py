@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.subjects.abilities import Review
-from cobot_test.subjects.cell.measures import SIDES
+from cobot_test.subjects.cell.measures import SIDES, STRETCHES, step_at
 from cobot_test.subjects.cell.notes import notes_on
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.safety.rules import RULES
@@ -30,6 +30,12 @@ def _warnings(cell: CellSettings, judged: list[Outcome], tested: dict[str, int])
     passes = [outcome for outcome in judged if outcome.verdict is not Verdict.FAIL]
     if contacts := [outcome for outcome in judged if outcome.measures.get("contact_speed")]:
         yield from _contact(cell, contacts)
+    if screens := [str(name) for o in judged if (name := o.measures.get("screened_by"))]:
+        yield (
+            f"In {len(screens)} of the failures, a fixture such as '{screens[0]}' lay between the "
+            "person and the arm. The oracle measures straight through fixtures. If it is a fixed "
+            "guard that nobody can reach over or round, keep people's routes further from it."
+        )
     if passes and not _count(judged, "task_done"):
         yield (
             f"The robot never did its task in {len(judged)} scenarios. An arm that does not "
@@ -39,7 +45,7 @@ def _warnings(cell: CellSettings, judged: list[Outcome], tested: dict[str, int])
         if len(passes) == len(judged):
             yield "The person never came near the arm, so nothing was tested."
     elif not cell.is_race:
-        yield from _not_exposed(cell, judged)
+        yield from _not_exposed(cell, [outcome for outcome in judged if not outcome.vacuous])
     for name in (name for name, count in tested.items() if not count):
         yield (
             f"The requirement '{name}' was never put to the test: no episode needed each "
@@ -70,14 +76,36 @@ def _not_exposed(cell: CellSettings, judged: list[Outcome]) -> Iterator[str]:
             f"Not tested: nobody came near from the robot's {' or '.join(sides)} side. Unless that "
             "is walled off, lead a person there."
         )
-    met_in = {step for o in judged for step in str(o.measures.get("met_in_steps")).split()}
-    assert cell.robot.programme is not None
-    moves = (str(n) for n, step in enumerate(cell.robot.programme.steps, 1) if step.moves)
-    if steps := [number for number in moves if number not in met_in]:
+    met_by = {name for o in judged for name in str(o.measures.get("met_by")).split(", ")}
+    if people := [f"'{name}'" for name in cell.people if name not in met_by]:
         yield (
-            f"Not tested: nobody was near during step {', '.join(steps)} of the programme. Vary "
-            "robot.phase, or when people come."
+            f"Not tested: {' and '.join(people)} never came near the working arm, or only while "
+            "someone else kept it stopped. Change where or when they go."
         )
+    met_in = {int(n) for o in judged for n in str(o.measures.get("met_in_steps") or "").split()}
+    if stretches := _stretches(cell, met_in):
+        yield f"Not tested: nobody was near {stretches}. Vary robot.phase, or when people come."
+    if cell.only_curtains:
+        yield (
+            "Not tested: someone who is already inside when the arm starts. Light curtains cannot "
+            "notice them, so the real cell needs a reset from where all of it can be seen."
+        )
+
+
+def _stretches(cell: CellSettings, met_in: set[int]) -> str:
+    """The programme's moves, but for those, in words."""
+    plan = cell.plan
+    moving = {step_at(cell, (span.start + span.end) / 2) for span in plan.spans if span.moves}
+    if not (missed := sorted(moving - met_in)):
+        return ""
+    if not plan.digest:
+        numbers = ", ".join(map(str, missed))
+        return f"during step{'s' * (len(missed) > 1)} {numbers} of the programme"
+    each = plan.cycle_seconds / STRETCHES
+    starts = [n - 1 for n in missed if n - 1 not in missed]
+    ends = [n for n in missed if n + 1 not in missed]
+    times = (f"{a * each:.3g} to {b * each:.3g} s" for a, b in zip(starts, ends, strict=True))
+    return f"from {' or '.join(times)} of the recorded cycle"
 
 
 def _count(outcomes: Sequence[Outcome], measure: str) -> int:

@@ -72,6 +72,7 @@ class CellSettings(Settings):
 
     _user_files: UserFiles | None = PrivateAttr(None)
     _cycles: float = PrivateAttr(math.inf)
+    _phase: float | None = PrivateAttr(None)
 
     def model_post_init(self, context: Any) -> None:
         files = self.robot.file or any(f and f.file for f in self.fixtures.values())
@@ -130,6 +131,11 @@ class CellSettings(Settings):
         return self._cycles
 
     @property
+    def phase(self) -> float:
+        """The share of the cycle at which an episode begins. The preflight's may be below 0."""
+        return self.robot.phase if self._phase is None else self._phase
+
+    @property
     def all_sensors(self) -> dict[str, Sensor]:
         """`camera` is the first of them, unless `sensors` has taken its place."""
         if self.sensors and self.camera == Camera():
@@ -144,6 +150,11 @@ class CellSettings(Settings):
     def colour_cameras(self) -> dict[str, Camera]:
         sensors = self.all_sensors.items()
         return {n: s for n, s in sensors if isinstance(s, Camera) and s.streams != "depth"}
+
+    @property
+    def only_curtains(self) -> bool:
+        """Whether its sensors notice people only as they come in."""
+        return all(sensor.kind == "curtain" for sensor in self.all_sensors.values())
 
     @property
     def step(self) -> float:
@@ -204,7 +215,7 @@ class CellSettings(Settings):
 
     @property
     def beyond_scene(self) -> list[str]:
-        """The keys that `scene` cannot express."""
+        """What `scene` cannot express, mostly by its keys."""
         camera, arm = self.camera, self.arm
         keys = {
             "robot.programme": not self.is_race,
@@ -212,7 +223,9 @@ class CellSettings(Settings):
             "sensors": self.sensors,
             "lights": self.lights,
             "camera": not camera.is_plain or camera.depth_baseline,
-            "robot.file": arm.digest,
+            "the sliding joints of robot.file": any(joint.sliding for joint in arm.joints),
+            "the mimic joints of robot.file": arm.followers,
+            "the fixtures in robot.file": arm.surroundings,
             **{f"fixtures.{name}": f and not f.is_block for name, f in self.fixtures.items()},
         }
         return [key for key, beyond in keys.items() if beyond]
@@ -252,7 +265,7 @@ class CellSettings(Settings):
         if "rest" in arranged:
             changed["oracle"] = self.oracle.model_copy(update={"rest": arranged["rest"]})
         cell = self._copy(changed)
-        cell._cycles = arranged.get("cycles", math.inf)
+        cell._cycles, cell._phase = arranged.get("cycles", math.inf), arranged.get("phase")
         return cell
 
     def with_files(self, user_files: UserFiles) -> Self:
@@ -284,7 +297,7 @@ class CellSettings(Settings):
 
 
 def arrangement_of(scenario: Scenario) -> dict[str, Any]:
-    """The `people`, `max_seconds`, `cycles` and `rest` that the preflight has chosen."""
+    """The `people`, `max_seconds`, `cycles`, `rest` and `phase` that the preflight has chosen."""
     payload = scenario.payload
     return payload.get(PREFLIGHT, {}) if isinstance(payload, dict) else {}
 

@@ -6,10 +6,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 
 from cobot_test.core.arrays import Array
 from cobot_test.core.errors import SettingError
 from cobot_test.subjects.cell.assembly import assemble, base_capsules, near_of, payload_radius
+from cobot_test.subjects.cell.screens import screen_between
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.geometry import gaps, separation
 from cobot_test.world.people.script import enact
@@ -18,12 +20,14 @@ from cobot_test.world.people.timeline import Script
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.work import ArmState
 from cobot_test.world.sensing.sensing import Sensing
-from cobot_test.world.signals import CurtainReading, ScanReading
+from cobot_test.world.sensors.scanner import Curtain
+from cobot_test.world.signals import ScanReading
 from cobot_test.world.workplace import Truth
 
 VISITOR = "visitor"
 BEARINGS = 12
 BESIDE = 0.55  # m from the arm's path to where the visitor stands
+IN_THE_WAY = 0.1  # m, in place of that, where only a contact is a failure
 RUN_UP = 1.6  # m of walking before the visitor has come near
 SPEED = 1.0  # m/s
 SAMPLES = 100  # of the arm's postures over a cycle
@@ -31,13 +35,15 @@ SAMPLES = 100  # of the arm's postures over a cycle
 
 class Visit(NamedTuple):
     """`person` walks up for `walk_seconds`, to `stand`. The arm is most dangerous there at
-    `meeting`, in seconds of its programme.
+    `meeting`, in seconds of its programme. In the mode ``pfl``, `stand` is in the arm's way.
+    `crawler` takes the same way on all fours, with the seconds for that, if only curtains watch.
     """
 
     person: dict[str, Any]
     stand: tuple[float, float]
     walk_seconds: float
     meeting: float
+    crawler: tuple[dict[str, Any], float] | None
 
 
 def plan_visit(cell: CellSettings) -> Visit | None:
@@ -50,44 +56,72 @@ def plan_visit(cell: CellSettings) -> Visit | None:
     postures = [arm.capsules(plan.joints_at(time)) for time in times]
     speeds = np.interp(times, plan.times, plan.speeds)
     view, best = _Sensors(cell, arm), None
-    for person, script in _ways(cell, np.vstack(postures)):
+    for person, script, way_in in _ways(cell, np.vstack(postures)):
         pose = script.pose(script.duration)
         assert pose is not None
         apart = np.array([separation(posture, pose.capsules) for posture in postures])
         spare = np.where(speeds >= cell.oracle.still_speed, apart - cell.zone.size(speeds), np.inf)
+        if screen_between(cell.solids, pose.capsules, postures[spare.argmin()]):
+            continue
         # Getting into the zone comes first: a view of someone who is safe anyway shows nothing.
         score = (min(-spare.min(), 0.0), view.clearness(person, script))
         if best is None or score > best[0]:
-            x, y = script.route[-1]
-            meeting = float(times[spare.argmin()])
-            visit = Visit(
-                person.model_dump(mode="json"), (float(x), float(y)), script.duration, meeting
-            )
-            best = score, visit
-    return best and best[1]
+            best = score, person, script, way_in, float(times[spare.argmin()])
+    if best is None:
+        return None
+    _, person, script, way_in, meeting = best
+    closer = _walk(cell, script.route[-1], way_in) if cell.mode == "pfl" else None
+    x, y = (closer[1] if closer else script).route[-1].tolist()
+    start, end = script.route[0], script.route[-1]
+    low = _walk(cell, start, end, "crawl") if cell.only_curtains else None
+    crawler = low and (low[0].model_dump(mode="json"), low[1].duration)
+    return Visit(person.model_dump(mode="json"), (x, y), script.duration, meeting, crawler)
 
 
-def _ways(cell: CellSettings, swept: Array) -> Iterator[tuple[PersonSettings, Script]]:
-    """From all round the robot, and from where the campaign's people start."""
-    base, model = np.array(cell.robot.position[:2]), next(iter(cell.people.values()), None)
-    looks = (
-        model.model_dump(exclude={"start", "facing", "enters", "speed", "does"}) if model else {}
-    )
+def _ways(cell: CellSettings, swept: Array) -> Iterator[tuple[PersonSettings, Script, Array]]:
+    """From all round the robot, from where the campaign's people start, and through each curtain.
+
+    With each comes the place, close by its end, at which the visitor would be in the arm's way.
+    """
+    base, run_up = np.array(cell.robot.position[:2]), near_of(cell) + RUN_UP
+    ends = np.vstack([swept[:, :2], swept[:, 3:5]])
     turns = np.arange(BEARINGS) * math.tau / BEARINGS
-    starts = [np.subtract(person.start, base) for person in cell.people.values()]
-    for way in [*np.column_stack([np.cos(turns), np.sin(turns)]), *starts]:
-        given = not math.isclose(length := np.hypot(*way), 1.0)
-        outwards = way / max(length, 1e-9)
-        ends = np.vstack([swept[:, :2], swept[:, 3:5]])
-        stand = ends[(ends @ outwards).argmax()] + BESIDE * outwards
-        start = base + way if given else stand + (near_of(cell) + RUN_UP) * outwards
-        places = {"start": start.round(3).tolist(), "does": [{"walk": stand.round(3).tolist()}]}
-        person = PersonSettings(**looks, **places, speed=SPEED)
-        try:
-            _, script = enact(VISITOR, person, cell.solids, cell.user_files, base_capsules(cell))
-        except SettingError:
-            continue  # that side is walled off
-        yield person, script
+    places = [np.array(person.start) for person in cell.people.values()]
+    places += [_before(curtain, base) for curtain in _curtains(cell)]
+    ways = [(way, None) for way in np.column_stack([np.cos(turns), np.sin(turns)])]
+    for way, start in [*ways, *((place - base, place) for place in places)]:
+        outwards = way / max(np.hypot(*way), 1e-9)
+        edge = ends[(ends @ outwards).argmax()]
+        stand = edge + BESIDE * outwards
+        if walk := _walk(cell, stand + run_up * outwards if start is None else start, stand):
+            yield *walk, edge + IN_THE_WAY * outwards
+
+
+def _walk(
+    cell: CellSettings, start: Array, end: Array, how: str = "walk"
+) -> tuple[PersonSettings, Script] | None:
+    """None if it is walled off."""
+    model = next(iter(cell.people.values()), None)
+    own = {"start", "facing", "enters", "speed", "does"}
+    looks = model.model_dump(exclude=own) if model else {}
+    places = {"start": start.round(3).tolist(), "does": [{how: end.round(3).tolist()}]}
+    person = PersonSettings(**looks, **places, speed=SPEED)
+    try:
+        return person, enact(VISITOR, person, cell.solids, cell.user_files, base_capsules(cell))[1]
+    except SettingError:
+        return None
+
+
+def _curtains(cell: CellSettings) -> list[Array]:
+    """The two ends of each."""
+    return [np.array([s.start, s.end]) for s in cell.all_sensors.values() if isinstance(s, Curtain)]
+
+
+def _before(curtain: Array, base: Array) -> Array:
+    """A place in front of its middle, on the side away from the robot."""
+    (x, y), middle = curtain[1] - curtain[0], curtain.mean(axis=0)
+    across = np.array([y, -x]) / math.hypot(x, y)
+    return middle + across * math.copysign(RUN_UP, across @ (middle - base))
 
 
 class _Sensors:
@@ -111,10 +145,12 @@ class _Sensors:
         arm, reach = self._empty.arm.capsules, near_of(cell) + RUN_UP
         close = [pose for pose in poses if pose and gaps(pose.capsules, arm).min() < reach]
         seen = [self._seen(self._empty._replace(people={VISITOR: pose})) for pose in close]
-        return min(seen, default=0.0) + 0.1 * sum(seen) / max(len(seen), 1)
+        route = shapely.LineString(script.route)
+        crossed = any(route.intersects(shapely.LineString(ends)) for ends in _curtains(cell))
+        return crossed + min(seen, default=0.0) + 0.1 * sum(seen) / max(len(seen), 1)
 
     def _seen(self, truth: Truth) -> float:
-        """Each sensor counts for up to 1."""
+        """Each camera and scanner counts for up to 1."""
         seen = 0.0
         for name, sensor in self._workplace.sensors.items():
             if sensor.kind == "camera":
@@ -123,6 +159,4 @@ class _Sensors:
             empty, reading = (self._sensing.read(name, each) for each in (self._empty, truth))
             if isinstance(empty, ScanReading) and isinstance(reading, ScanReading):
                 seen += bool((reading.ranges < empty.ranges).any())
-            elif isinstance(reading, CurtainReading):
-                seen += bool(reading.blocked.any())
         return seen

@@ -1,5 +1,6 @@
 """How far an episode put the system to the test, measured from what the arm did."""
 
+import math
 import statistics
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -29,28 +30,33 @@ def met_at_work(rules: Rules, moments: Sequence[Moment]) -> bool:
 def meetings(rules: Rules, moments: Sequence[Moment]) -> Iterator[Moment]:
     """The ticks at which a person was near an arm with work to do.
 
-    A dwell counts only while the system holds the programme in it. An arm that had already given
-    up its work does not count until it takes that up again.
+    In a dwell no system could fail, so it counts only once the system has held it past its end.
+    An arm that had already given up its work does not count until it takes that up again.
     """
-    stopped = False
+    stopped, due_at = False, math.inf
     for moment, given_up in zip(moments, _given_up(rules, moments), strict=True):
-        snapshot = moment.snapshot
+        snapshot, progress = moment.snapshot, moment.snapshot.progress
         stopped = snapshot.answer.stop if snapshot.answer else stopped
-        at_work = snapshot.progress.due and (stopped or not snapshot.progress.dwelling)
+        if not progress.dwelling:
+            due_at = math.inf
+        elif due_at == math.inf:
+            due_at = snapshot.time + rules.until_move(progress.cycles)
+        held = stopped and not rules.driven and snapshot.time > due_at
+        at_work = progress.due and (held or not progress.dwelling)
         if at_work and not given_up and moment.reading.separation < rules.near:
             yield moment
 
 
 def stopped_needlessly(rules: Rules, moments: Sequence[Moment]) -> bool:
     """Whether the arm was kept from its work with nobody near. A dwell of its own is no stop."""
-    far, last_near, answers = rules.near + NEEDLESS_BEYOND, -float("inf"), 0
+    far, last_near, answers = rules.near + NEEDLESS_BEYOND, -math.inf, 0
     count = sum(moment.snapshot.answer is not None for moment in moments)
     for moment, answer, parked in _answered(rules, moments):
         time = moment.snapshot.time
         if moment.reading.separation <= far:
             last_near = time
         elif moment.snapshot.progress.due and time - last_near > rules.patience:
-            answers += answer.stop or parked
+            answers += (answer.stop and not rules.idles(moment.snapshot.progress)) or parked
     each = min(rules.period, moments[-1].snapshot.time / max(count, 1) + 1e-9)
     return answers * each >= NEEDLESS_SECONDS - 1e-9
 

@@ -121,7 +121,12 @@ class Monitor:
         if watch.oracle.crept_into_hazard:
             return "crept"
         then = next(m.snapshot for m in self.moments if m.snapshot.time >= hazard)
-        looks = [look for look in watch.looks if look.time < hazard + AFTERMATH - 1e-9]
+        idle = {m.snapshot.time for m in self.moments if self.rules.idles(m.snapshot.progress)}
+        looks = [
+            look._replace(stop=False) if look.time in idle else look
+            for look in watch.looks
+            if look.time < hazard + AFTERMATH - 1e-9
+        ]
         return name_mechanism(looks, hazard, bool(then.fault), self.rules)
 
     def _measures(self) -> Measures:

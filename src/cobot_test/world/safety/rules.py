@@ -1,10 +1,12 @@
 """What an episode is judged by."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from cobot_test.core.settings import NonNegative, Positive, Settings
+from cobot_test.world.robots.work import Progress
 from cobot_test.world.safety.contact import Limits
 from cobot_test.world.safety.zone import Zone
 
@@ -45,6 +47,9 @@ class Rules:
         near: within this many metres of the arm, a person has come near.
         rest: for how long the arm must stay at rest after the task, before the episode ends.
         cycle_seconds: how long the robot's programme takes, if it has one.
+        move_starts: when its moves begin, in its own time since the episode began.
+        repeats: the programme does.
+        driven: the system moves the arm itself, so it must stand still in the programme's dwells.
         patience: for how long after a person was near a stop is not yet needless.
     """
 
@@ -59,7 +64,19 @@ class Rules:
     near: float
     rest: float = 0.0
     cycle_seconds: float = 0.0
+    move_starts: tuple[float, ...] = ()
+    repeats: bool = False
+    driven: bool = False
     patience: float = 0.0
     contact_limits: Mapping[str, Limits] = field(default_factory=dict)
     requirements: Mapping[str, str] = field(default_factory=dict)
     shortcuts: bool = True
+
+    def until_move(self, cycles: float) -> float:
+        """The programme's seconds until its next move begins, after so many cycles."""
+        clock = (cycles % 1 if self.repeats else cycles) * self.cycle_seconds
+        return next((start - clock for start in self.move_starts if start >= clock), math.inf)
+
+    def idles(self, progress: Progress) -> bool:
+        """Whether the system has the arm stand because the programme says so, and for nobody."""
+        return self.driven and progress.dwelling

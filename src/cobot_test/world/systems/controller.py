@@ -14,6 +14,8 @@ SETTLING = 0.6  # s after which the arm is taken to run at the share of speed th
 CONTACT_SHARE = 0.7  # of the lowest contact limit, at which the arm works next to a person
 REACHING = 2.0  # m/s that ISO 13855 assumes of a person who is close
 HEAD = 0.25  # m; whatever reaches this near to the top of the detections may be a head
+THINNEST_HEAD = 0.07  # m of radius
+TRUNK = 0.15  # m; seen from above, a detection this close to a higher one is of the same body
 
 
 class MonitoredStop:
@@ -144,20 +146,32 @@ class PowerAndForce(SpeedAndSeparation):
             if region != "skull"
         )
         self._crawl = CONTACT_SHARE * lowest
+        self._any_posture = installation.top_speed is not None
 
     def _room(self, arm: Array, people: Array) -> tuple[float, float]:
         spare, allowed = super()._room(arm, people)
         if self._crawl <= 0 or not len(people):
             return spare, allowed
-        spare, clear_of_heads = super()._room(arm, _heads(people))
+        spare, clear_of_heads = super()._room(arm, _heads(people, self._any_posture))
         return spare, min(max(allowed, self._crawl), clear_of_heads)
 
 
-def _heads(people: Array) -> Array:
-    """The upper ends of the highest capsules, as spheres."""
+def _heads(people: Array, any_posture: bool) -> Array:
+    """The upper ends of the highest capsules, as spheres.
+
+    Where people may be several, or low, a head need not be highest. Whatever is thick enough for
+    one then counts, unless something taller stands right over it.
+    """
     ends = np.where(people[:, 2:3] >= people[:, 5:6], people[:, :3], people[:, 3:6])
     tops = ends[:, 2] + people[:, 6]
-    return np.column_stack([ends, ends, people[:, 6]])[tops > tops.max() - HEAD]
+    highest = np.column_stack([ends, ends, people[:, 6]])[tops > tops.max() - HEAD]
+    if not any_posture:
+        return highest
+    close = np.linalg.norm(ends[:, None, :2] - ends[:, :2], axis=2) < TRUNK
+    thick = people[:, 6] >= THINNEST_HEAD
+    covered = (close & thick & (tops > tops[:, None] + HEAD)).any(axis=1)
+    lower = np.column_stack([ends, ends, people[:, 6]])[thick & ~covered]
+    return np.vstack([highest, lower])
 
 
 CONTROLLERS = {"srms": MonitoredStop, "ssm": SpeedAndSeparation, "pfl": PowerAndForce}

@@ -102,6 +102,12 @@ class Timetable:
     def span_at(self, time: float) -> Span:
         return self.spans[bisect_right(self._starts, self._in_cycle(time)[1]) - 1]
 
+    def move_starts(self, since: float) -> tuple[float, ...]:
+        """How long after `since` each move begins, for a whole cycle and more."""
+        cycles = (0.0, self.cycle_seconds, 2 * self.cycle_seconds) if self.repeat else (0.0,)
+        starts = (c + span.start - since for c in cycles for span in self.spans if span.moves)
+        return tuple(start for start in starts if start >= 0)
+
     def openings_at(self, time: float) -> Mapping[str, float]:
         """While no door moves, it is the same object."""
         span = self.span_at(time)

@@ -12,7 +12,8 @@ TOLERANCE = 0.01  # m within which a driver has brought the arm to a goal
 
 
 class ProgrammeWork:
-    """The arm begins at rest, at the share `phase` of the cycle.
+    """The arm begins at rest, at the share `phase` of the cycle. Below 0, a programme that does not
+    repeat dwells until its start.
 
     A guard sets the rate at which the programme's time passes. A driver is given the end of each
     move as its goal, and waits, grips and doors take their time between the goals.
@@ -33,7 +34,7 @@ class ProgrammeWork:
     def order(self) -> Order:
         span = self._plan.span_at(self._pace.clock)
         goal = self._plan.arm.tool(span.goal)[:, 3].copy()
-        return Order(span.moves, goal, span.goal.copy(), span.speed)
+        return Order(self._moves(span), goal, span.goal.copy(), span.speed)
 
     @property
     def progress(self) -> Progress:
@@ -41,7 +42,7 @@ class ProgrammeWork:
         span, finished = plan.span_at(clock), not plan.repeat and clock >= plan.cycle_seconds
         return Progress(
             due=not finished,
-            dwelling=not (span.moves or finished),
+            dwelling=not (self._moves(span) or finished),
             carrying=span.carrying,
             cycles=(clock - self._began) / plan.cycle_seconds,
             finished=finished,
@@ -56,10 +57,13 @@ class ProgrammeWork:
         plan, clock = self._plan, self._pace.clock
         span = plan.span_at(clock)
         within = clock % plan.cycle_seconds if plan.repeat else clock
-        left = span.end - within + 1e-9
-        if span.moves:
+        left = (span.end if clock >= 0 else 0.0) - within + 1e-9
+        if self._moves(span):
             passed = max(left - self._share_left(span, arm) * (span.end - span.start), 0.0)
         self._pace.skip(min(passed, left))
+
+    def _moves(self, span: Span) -> bool:
+        return span.moves and self._pace.clock >= 0
 
     def _share_left(self, span: Span, arm: ArmState) -> float:
         """A driver may reach a place in a posture of its own, unless the tool only turns there."""
