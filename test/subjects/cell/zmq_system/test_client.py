@@ -16,6 +16,7 @@ from cobot_test.cell import Order, Sensors
 from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.processes.servers import RunningServers
 from cobot_test.subjects.cell.assembly import installation_of
+from cobot_test.world.systems.zmq.protocol import Reply
 
 HERE = Path(__file__).parent
 EXAMPLE = HERE.parents[3] / "examples" / "zmq" / "campaign.yaml"
@@ -42,7 +43,7 @@ def answer(system, cell, frames, episode):
     )
     reply = {"episode": episode}
     if command := system.step(sensors):
-        reply |= {key: value for key, value in vars(command).items() if key != "stamp"}
+        reply |= {key: value for key, value in vars(command).items() if key in Reply.model_fields}
         reply["detections"] = command.detections and command.detections.capsules
     return reply
 
