@@ -41,17 +41,21 @@ UNNOTICED = {
 }
 
 
-def scenarios(cell: CellSettings, nominal: Scenario, resizes: bool) -> dict[str, Scenario]:
+def scenarios(
+    cell: CellSettings, nominal: Scenario, role: str, resizes: bool
+) -> dict[str, Scenario]:
     """The nominal scenario, rearranged. `resizes` says that the race's figure can be made small."""
     if cell.is_race:
-        return _of_race(cell, nominal, resizes)
+        return _of_race(cell, nominal, role, resizes)
     return _of_programme(cell.at(nominal), nominal)
 
 
-def _of_race(cell: CellSettings, nominal: Scenario, resizes: bool) -> dict[str, Scenario]:
+def _of_race(
+    cell: CellSettings, nominal: Scenario, role: str, resizes: bool
+) -> dict[str, Scenario]:
     nominal = _arranged(nominal, {}, people={}) if cell.people else nominal
     alone = nominal.replace({"human_wait": 2 * cell.max_seconds, "robot_wait": 1.0})
-    if cell.system.role == "driver":
+    if role == "driver":
         alone = _arranged(alone, {}, people={}, rest=max(cell.oracle.rest, LONGEST_PAUSE))
     # Timed so that both would get to the box together, which no arm survives without stopping.
     early = nominal.replace({"human_wait": 0.0, "robot_wait": 1.0})

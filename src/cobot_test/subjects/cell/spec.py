@@ -217,7 +217,8 @@ class CellSpec(SubjectSpec, CellSettings):
         return ended - self.conditions_of(scenario).robot_wait
 
     def preflight(self, nominal: Scenario) -> Mapping[str, Scenario]:
-        return preflight.scenarios(self, nominal, chosen_simulator.can_act(self, "person.height"))
+        resizes = chosen_simulator.can_act(self, "person.height")
+        return preflight.scenarios(self, nominal, self.system.role, resizes)
 
     def judge_preflight(self, name: str, outcome: Outcome) -> PreflightResult:
         problem, system = preflight.problem(self, name, outcome), self.tested_system

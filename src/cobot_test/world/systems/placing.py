@@ -98,7 +98,7 @@ def on_the_floor(people: Iterable[Sighting], camera: Camera, pose: Array) -> Arr
     return np.array(capsules).reshape(-1, 7)
 
 
-def _outline(person: Sighting) -> Array:
+def _outline(person: Sighting) -> np.ndarray:
     """Columns and rows of the pixels of their mask, or else of some all over their box."""
     if person.mask is not None and person.mask.any():
         return cv2.findNonZero(person.mask.view(np.uint8)).reshape(-1, 2).T

@@ -30,7 +30,7 @@ class Extra(NamedTuple):
         """At a random moment, facing a random way, over the origin."""
         pose = self.script.pose(rng.uniform(0, self.script.duration))
         assert pose is not None
-        centred = moved(pose, pose_of((*-pose.capsules[0, :2], 0.0)))
+        centred = moved(pose, pose_of(np.append(-pose.capsules[0, :2], 0.0)))
         return moved(centred, pose_of((0.0, 0.0, 0.0), (0.0, 0.0, rng.uniform(0, math.tau))))
 
 
@@ -40,7 +40,7 @@ def random_extra(
     """They have the kind of body of one of the `models`, and now and then all of their looks."""
     looks = _random_looks(rng)
     if models:
-        model = models[rng.integers(len(models))]
+        model = models[int(rng.integers(len(models)))]
         keys = PersonSettings.model_fields.keys() - _SCRIPT
         looks |= model.model_dump(include=keys if rng.random() < OWN_LOOKS else {"body", "mesh"})
     here = 2.5
@@ -53,7 +53,7 @@ def random_extra(
             **{journey: [here, 0] for journey in ("carry", "crawl")},
         }
         does.append({kind: aims.get(kind, 1)})
-    person = PersonSettings(**looks, start=(0, 0), speed=rng.uniform(0.8, 1.6), does=does)  # type: ignore[arg-type]
+    person = PersonSettings(**looks, start=(0, 0), speed=rng.uniform(0.8, 1.6), does=does)
     return Extra(name, *enact(name, person, (), files))
 
 

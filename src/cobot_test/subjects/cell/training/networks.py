@@ -108,4 +108,7 @@ def _patches(
             part = index, slice(top, top + sides[0]), slice(left, left + sides[1])
             colours.append(examples.frames[part])
             marks.append(person_cells(examples.pixels[part], grid))
-        yield np.array(colours) / np.float32(255), np.array(marks, np.float32)[..., None]
+        yield (
+            np.array(colours, np.float32) / np.float32(255),
+            np.array(marks, np.float32)[..., None],
+        )

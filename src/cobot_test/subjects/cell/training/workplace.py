@@ -148,7 +148,7 @@ class _Studio:
             away, angle = rng.uniform(0, near_of(self._cell) + BEYOND), rng.uniform(0, math.tau)
             spot = taken[0, :2] + away * np.array([math.cos(angle), math.sin(angle)])
             ground = np.max(self._surroundings.ground.under(spot[None]))
-            pose = moved(posture, pose_of((*spot, ground)))
+            pose = moved(posture, pose_of(np.append(spot, ground)))
             seen = camera.project(pose.capsules[:, :3], eye)
             in_view = ((seen >= 0) & (seen < (camera.width, camera.height))).all(axis=1).any()
             free = in_view and separation(taken, pose.capsules) > 0
