@@ -68,7 +68,7 @@ def test_constraints_do_not_bind_the_preflight():
     overrides = {"constraints": ["human_wait < 30"], "subject.system.perception": "ideal"}
     plan = load_plan(overrides=overrides)
     with closing(ProcessPool(plan, 1)) as pool:
-        assert [check.problem for check in run_preflight(plan.campaign, pool)] == ["", ""]
+        assert [check.problem for check in run_preflight(plan.campaign, pool)] == [""] * 4
 
 
 @pytest.mark.parametrize(
