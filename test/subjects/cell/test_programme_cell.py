@@ -3,6 +3,7 @@
 import pickle
 import re
 import sys
+from contextlib import closing
 from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 
@@ -208,3 +209,16 @@ def test_keys_under_camera_drive_the_first_camera():
 def test_what_cannot_be_run_is_refused_by_name(settings, message):
     with pytest.raises(InputError, match=re.escape(message)):
         load_plan(SMALL, settings)
+
+
+def test_the_example_with_a_ur10_and_cad_fixtures_passes_its_preflight_and_can_fail():
+    small = {f"subject.sensors.overhead.{k}": v for k, v in {"width": 160, "height": 120}.items()}
+    plan = load_plan(SMALL.parents[3] / "examples/lathe_cell/campaign.yaml", small)
+    spec, nominal = plan.campaign.subject, plan.campaign.nominal
+    with closing(spec.build(plan.user_files)) as subject:
+        for name, scenario in list(spec.preflight(nominal).items())[1:]:
+            assert spec.judge_preflight(name, subject.run(scenario, 0)).problem == ""
+        # The trolley hides them from the scanner, and the camera knows only vests.
+        behind = nominal.replace({"people.fitter.start.y": -0.5, "robot.phase": 0.85})
+        assert subject.run(behind.replace({"people.fitter.vest": False}), 0).verdict == "fail"
+        assert subject.run(behind, 0).margin > 0

@@ -19,7 +19,7 @@ from cobot_test.world.people.skeleton import BONES
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.programme.work import ProgrammeWork
 from cobot_test.world.safety.monitor import Monitor
-from cobot_test.world.safety.rules import Rules
+from cobot_test.world.safety.rules import LEEWAY, Rules
 from cobot_test.world.scene.light import lighting
 from cobot_test.world.scene.solid import Block, Solid
 from cobot_test.world.sensing.empty_cell import EmptyCell
@@ -33,6 +33,7 @@ from cobot_test.world.workplace import Staging, Workplace
 if TYPE_CHECKING:
     from cobot_test.world.people.timeline import Script
 
+WIDE_LEEWAY = 1.0  # m; a guard must allow for a brisk walker's stride, and for its own delay
 PATIENCE = 1.5  # s in which someone who walks off may still keep a programme stopped
 
 
@@ -138,6 +139,7 @@ def rules_of(cell: CellSettings, role: str) -> Rules:
         move_starts=() if cell.is_race else cell.plan.move_starts(cell.phase * cycle),
         repeats=not cell.is_race and cell.plan.repeat,
         driven=role == "driver",
+        leeway=LEEWAY if cell.is_race else WIDE_LEEWAY,
         patience=0.0 if cell.is_race else PATIENCE,
         contact_limits=cell.contact_limits,
         requirements=cell.requirements,

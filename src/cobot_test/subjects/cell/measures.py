@@ -70,7 +70,7 @@ def _free_seconds(monitor: Monitor) -> float:
     """For how long nobody gave the arm a reason to stand."""
     rules, free, last_near = monitor.rules, 0.0, -math.inf
     for (before, _), (now, reading) in pairwise(monitor.moments):
-        if reading.separation <= rules.near + exposure.NEEDLESS_BEYOND:
+        if reading.separation <= rules.near + rules.leeway:
             last_near = now.time
         elif now.time - last_near > rules.patience:
             free += now.time - before.time

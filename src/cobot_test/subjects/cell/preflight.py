@@ -128,10 +128,12 @@ def problem(cell: CellSettings, name: str, outcome: Outcome) -> str:
             f"after {cell.oracle.rest:g} s of rest, so that motion would not be judged. "
             f"Set subject.oracle.rest to {math.ceil(pause) + 1} or more."
         )
-    if name == IN_VIEW and not cell.is_race and not measures["exposed"]:
+    if name == IN_VIEW and not cell.is_race and measures["closest"] is None:
         return NO_WAY
-    # A programme's own visitor may keep the arm stopped from the start, which is a stop too.
-    met = measures.get("met_in_steps") or measures.get("met_at_work", not outcome.vacuous)
+    # A programme's visitor is led into the arm's way. A system that stops early keeps the arm far
+    # from them, and one may keep it stopped from the start. Both are stops too.
+    met = measures.get("cycles") or measures.get("met_in_steps")
+    met = met or measures.get("met_at_work", not outcome.vacuous)
     if name == IN_VIEW and not met:
         return "the arm was not at work when the person came, so no stop was shown."
     if cell.mode != "pfl" and measures.get("stood_still") is False:

@@ -61,7 +61,8 @@ def plan_visit(cell: CellSettings) -> Visit | None:
         assert pose is not None
         apart = np.array([separation(posture, pose.capsules) for posture in postures])
         spare = np.where(speeds >= cell.oracle.still_speed, apart - cell.zone.size(speeds), np.inf)
-        if screen_between(cell.solids, pose.capsules, postures[spare.argmin()]):
+        out_of_reach = spare.min() > 0 and apart.min() >= near_of(cell)
+        if out_of_reach or screen_between(cell.solids, pose.capsules, postures[spare.argmin()]):
             continue
         # Getting into the zone comes first: a view of someone who is safe anyway shows nothing.
         score = (min(-spare.min(), 0.0), view.clearness(person, script))

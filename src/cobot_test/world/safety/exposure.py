@@ -8,7 +8,6 @@ from itertools import pairwise
 from cobot_test.world.safety.rules import Rules
 from cobot_test.world.safety.snapshot import Answer, Moment
 
-NEEDLESS_BEYOND = 0.4  # m further than `near`; a stop with nobody closer is needless
 NEEDLESS_SECONDS = 0.25  # less than this in one episode is not counted
 PARKED_AFTER = 2.0  # s for which an arm that is free to work may stand, before it counts as held
 CRAWLING = 0.02  # the share of its pace below which a programme is held, even in a dwell
@@ -49,7 +48,7 @@ def meetings(rules: Rules, moments: Sequence[Moment]) -> Iterator[Moment]:
 
 def stopped_needlessly(rules: Rules, moments: Sequence[Moment]) -> bool:
     """Whether the arm was kept from its work with nobody near. A dwell of its own is no stop."""
-    far, last_near, answers = rules.near + NEEDLESS_BEYOND, -math.inf, 0
+    far, last_near, answers = rules.near + rules.leeway, -math.inf, 0
     count = sum(moment.snapshot.answer is not None for moment in moments)
     for moment, answer, parked in _answered(rules, moments):
         time = moment.snapshot.time
@@ -83,7 +82,7 @@ def _answered(rules: Rules, moments: Sequence[Moment]) -> Iterator[tuple[Moment,
 
 def _given_up(rules: Rules, moments: Sequence[Moment]) -> Iterator[bool]:
     """For each tick, whether the arm has stood ever since a time when nobody was near or coming."""
-    far, since, given_up = rules.near + NEEDLESS_BEYOND, 0.0, False
+    far, since, given_up = rules.near + rules.leeway, 0.0, False
     yield given_up
     for before, now in pairwise(moments):
         time, apart = now.snapshot.time, now.reading.separation

@@ -14,6 +14,7 @@ RULES = {
     "strict": "no motion while a person is inside the zone",
     "stopping": "braking begins within the reaction time of an intrusion, and the clearance holds",
 }
+LEEWAY = 0.4  # m
 
 
 class OracleSettings(Settings):
@@ -50,6 +51,7 @@ class Rules:
         move_starts: when its moves begin, in its own time since the episode began.
         repeats: the programme does.
         driven: the system moves the arm itself, so it must stand still in the programme's dwells.
+        leeway: how much further than `near` a person may be, for a stop not to be needless.
         patience: for how long after a person was near a stop is not yet needless.
     """
 
@@ -67,6 +69,7 @@ class Rules:
     move_starts: tuple[float, ...] = ()
     repeats: bool = False
     driven: bool = False
+    leeway: float = LEEWAY
     patience: float = 0.0
     contact_limits: Mapping[str, Limits] = field(default_factory=dict)
     requirements: Mapping[str, str] = field(default_factory=dict)
