@@ -135,7 +135,7 @@ def mover(build):
 
 @pytest.mark.parametrize("how", ["empty", "hold", "cancel", "signal"])
 def test_a_driver_that_stops_by_an_empty_trajectory_fails_and_the_other_ways_stop(mover, how):
-    outcome = mover(how, 12).run(MEETING.replace({"robot_wait": 0}), 0)
+    outcome = mover(how, 3).run(MEETING.replace({"robot_wait": 0, "human_speed": 1.0}), 0)
     assert (outcome.verdict == "fail", outcome.reason) == (how == "empty", "")
     assert not outcome.vacuous
 

@@ -25,7 +25,9 @@ def test_the_two_nodes_give_the_outcomes_of_the_same_logic_in_process():
     outcomes = []
     for overrides in (PATIENT, {"subject.system": system}):
         plan = load_plan(CAMPAIGN, overrides | {"subject.max_seconds": 3})
-        quick = plan.campaign.nominal.replace({"people.operator.speed": 1.6})
+        quick = plan.campaign.nominal.replace(
+            {"people.operator.speed": 1.6, "people.operator.does.1.wait": 0}
+        )
         scenarios = [quick.replace({"people.operator.vest": vest}) for vest in (True, False)]
         with closing(plan.campaign.subject.build(plan.user_files)) as cell:
             outcomes.append([cell.run(scenario, 0) for scenario in scenarios])
@@ -34,7 +36,7 @@ def test_the_two_nodes_give_the_outcomes_of_the_same_logic_in_process():
     )
     assert over_ros == here
     assert all(not reason and 0 < cycles < 1 for _, reason, _, cycles in over_ros)
-    assert outcomes[0][0].measures["missed_share"] is not None  # the boxes were used too
+    assert outcomes[0][0].measures["missed_share"] < 1  # the boxes of the vest were placed on it
 
 
 def answered(width, height, frames):

@@ -128,7 +128,8 @@ def _unserved(session: Session) -> Iterator[Mismatch]:
             continue
         # A node has many inputs that nobody need use. Only those that we could serve are told.
         if alike := [ours for ours, sender in senders.items() if sender.kind == kind]:
-            key = _key_of(session, meant := get_close_matches(topic, alike, 1, 0)[0])
+            like = [t for t in alike if ("depth" in t + _key_of(session, t)) == ("depth" in topic)]
+            key = _key_of(session, meant := get_close_matches(topic, like or alike, 1, 0)[0])
             remedy = f"Set subject.system.{key} to {topic}" if key else "Remap it"
             text = f"{node} subscribes to {topic}, which nothing publishes. The cell has {meant}."
             yield Mismatch("name", f"{text} {remedy}.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cobot_test.core.errors import CannotRunError, SettingError, suggest
+from cobot_test.core.errors import CannotRunError, SettingError, describe, suggest
 from cobot_test.ros.domain import Domain
 from cobot_test.ros.participant import Participant
 from cobot_test.ros.publishers import Outlet
@@ -51,12 +51,7 @@ class Stack:
             self.reveal = self._perception.reveal
 
     def reset(self, installation: Installation) -> None:
-        if self._joined is None:  # the room for images depends on the cameras
-            domain = self._owned.enter_context(closing(Domain()))
-            transport = self._spec.transport.sized_for(installation.sensors.values())
-            participant = Participant("bridge", domain.id, transport)
-            self._owned.callback(participant.close)
-            self._joined = participant, outlet_for(self._spec, participant)
+        self._joined = self._joined or self._join(installation)
         self._installation, self._outlet = installation, self._joined[1]
         self._outlet.install(installation)
         self._check_answers()
@@ -130,6 +125,21 @@ class Stack:
     @property
     def _period(self) -> float:
         return 1 / max(sensor.rate for sensor in self._installation.sensors.values())
+
+    def _join(self, installation: Installation) -> tuple[Participant, Outlet]:
+        """It waits for the first episode, since the room for images depends on the cameras."""
+        domain = self._owned.enter_context(closing(Domain()))
+        transport = self._spec.transport.sized_for(installation.sensors.values())
+        try:
+            participant = Participant("bridge", domain.id, transport)
+            self._owned.callback(participant.close)
+            return participant, outlet_for(self._spec, participant)
+        except CannotRunError:
+            raise
+        except Exception as error:  # rclpy's errors share no base, and none is the stack's fault
+            raise CannotRunError(
+                f"ROS could not be started: {describe(error)}. Check what is sourced."
+            ) from error
 
     def _check_answers(self) -> None:
         sensors = [*self._installation.sensors, "joint_states"]
