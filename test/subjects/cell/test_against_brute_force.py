@@ -108,7 +108,8 @@ def test_no_system_passes_that_brute_force_finds_unsafe(task, role):
     tried = 0
     with closing(cell.build_simulator(plan.user_files)) as simulator:
         while found < SYSTEMS:
-            assert (tried := tried + 1) < 10 * SYSTEMS, "too few systems are unsafe to compare"
+            tried += 1
+            assert tried < 10 * SYSTEMS, "too few systems are unsafe to compare"
             system = Mistaken(drawn(rng, role), 11 if task == "race" else 19)
             scenario = scenario_of(task, plan.campaign, rng)
             outcome = Cell(cell, cell.system, simulator, system).run(scenario, 0)
