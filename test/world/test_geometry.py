@@ -20,6 +20,8 @@ def test_distances_between_bodies_are_those_of_sampled_points(seed):
     if seed % 2:  # spheres, and a part that lies along a link
         arm[0, 3:6], person[0, 3:6] = arm[0, :3], person[0, :3]
         person[1, 3:6] = person[1, :3] + arm[1, 3:6] - arm[1, :3]
+    if seed % 5 == 0:
+        arm[:, 6] += 0.3  # deep overlaps
     exact = np.array([[gap(arm, i, person, j) for j in range(3)] for i in range(3)])
     excess = [[sampled_gap(link, part) for part in person] for link in arm] - exact
     assert -1e-12 < excess.min() <= excess.max() < 0.004

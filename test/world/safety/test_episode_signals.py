@@ -13,7 +13,7 @@ def judged(text, script, **changes):
 def test_each_signal_is_what_happened_at_its_tick():
     script = [
         Tick(0.0, None, due=False, stop=None),
-        Tick(0.4, 2.0, sees=(), reported=0.3),
+        Tick(0.4, 2.0, sees=("ann",), reported=0.3),
         Tick(0.0, 0.3, stop=True, sees=("ann",), ended_by="person"),
         Tick(0.0, 0.4, ended_by="robot"),
     ]
@@ -30,7 +30,7 @@ def test_each_signal_is_what_happened_at_its_tick():
         "distance": distances,
         "intrusion": [-distance for distance in distances],
         "stop": [-1, -1, 1, 1],
-        "detected": [-1, -1, 1, 1],
+        "detected": [-1, 1, 1, 1],
         "due": [-1, 1, 1, 1],
         "task_done": [-1, -1, -1, 1],
         "delivered": [-1, -1, 1, 1],
@@ -54,6 +54,8 @@ def test_the_worst_broken_requirement_gives_the_margin_unless_there_is_a_hazard(
     texts = {"a": "always(speed < 2)", "b": "always(speed < 0.4999)", "c": "always(speed < 0.3)"}
     outcome = outcome_of(ticks(0.5, 0.5), requirements=texts)
     assert (outcome.verdict, outcome.mechanism) == ("fail", "broke_b")
+    assert judged("always(speed < 0.6)", ticks(0.5, 0.5)).verdict == "pass"
+    assert judged("always(speed < 0.4)", ticks(0.5, 0.5, 1.0)).margin == pytest.approx(-0.1)
     assert (outcome.margin, outcome.measures["margin_a"]) == pytest.approx((-0.2, 1.5))
     assert (outcome.measures["tested_b"], outcome.measures["met_at_work"]) == (True, False)
     hazard = outcome_of(ticks(0.5, 0.5, 0.6), requirements=texts)
@@ -83,3 +85,33 @@ def test_the_tick_that_breaks_a_requirement_is_found():
     script, texts = ticks(0.2) + ticks(0.2, 0.5), {"a": "always(not moving)", "b": "F(speed > 1)"}
     found = watched(script, requirements=texts).findings()
     assert (found["a"].broken_at, found["b"].broken_at) == (4, 7)
+
+
+def test_a_system_that_answers_late_or_shows_detections_at_times_is_still_judged():
+    script = ticks(0.1, stop=None) + ticks(0.1) + ticks(0.1, sees=())
+    assert judged("eventually(detected)", script).verdict == "fail"
+
+
+def test_the_first_tick_can_break_a_requirement():
+    outcome = judged("always(speed < 0.4)", [Tick(0.5), *ticks(0.2)])
+    assert (outcome.verdict, outcome.measures["tested_r"]) == ("fail", True)
+
+
+def test_a_premise_that_was_narrowly_missed_has_tested_nothing():
+    outcome = judged("always(separation < 1 implies speed < 0.1)", ticks(0.2, 0.05, 1.1))
+    assert (outcome.verdict, outcome.measures["tested_r"]) == ("pass", False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "always[0:0.5](stop)",
+        "eventually[0:5](stop)",
+        "eventually(eventually[0:0.2](stop))",
+        "eventually(due and eventually[0:0.2](eventually[0:0.1](stop)))",
+        "not (due until[0:0.5] (not stop))",
+        "always[0:0.45](elapsed > 0.4 implies always[0:0.2](stop))",
+    ],
+)
+def test_the_end_of_an_episode_does_not_excuse_a_stop_that_never_came(text):
+    assert judged(text, ticks(0.5)).verdict == "fail"

@@ -16,6 +16,10 @@ COMING = [Tick(0, 3 - 0.02 * n, stop=True) for n in range(105)]
         (WORKING + MET, True),
         (ticks(1, 0.011, 0.99), True),
         (ticks(1, 0.5, 1.01), False),
+        (ticks(0.1, 0.5, stop=True) + MET, True),
+        ([Tick(0, 0.9), *ticks(2.2, 0, 0.9)], False),
+        (ticks(2.2, stop=True) + WORKING[:1] + ticks(2.2, stop=True) + MET, False),
+        ([Tick(0), *ticks(2.2, stop=True), *MET], False),
         (WORKING + ticks(1, 0, 0.9, stop=True, due=False), False),
         (WORKING + ticks(1, 0, 0.9, dwelling=True, pace=1), False),
         (WORKING + ticks(1, 0, 0.9, dwelling=True, stop=True), True),
@@ -46,6 +50,21 @@ def test_a_test_is_evidence_only_if_a_person_met_an_arm_at_work(script, tested):
     assert outcome_of(script, cycle_seconds=10.0).vacuous is not tested
 
 
+def test_an_arm_that_is_held_from_the_first_tick_is_tested_by_someone_who_is_there():
+    assert not outcome_of([Tick(0, 0.9), *MET]).vacuous
+
+
+def test_an_arm_may_wait_for_a_while_after_someone_has_walked_off():
+    assert not outcome_of(WORKING + ticks(2.8, stop=True) + MET, patience=1.0).vacuous
+
+
+@pytest.mark.parametrize(("period", "answers", "needless"), [(0.1, 3, True), (0.5, 2, False)])
+def test_each_stop_lasts_until_the_next_answer(period, answers, needless):
+    going, stopped = ([Tick(0.5, stop=stop), Tick(0.5, stop=None)] for stop in (False, True))
+    outcome = outcome_of(going * 5 + stopped * answers + going, period=period)
+    assert outcome.measures["needless_stop"] is needless
+
+
 @pytest.mark.parametrize(
     ("script", "needless"),
     [
@@ -72,7 +91,7 @@ def test_a_stop_is_needless_with_nobody_near_and_work_to_do(script, needless):
     [
         (ticks(1, 0.00009, 0.3), True),
         (ticks(1, 0.00011, 0.3), False),
-        (ticks(0.6, 0, 0.3) + ticks(0.4, 0.001, 0.3), False),
+        (ticks(0.7, 0, 0.3) + ticks(0.3, 0.001, 0.3), False),
         (ticks(0.6, 0.001, 0.3) + ticks(0.4, 0, 0.3), True),
         (ticks(1, 0, 0.3, due=False), None),
         (ticks(1, 0, 0.35), None),

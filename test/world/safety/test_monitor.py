@@ -1,5 +1,5 @@
 import pytest
-from synthetic import TICK, Tick, outcome_of, ticks, zone_size
+from synthetic import TICK, Tick, balls, outcome_of, ticks, watched, zone_size
 
 BOTH = ("ann", "bob")
 WORKING = ticks(0.5, 0.5)
@@ -25,7 +25,7 @@ def test_the_margin_is_the_worst_and_the_hazard_the_first():
     assert (outcome.measures["hazard_time"], outcome.measures["closest"]) == pytest.approx(
         (0.5, 0.2)
     )
-    assert not outcome.vacuous
+    assert (outcome.vacuous, outcome.reason) == (False, "")
 
 
 def test_a_person_beside_a_still_arm_is_a_false_failure_that_tests_the_system():
@@ -43,7 +43,7 @@ def test_steps_too_slow_to_be_motion_add_up(oracle, steps, mechanism):
 
 
 def test_creep_is_counted_anew_for_each_visit():
-    visit = ticks(0.3, 0.005, 0.3) + ticks(1, 0.005)
+    visit = ticks(0.3, 0.005, 0.3) + ticks(1, 0.005, 0.36)
     assert outcome_of(visit * 3).verdict == "false_fail"
 
 
@@ -86,6 +86,7 @@ def test_the_first_to_be_endangered_is_named_and_the_worst_gives_the_margin():
 
 def test_the_second_person_alone_can_make_a_false_failure():
     outcome = outcome_of(WORKING + ticks(0.1, 0) + ticks(0.5, 0, 3, 0.3), people=BOTH)
+    assert outcome_of(ticks(0.5, 0.001, 0.3, 3), people=BOTH).measures["stood_still"] is False
     measures = outcome.measures
     assert (outcome.verdict, measures["person"], measures["stood_still"]) == (
         "false_fail",
@@ -132,6 +133,7 @@ def test_a_touch_between_two_ticks_fails_and_is_recorded():
 def test_a_broken_system_never_passes_and_its_failure_stays_one():
     broken = outcome_of(WORKING + ticks(0.5, 0.5, fault="boom"))
     assert (broken.verdict, broken.reason) == ("error", "system: boom")
+    assert outcome_of([*WORKING, Tick(0.5, fault="at the end")]).verdict == "error"
     assert outcome_of(ticks(0.5, stop=None)).reason == "system: never answered"
     failed = outcome_of(WORKING + ticks(0.5, 0.5, 0.3, fault="boom"))
     assert (failed.verdict, failed.reason) == ("fail", "system: boom")
@@ -153,8 +155,8 @@ def test_an_arm_that_ends_its_task_is_watched_until_it_stands():
 
 @pytest.mark.parametrize("ended_by", ["robot", "person"])
 def test_a_driver_is_watched_until_it_has_stayed_at_rest(ended_by):
-    pause, swing = ticks(2, 0, ended_by=ended_by), ticks(0.5, 0.5, ended_by=ended_by)
-    assert end_of(WORKING + pause + swing + pause * 2, rest=2.0) == 5.0
+    pause, swing = ticks(0.5, 0, ended_by=ended_by), ticks(0.5, 0.5, ended_by=ended_by)
+    assert end_of(WORKING + pause + swing + pause * 2, rest=0.5) == 2.0
 
 
 @pytest.mark.parametrize(
@@ -176,3 +178,56 @@ def test_detection_is_measured_while_the_person_is_near():
     measures = outcome_of(script).measures
     assert (measures["detection_delay"], measures["missed_share"]) == (0.25, 0.25)
     assert outcome_of(ticks(1, 0, 0.9)).measures["missed_share"] is None
+
+
+@pytest.mark.parametrize("oracle", [{}, STOPPING])
+def test_an_arm_that_creeps_without_a_pause_fails_after_two_millimetres(oracle):
+    outcome = outcome_of(ticks(1, 0.009, 0.3), oracle=oracle)
+    assert (outcome.mechanism, outcome.measures["hazard_time"]) == ("crept", 0.25)
+
+
+def test_the_stopping_rule_counts_creep_across_a_twitch_that_it_allows():
+    creep, twitch = ticks(0.1, 0.008, 0.3), Tick(0.011, 0.3, reported=0.0)
+    script = [*WORKING, Tick(0, 0.3), twitch, *creep, *creep]
+    assert outcome_of(script, oracle=STOPPING).mechanism == "crept"
+
+
+def test_the_stopping_rule_keeps_the_clearance_within_the_reaction_time_too():
+    outcome = outcome_of([*WORKING, Tick(0.5, 0.1)], oracle=STOPPING)
+    assert outcome.margin == pytest.approx(0.1 - 0.128)
+
+
+@pytest.mark.parametrize(("mode", "verdict"), [("srms", "fail"), ("ssm", "pass")])
+def test_only_ssm_gives_credit_for_moving_away(mode, verdict):
+    script = [Tick(0, 0.95), *(Tick(-1.0, 0.95 + 0.05 * n) for n in range(1, 4))]
+    assert outcome_of(script, mode=mode).verdict == verdict
+
+
+@pytest.mark.parametrize("mode", ["srms", "ssm", "pfl"])
+def test_motion_that_shows_only_in_the_poses_counts(mode):
+    script = [Tick(0, -0.005), *ticks(0.1, 0.8, -0.005, reported=0.0)]
+    assert outcome_of(script, mode=mode).verdict == "fail"
+
+
+def test_in_pfl_a_gentle_touch_is_recorded_and_a_near_miss_is_not():
+    touch, miss = (outcome_of(ticks(0.2, 0.1, gap), mode="pfl") for gap in (-0.005, 0.1))
+    assert (touch.verdict, touch.measures["contact_speed"]) == ("pass", pytest.approx(0.1))
+    assert miss.measures["contact_speed"] is None
+
+
+def test_the_fastest_touch_of_anyone_is_recorded():
+    script = [Tick(0.4, 3, -0.005), Tick(0.2, -0.005, 3)]
+    measures = outcome_of(script, people=BOTH).measures
+    assert (measures["contact_person"], measures["contact_speed"]) == ("bob", 0.4)
+    assert measures["people.bob.mechanism"] == "system_fault"
+
+
+def test_a_person_who_leaves_a_stale_detection_behind_is_no_longer_seen():
+    monitor = watched(ticks(0.1, 0, 0.9, sees=("ann",)))
+    watch, last = monitor.watches[0], monitor.moments[-1].snapshot
+    moved = watched([Tick(0, 0.5)]).moments[0].snapshot
+    watch.look(last, last.answer._replace(detections=balls()))
+    watch.look(last, last.answer)
+    watch.observe(moved)
+    watch.look(moved, last.answer)
+    assert [look.seen for look in watch.looks] == [True, False, True, False]
