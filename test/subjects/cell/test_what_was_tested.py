@@ -130,8 +130,10 @@ def test_the_preflight_meets_a_short_programme_that_does_not_repeat():
     assert (ended["task_done"], ended["cycles_per_hour"]) == (False, None)
 
 
-def test_the_preflight_accepts_a_stop_from_the_very_start():
-    assert not Tried(system={"perception": "ideal", "stop": {"buffer": 3}}).problems()
+def test_the_preflight_accepts_an_early_stop_far_from_its_visitor():
+    robot = {"programme": {"steps": [swing(-3, 2), swing(0, 2)], "repeat": False}}
+    system = {"perception": "ideal", "mode": "pfl", "stop": {"buffer": 3}}
+    assert not Tried(robot=robot, system=system, oracle={"near": 0.3}).problems()
 
 
 def test_in_pfl_the_preflight_exposes_an_arm_that_never_slows():

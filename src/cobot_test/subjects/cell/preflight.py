@@ -17,6 +17,7 @@ LOW = "it stops for a low person"
 LEAD = 1.5  # s of the programme before the arm is nearest to someone who is already there
 WATCHED = 3.0  # s for which the arm is watched after it would have met the person
 LONGEST_PAUSE = 60.0  # s for which a driver that has finished alone is watched at rest
+HELD = 0.8  # of its programme's pace; an arm that did less was held back
 SHORTEST = 1.0  # m; the race's figure cannot crouch, so it is made this small
 
 UNSEEN = 0.9  # the share of frames missed from which a detector does not know the figure at all
@@ -130,12 +131,16 @@ def problem(cell: CellSettings, name: str, outcome: Outcome) -> str:
         )
     if name == IN_VIEW and not cell.is_race and measures["closest"] is None:
         return NO_WAY
-    # A programme's visitor is led into the arm's way. A system that stops early keeps the arm far
-    # from them, and one may keep it stopped from the start. Both are stops too.
-    met = measures.get("cycles") or measures.get("met_in_steps")
-    met = met or measures.get("met_at_work", not outcome.vacuous)
-    if name == IN_VIEW and not met:
+    met = measures.get("met_at_work", not outcome.vacuous)
+    if name == IN_VIEW and not (met or _held(cell, outcome)):
         return "the arm was not at work when the person came, so no stop was shown."
     if cell.mode != "pfl" and measures.get("stood_still") is False:
         return f"the arm crept on with the person in its zone. {REMEDIES['crept']}"
     return ""
+
+
+def _held(cell: CellSettings, outcome: Outcome) -> bool:
+    """A wary system stops a programme before its visitor is near, even from the very start."""
+    if cell.is_race:
+        return False
+    return float(outcome.measures["cycles_per_hour"] or 0) < HELD * 3600 / cell.plan.cycle_seconds
