@@ -116,7 +116,7 @@ def outputs_of(sensors: Mapping[str, Sensor], wiring: Wiring) -> dict[str, Outpu
         remedy = suggest(name, sensors)
         raise SettingError(("system", "sensors", name), f"the cell has no such sensor. {remedy}")
     cameras = [name for name, sensor in sensors.items() if isinstance(sensor, Camera)]
-    words, outputs, taken = _words(sensors), {}, {}
+    words, outputs, taken = _words(sensors), {}, dict[str, str]()
     for name in dict.fromkeys([*cameras, *sensors]):
         own = wiring.sensors.get(name, SensorTopics())
         kinds = _kinds(sensors[name])

@@ -9,6 +9,7 @@ import numpy as np
 
 from cobot_test.core.arrays import Array
 from cobot_test.core.settings import fold
+from cobot_test.models.decoding import Sighting
 from cobot_test.ros.stack.answer_topic import AnswerTopic
 from cobot_test.ros.stack.signals import value_at
 from cobot_test.ros.stack.transforms import Transforms, matrix_of
@@ -16,12 +17,11 @@ from cobot_test.ros.topics import Outputs
 from cobot_test.world.poses import compose
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.signals import CameraReading, Detections, Reading
-from cobot_test.world.systems.placing import Placer
+from cobot_test.world.systems.placing import MOST_COLUMNS, DepthPlacer, on_the_floor
 from cobot_test.world.systems.system import Installation, SystemFaultError
 
 PEOPLE = ("person", "people", "human", "pedestrian", "worker", "operator")
 FRAMES_KEPT = 16  # of each camera, for boxes that come late
-GRID = 64  # cells across an image, each of which may become a capsule
 _SOLID_MARKERS, _LIST_MARKERS = (1, 2, 3), (4, 5, 6, 7, 8)  # Marker.type
 _MESH_MARKER = 10
 
@@ -42,7 +42,7 @@ class People:
         self._sensor_at = {frame: name for name, its in outputs.items() for frame in its.frames}
         self._cameras = {n: s for n, s in installation.sensors.items() if isinstance(s, Camera)}
         self._frames = {name: deque[CameraReading](maxlen=FRAMES_KEPT) for name in self._cameras}
-        self._placers: dict[str, Placer] = {}
+        self._placers: dict[str, DepthPlacer] = {}
         self.newest: dict[str, Detections] = {}
         self.ignored: set[str] = set()
 
@@ -104,7 +104,7 @@ class People:
         return [x, y, 0.0, x, y, max(max(self._answer.height, z + half[2]) - radius, 0.0), radius]
 
     def _from_image(self, message: Any, name: str, frame: str, time: float) -> Array:
-        """Boxes are placed as the reference perception places its own, by the camera's depth."""
+        """Boxes are placed as the reference perception places its own: by depth, or by feet."""
         name = name or (next(iter(self._cameras)) if len(self._cameras) == 1 else "")
         boxes = [item.bbox for item in message.detections if self._is_person(item)]
         if not boxes:
@@ -116,21 +116,22 @@ class People:
             )
         camera, frames = self._cameras[name], self._frames[name]
         reading = min(frames, key=lambda reading: abs(reading.stamp - time))
+        middles = np.array([(box.center.position.x, box.center.position.y) for box in boxes])
+        halves = np.array([(box.size_x, box.size_y) for box in boxes]) / 2
+        corners = np.hstack([middles - halves, middles + halves])
+        if not np.isfinite(corners).all():
+            return np.full((1, 7), np.nan)
+        if reading.depth is None:
+            people = [Sighting(tuple(box), 1.0) for box in corners.tolist()]
+            return on_the_floor(people, camera, reading.pose)
         if name not in self._placers:
-            self._placers[name] = Placer(
-                camera, getattr(self._installation.empty.get(name), "depth", None)
-            )
-        cell = math.ceil(camera.width / GRID)
-        mask = np.zeros((max(camera.height // cell, 1), camera.width // cell), np.float32)
-        for box in boxes:
-            middle = np.array([box.center.position.y, box.center.position.x])
-            half = np.array([box.size_y, box.size_x]) / 2
-            if not np.isfinite([middle, half]).all():
-                return np.full((1, 7), np.nan)
-            cells = np.divide(mask.shape, (camera.height, camera.width))
-            top, left = np.clip((middle - half) * cells, 0, mask.shape).astype(int)
-            bottom, right = np.ceil(np.clip((middle + half) * cells, 0, mask.shape)).astype(int)
-            mask[top:bottom, left:right] = 1
+            self._placers[name] = DepthPlacer(name, camera, self._installation)
+        cell = math.ceil(camera.width / MOST_COLUMNS)
+        rows, columns = max(camera.height // cell, 1), camera.width // cell
+        mask = np.zeros((rows, columns), np.float32)
+        shares = np.clip(corners / ([camera.width, camera.height] * 2), 0, 1)
+        for left, top, right, bottom in shares * ([columns, rows] * 2):
+            mask[int(top) : math.ceil(bottom), int(left) : math.ceil(right)] = 1
         arm = self._installation.arm.capsules(self._transforms.posture(reading.stamp))
         return self._placers[name].place(mask, 0.5, reading.depth, reading.pose, arm)
 

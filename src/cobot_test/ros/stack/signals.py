@@ -15,7 +15,7 @@ def value_at(message: Any, path: str, topic: str) -> Any:
     """What a path such as ``state.speeds[0]`` names."""
     for name, index in re.findall(r"(\w+)(?:\[(\d+)\])?", path):
         if not hasattr(message, name):
-            fields = getattr(message, "get_fields_and_field_types", dict)()
+            fields: dict[str, str] = getattr(message, "get_fields_and_field_types", dict)()
             raise CannotRunError(f"{topic} has no field '{name}' there. {suggest(name, fields)}")
         message = getattr(message, name)
         if index and not (hasattr(message, "__len__") and int(index) < len(message)):

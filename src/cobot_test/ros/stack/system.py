@@ -16,8 +16,8 @@ from cobot_test.ros.stack.session import Session
 from cobot_test.ros.stack.settings import StackSettings
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.sensors.camera import Camera
-from cobot_test.world.signals import CameraReading, Command, Detections, Sensors
-from cobot_test.world.systems.placing import Placer
+from cobot_test.world.signals import Command, Detections, Sensors
+from cobot_test.world.systems.placing import DepthPlacer
 from cobot_test.world.systems.specs import ReferenceSpec
 from cobot_test.world.systems.system import Informed, Installation
 
@@ -168,11 +168,10 @@ class Stack:
         if any(answer.type == "Detection2DArray" for answer in self._spec.every_answer):
             arm = installation.arm.capsules(sensors.joint_positions)
             for name, reading in sensors.readings.items():
-                camera = installation.sensors[name]
-                if isinstance(camera, Camera) and isinstance(reading, CameraReading):
-                    installation.empty.get(name)
-                    nobody = np.zeros((1, 1), np.float32)
-                    Placer(camera, None).place(nobody, 0.5, reading.depth, reading.pose, arm)
+                camera, depth = installation.sensors[name], getattr(reading, "depth", None)
+                if isinstance(camera, Camera) and depth is not None:
+                    placer = DepthPlacer(name, camera, installation)
+                    placer.place(np.zeros((1, 1), np.float32), 0.5, depth, camera.pose, arm)
 
     def _try_reset(self) -> bool:
         if self._session is None or self._session.program.ended:
