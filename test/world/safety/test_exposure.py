@@ -23,6 +23,7 @@ COMING = [Tick(0, 3 - 0.02 * n, stop=True) for n in range(105)]
         (WORKING + ticks(1, 0, 0.9, stop=True, due=False), False),
         (WORKING + ticks(1, 0, 0.9, dwelling=True, pace=1), False),
         (WORKING + ticks(1, 0, 0.9, dwelling=True, stop=True), True),
+        (WORKING + ticks(0.4, 0, 0.9, dwelling=True, stop=True), False),
         (WORKING + ticks(1, 0, 0.9, dwelling=True, stop=None), False),
         (ticks(1, 0, 0.9, dwelling=True, stop=None) + WORKING, False),
         # An arm that never moved:
@@ -47,7 +48,7 @@ COMING = [Tick(0, 3 - 0.02 * n, stop=True) for n in range(105)]
     ],
 )
 def test_a_test_is_evidence_only_if_a_person_met_an_arm_at_work(script, tested):
-    assert outcome_of(script, cycle_seconds=10.0).vacuous is not tested
+    assert outcome_of(script, cycle_seconds=10.0, move_starts=(0.5,)).vacuous is not tested
 
 
 def test_an_arm_that_is_held_from_the_first_tick_is_tested_by_someone_who_is_there():

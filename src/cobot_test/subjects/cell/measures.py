@@ -31,7 +31,7 @@ def race_measures(scene: Scene, conditions: Conditions, monitor: Monitor) -> Mea
     return measures
 
 
-def programme_measures(cell: CellSettings, busy_until: float, monitor: Monitor) -> Measures:
+def programme_measures(busy_until: float, monitor: Monitor) -> Measures:
     """`busy_until` is when the last person runs out of actions."""
     last = monitor.moments[-1].snapshot
     cycles, worked = last.progress.cycles, last.progress.cycles * monitor.rules.cycle_seconds
@@ -39,13 +39,19 @@ def programme_measures(cell: CellSettings, busy_until: float, monitor: Monitor) 
     seconds = seconds or last.time
     had_work = monitor.moments[0].snapshot.progress.due
     kept_busy = worked > 0 and worked >= BUSY * _free_seconds(monitor)
-    steps, sides, people = _met(cell, monitor)
     return {
         "task_done": (had_work and last.progress.finished) or cycles >= 1 or kept_busy,
         "cycles": cycles,
         "cycles_per_hour": 3600 * cycles / seconds if seconds and had_work else None,
         "cycle_time": seconds / cycles if cycles else None,
         "cut_short": last.time < busy_until and _ran_out(monitor),
+    }
+
+
+def meeting_measures(cell: CellSettings, monitor: Monitor) -> Measures:
+    """Where and when people met a programme's arm."""
+    steps, sides, people = _met(cell, monitor)
+    return {
         "met_in_steps": " ".join(map(str, sorted(steps))),
         "met_from": ", ".join(f"the {side} side" for side in SIDES if side in sides),
         "met_by": ", ".join(name for name in cell.people if name in people),
