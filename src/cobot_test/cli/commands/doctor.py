@@ -73,7 +73,7 @@ def _examine_stack(campaign: str, assignments: list[str], as_json: bool) -> int:
     else:
         output.say("The cell publishes:", "bold")
         read = {endpoint.topic for endpoint in found.subscribes}
-        for topic, kind in found.offered.items():
+        for topic, kind in sorted(found.offered.items()):
             output.say(f"  {topic}  {kind}", "green" if topic in read else "dim")
         for verb, endpoints in lists.items():
             output.say(f"The stack {verb}:", "bold")
