@@ -79,12 +79,13 @@ subject:
         - {crouch: 1}
         - {leave: [0, -4.4]}
   sensors:
-    left: {kind: camera, position: [-3, -3, 2.8], look_at: [0, -0.3, 0.7], fov: 60, width: 320, height: 240, rate: 15}
-    right: {kind: camera, position: [3, -3, 2.8], look_at: [0, -0.3, 0.7], fov: 60, width: 320, height: 240, rate: 15}
-    floor: {kind: scanner, position: [0, -0.2, 0.3], yaw: -90, fov: 270, beams: 541, range: 6, rate: 30}
+    left: {kind: camera, position: [-3, -3, 2.8], look_at: [0, -0.3, 0.7], fov: 60, width: 320, height: 240, rate: 10}
+    right: {kind: camera, position: [3, -3, 2.8], look_at: [0, -0.3, 0.7], fov: 60, width: 320, height: 240, rate: 10}
+    floor: {kind: scanner, position: [0, -0.2, 0.3], yaw: -90, fov: 270, beams: 541, range: 6, rate: 20}
   system:
     kind: reference
-    perception: ideal
+    perception: cnn
+    model: machine_tending.tflite  # from: cobot-test train machine_tending --out FILE
 
 search:
   strategy: discover

@@ -1,4 +1,4 @@
-"""What a system was shown in an episode, with the images kept on disk and not in memory."""
+"""What a system was shown in an episode, with images and scans kept on disk and not in memory."""
 
 import os
 import shutil
@@ -13,9 +13,10 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 import zstandard
 
-from cobot_test.world.signals import CameraReading, Reading, Sensors, first_images
+from cobot_test.world.signals import CameraReading, Reading, ScanReading, Sensors, first_images
 
 _NO_IMAGES = first_images({})
+_NO_RANGES = np.empty(0)
 
 
 class _Stored(NamedTuple):
@@ -46,6 +47,9 @@ class Reel:
                 for kind in ("colour", "depth"):
                     if (image := getattr(reading, kind)) is not None:
                         stored[name, kind] = self._store((name, kind), image)
+            elif isinstance(reading, ScanReading):
+                readings[name] = replace(reading, ranges=_NO_RANGES)
+                stored[name, "ranges"] = self._store((name, "ranges"), reading.ranges)
         bare = replace(sensors, colour=_NO_IMAGES[0], depth=_NO_IMAGES[1], readings=readings)
         self._ticks.append((bare, stored))
 

@@ -42,6 +42,7 @@ class OtherSensors:
         self._empty = {name: installation.empty.get(name) for name in names}
         self._latches = all(isinstance(s, Curtain) for s in installation.sensors.values())
         self._found: dict[str, tuple[Reading, Array]] = {}
+        self._capsules = np.empty((0, 7))
         self.tripped = False
 
     @classmethod
@@ -63,7 +64,10 @@ class OtherSensors:
         capsules = np.concatenate(
             [detections.capsules, *(found for _, found in self._found.values())]
         )
-        return Detections(min(detections.stamp, *(r.stamp for r in readings)), capsules)
+        # The episode's record holds each answer, so those that are equal share their memory.
+        if not np.array_equal(capsules, self._capsules):
+            self._capsules = capsules
+        return Detections(min(detections.stamp, *(r.stamp for r in readings)), self._capsules)
 
     def _people(self, name: str, reading: Reading) -> Array:
         sensor, empty = self._installation.sensors[name], self._empty[name]
