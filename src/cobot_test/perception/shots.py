@@ -121,8 +121,8 @@ def take_shot(
         truths.append(trace.moments[view.tick].snapshot.truth)
     found = None if look is None else look.detections
     touching: dict[str, Mask] = {}
-    for truth in truths if found is not None else ():
-        for name, pose in truth.people.items():
+    if found is not None:
+        for name, pose in (person for truth in truths for person in truth.people.items()):
             touching[name] = (gaps(found, pose.capsules) < SEEN_WITHIN) | touching.get(name, False)
     shot = Shot(
         row,

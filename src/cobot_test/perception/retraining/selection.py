@@ -120,8 +120,8 @@ def _with_change(shot: Shot, change: NDArray[np.int16]) -> Shot:
     """The frame at its camera's own size is what is exported, so it gets the attack too."""
     if shot.original is None:
         return shot
-    change = cv2.resize(change, shot.original.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-    return replace(shot, original=(shot.original + change).clip(0, 255).astype(np.uint8))
+    enlarged = cv2.resize(change, shot.original.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    return replace(shot, original=(shot.original + enlarged).clip(0, 255).astype(np.uint8))
 
 
 @dataclass(frozen=True)
