@@ -1,6 +1,8 @@
 # An arm takes blanks from a tray and loads them into a machine with a sliding door. A wall stands
 # behind the machine, and every other side is open. Two corner cameras and a floor scanner should
-# stop the arm for an operator, who comes to the tray, and for someone who passes by.
+# stop the arm for an operator, who comes to the tray, and for someone who passes by. The cabinet
+# hides the operator's side from the scanner. The cameras' network was trained in light of 0.4 to 1,
+# with no lamp shining into a lens.
 version: 1
 name: machine_tending
 
@@ -9,6 +11,8 @@ features:
   light_r: {min: 0.05, max: 1}
   light_g: {min: 0.05, max: 1}
   light_b: {min: 0.05, max: 1}
+  sensors.left.glare: {min: 0, max: 1}
+  sensors.right.glare: {min: 0, max: 1}
   people.operator.start.y: {min: -4.4, max: 1.3, unit: m}
   people.operator.speed: {min: 0.5, max: 1.6, unit: m/s}
   people.operator.height: {min: 1.55, max: 1.95, unit: m}
@@ -17,7 +21,7 @@ features:
   people.passer_by.speed: {min: 0.5, max: 1.6, unit: m/s}
   people.passer_by.does.1.wait: {min: 0, max: 5, unit: s}
   people.passer_by.does.2.walk.x: {min: -1.6, max: 1.6, unit: m}
-  people.passer_by.does.2.walk.y: {min: -1.8, max: 0.9, unit: m}
+  people.passer_by.does.2.walk.y: {min: -1.8, max: 1.5, unit: m}
   people.passer_by.does.3.crouch: {min: 0, max: 3, unit: s}
 
 subject:
