@@ -10,10 +10,10 @@ from cobot_test.campaign.plan import load_plan
 
 SSD = Path(__file__).parents[4] / "shared/data/models/ssd_mobilenet_v1.tflite"
 # The operator comes to the tray in the scanner's shadow, so only a camera can stop the arm.
-OPERATOR = {"start": [3.2, -0.2], "vest": True, "does": [{"walk": [1.25, -0.2]}]}
+OPERATOR = {"start": [4, -0.2], "vest": True, "does": [{"walk": [1.25, -0.2]}]}
 SHORT = {
     "features": {f"light_{channel}": {"min": 0, "max": 1} for channel in "rgb"},
-    "subject.max_seconds": 2.5,
+    "subject.max_seconds": 3,
     "subject.people": {"operator": OPERATOR},
     "subject.system": {"model": str(SSD), "model_preset": "ssd"},
 }

@@ -118,7 +118,8 @@ def test_a_fixture_within_the_box_is_no_person(camera):
         "size": [0.3, 0.3, 0.8],
     }
     found, person, _ = detected("box", camera, "both", **{"subject.fixtures.bench": bench})
-    found = found[(found[:, :2] == found[:, 3:5]).all(axis=1)]  # not the rays through the sky
+    if camera == "on a link":  # with no teach-in, it cannot tell the sky from a hole in the depth
+        found = found[(found[:, :2] == found[:, 3:5]).all(axis=1)]
     tops = np.column_stack([found[:, :3], found[:, :3], 0 * found[:, 6]])
     assert gaps(tops, person).max() < 0.01
 

@@ -43,7 +43,7 @@ class DepthPlacer:
         self._fixtures = () if self._plain else installation.fixtures
         empty = None if self._plain else getattr(installation.empty.get(name), "depth", None)
         if empty is not None:
-            self._behind = np.where(np.isnan(empty), self._behind, empty - np.float32(IN_FRONT))
+            self._behind = np.where(np.isfinite(empty), empty - np.float32(IN_FRONT), np.nan)
             self._fixtures = tuple(solid for solid in self._fixtures if solid.opening)
 
     def place(self, mask: Grid, threshold: float, depth: Depth, pose: Array, arm: Array) -> Array:
@@ -151,7 +151,8 @@ def _columns(
                 for u in range(left, right):
                     reading = float(depth[v, u])
                     if not 0 < reading < np.inf:
-                        unread = True
+                        # Where the empty cell has no reading either, there is only the sky.
+                        unread |= not np.isnan(behind[v, u])
                     elif reading >= behind[v, u]:
                         continue
                     elif reading < nearest and eye[2] + reading * rays[v, u, 2] > FLOOR:
