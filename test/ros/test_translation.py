@@ -107,6 +107,14 @@ def test_the_initial_values_of_ros2_control_s_hardware_move_nothing():
     )
 
 
+def test_a_message_with_nothing_for_the_interface_in_use_is_no_stop():
+    zeros, blank = [0.0, 0.0], [np.nan, np.nan]
+    placed, moving = ("positions", [0.6, 0.6]), ("velocities", [1, 2])
+    assert streamed(([0.6, 0.6], []), ([], zeros), interface="position") == placed
+    assert streamed(([], [1.0, 2.0]), ([0.5, 0.5], []), interface="velocity") == moving
+    assert streamed(([0.6, 0.6], blank), (blank, blank)) == placed
+
+
 def point(time, positions=(1.0, 2.0), velocities=()):
     duration = Message(sec=int(time), nanosec=round(time % 1 * 1e9))
     rest = {"accelerations": (), "effort": (), "time_from_start": duration}

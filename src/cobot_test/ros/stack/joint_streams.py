@@ -56,7 +56,7 @@ class JointStream:
                 raise SystemFaultError(f"sent a command with no value for {', '.join(joints)}")
             placed = interface != "velocity" and self._is_commanded(positions, velocities, sensors)
             if not placed and (interface == "position" or np.isnan(velocities).all()):
-                velocities = np.zeros(len(joints))
+                return  # it commands nothing, so the arm carries on with the command before
             interface = "position" if placed else "velocity"
         if interface == "position":
             self._command = DriveCommand(0.0, positions=positions)
