@@ -133,10 +133,11 @@ def trajectory(*points, names=("b", "a")):
         (trajectory(point(1, [1.0]), names=("a",)), None),
         (trajectory(point(1, velocities=(0.1, 0.0))), None),
         (trajectory(point(1)), 1.5),
+        (trajectory(point(0)), 3.0),
         (trajectory(point(1), point(1)), None),
         (trajectory(point(1, velocities=(0.0,))), None),
     ],
-    ids=["empty", "unknown", "partial", "moving", "past", "times", "sizes"],
+    ids=["empty", "unknown", "partial", "moving", "past", "now", "times", "sizes"],
 )
 def test_what_jazzy_s_controller_rejects_leaves_the_old_trajectory_in_force(message, stamp):
     controller = TrajectoryController(answer("JointTrajectory"), ["a", "b"])

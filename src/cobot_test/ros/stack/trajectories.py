@@ -122,7 +122,8 @@ class TrajectoryController:
         if moving and not answer.allow_nonzero_velocity_at_trajectory_end:
             return "its last point has a velocity"
         times = [seconds(point.time_from_start) for point in points]
-        if delay is not None and delay + times[-1] < -1e-9:
+        # Our clock may stand while the stack works. A real one has moved on when this arrives.
+        if delay is not None and delay + times[-1] < 1e-9:
             return "it ends in the past"
         if (np.diff(times) <= 0).any():
             return "its times do not increase"
