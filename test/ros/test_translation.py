@@ -234,6 +234,16 @@ def test_boxes_markers_and_a_field_of_another_type_all_give_people():
     )
 
 
+def count(item, **keys):
+    listed = Message(header=Message(frame_id="world"), objects=[Message(at=xyz(2, 1, 1), **item)])
+    return len(found(listed, "my_msgs/Objects", field="objects[].at", **keys))
+
+
+def test_a_person_who_is_taken_for_another_numbered_class_is_not_seen():
+    assert [count({"class_id": number}) for number in (0, "1", 16, "56")] == [1, 1, 0, 0]
+    assert count({"class_id": 15}, classes=15) == 1
+
+
 def test_sensors_have_the_names_of_their_preset_or_the_user_s():
     sensors = {"front left": Camera(), "d435": Camera()}
     wiring = Wiring(sensors={"d435": {"preset": "RealSense", "colour": "/rgb/image"}})

@@ -21,6 +21,7 @@ from cobot_test.world.systems.placing import MOST_COLUMNS, DepthPlacer, on_the_f
 from cobot_test.world.systems.system import Installation, SystemFaultError
 
 PEOPLE = ("person", "people", "human", "pedestrian", "worker", "operator")
+NUMBERS = ("0", "1")  # of the person, in COCO's two numberings
 FRAMES_KEPT = 16  # of each camera, for boxes that come late
 _SOLID_MARKERS, _LIST_MARKERS = (1, 2, 3), (4, 5, 6, 7, 8)  # Marker.type
 _MESH_MARKER = 10
@@ -136,7 +137,7 @@ class People:
         return self._placers[name].place(mask, 0.5, reading.depth, reading.pose, arm)
 
     def _is_person(self, item: Any) -> bool:
-        """With no `classes`, so is a detection whose class is only a number, or is not given."""
+        """With no `classes`, so is a detection whose class is 0 or 1, or is not given."""
         guesses = [result.hypothesis for result in getattr(item, "results", ())]
         best = max(guesses, key=lambda guess: guess.score, default=item)
         names = [getattr(best, key, "") for key in ("class_name", "label", "class_id")]
@@ -144,7 +145,7 @@ class People:
         if classes := self._answer.classes:
             wanted = not set(labels).isdisjoint(map(fold, classes))
         else:
-            wanted = not labels or labels[0].isdigit() or labels[0] in PEOPLE
+            wanted = not labels or labels[0] in PEOPLE + NUMBERS
             self.ignored.update([] if wanted else labels[:1])
         return wanted and getattr(best, "score", 1.0) >= self._answer.threshold
 
