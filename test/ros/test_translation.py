@@ -244,6 +244,17 @@ def test_a_person_who_is_taken_for_another_numbered_class_is_not_seen():
     assert count({"class_id": 15}, classes=15) == 1
 
 
+def test_a_threshold_is_applied_or_refused_and_never_ignored():
+    assert [count({"confidence": sure}, threshold=0.5) for sure in (0.1, 0.9)] == [0, 1]
+    assert count({}) == 1
+    for item in ({}, {"confidence": 10.0}):
+        with pytest.raises(CannotRunError, match="no score from 0 to 1"):
+            count(item, threshold=0.5)
+    for kind, keys in (("PoseArray", {"threshold": 0.5}), ("MarkerArray", {"classes": "person"})):
+        with pytest.raises(ValueError, match="means nothing"):
+            answer(kind, **keys)
+
+
 def test_sensors_have_the_names_of_their_preset_or_the_user_s():
     sensors = {"front left": Camera(), "d435": Camera()}
     wiring = Wiring(sensors={"d435": {"preset": "RealSense", "colour": "/rgb/image"}})

@@ -118,6 +118,9 @@ class AnswerTopic(Settings):
                 self.field or self.type not in types
             ):
                 raise BadKeyError((key,), f"it means nothing for a {self.type}. Remove it.")
+        for key in ("classes", "threshold"):
+            if getattr(self, key) and self.type in ("PoseArray", "MarkerArray"):
+                raise BadKeyError((key,), f"it means nothing for a {self.type}. Remove it.")
         if self.role == "driver" and self.type == "Float64MultiArray" and self.interface == "auto":
             raise BadKeyError(("interface",), "this key is missing. Write position or velocity.")
         if self.initially is not None and (self.role, self.timing) != ("guard", "on_change"):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cobot_test.core.arrays import Array
+from cobot_test.core.errors import CannotRunError
 from cobot_test.core.settings import fold
 from cobot_test.models.decoding import Sighting
 from cobot_test.ros.stack.answer_topic import AnswerTopic
@@ -25,6 +26,7 @@ NUMBERS = ("0", "1")  # of the person, in COCO's two numberings
 FRAMES_KEPT = 16  # of each camera, for boxes that come late
 _SOLID_MARKERS, _LIST_MARKERS = (1, 2, 3), (4, 5, 6, 7, 8)  # Marker.type
 _MESH_MARKER = 10
+_SCORES = ("score", "confidence", "probability")
 
 Box = tuple[str, Array, Array]  # a frame, a pose in it, and the size along that pose's axes
 
@@ -147,7 +149,16 @@ class People:
         else:
             wanted = not labels or labels[0] in PEOPLE + NUMBERS
             self.ignored.update([] if wanted else labels[:1])
-        return wanted and getattr(best, "score", 1.0) >= self._answer.threshold
+        return wanted and (not self._answer.threshold or self._is_sure(best))
+
+    def _is_sure(self, guess: Any) -> bool:
+        score = next((getattr(guess, key) for key in _SCORES if hasattr(guess, key)), None)
+        if score is None or score > 1:
+            raise CannotRunError(
+                f"a detection on {self._answer.topic} has no score from 0 to 1 to compare with the "
+                "answer's 'threshold'. Remove that key, and drop weak detections inside the stack."
+            )
+        return bool(score >= self._answer.threshold)
 
 
 def _frame(message: Any, otherwise: str) -> str:
