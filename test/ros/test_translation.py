@@ -11,8 +11,10 @@ from scipy.interpolate import BPoly
 
 from cobot_test.core.errors import CannotRunError, SettingError
 from cobot_test.ros.frames import Frames
+from cobot_test.ros.spec import RosSpec
 from cobot_test.ros.stack import program
 from cobot_test.ros.stack.answer_topic import AnswerTopic
+from cobot_test.ros.stack.commands import Commands
 from cobot_test.ros.stack.joint_streams import JointStream
 from cobot_test.ros.stack.people import People
 from cobot_test.ros.stack.signals import scale_of, value_at
@@ -21,6 +23,7 @@ from cobot_test.ros.stack.transforms import Transforms
 from cobot_test.ros.topics import Wiring, outputs_of
 from cobot_test.subjects.cell.assembly import installation_of
 from cobot_test.subjects.cell.settings import CellSettings
+from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.robots.drives import ServoDrive
 from cobot_test.world.robots.spline import Spline
 from cobot_test.world.sensors.camera import Camera
@@ -253,6 +256,21 @@ def test_a_threshold_is_applied_or_refused_and_never_ignored():
     for kind, keys in (("PoseArray", {"threshold": 0.5}), ("MarkerArray", {"classes": "person"})):
         with pytest.raises(ValueError, match="means nothing"):
             answer(kind, **keys)
+
+
+@pytest.mark.parametrize(("watchdog", "expected"), [(0.2, [1, 1, 0, 0]), (None, [1, 1, 1, 1])])
+def test_a_signal_that_holds_its_value_does_not_feed_the_watchdog(watchdog, expected):
+    speed = {"topic": "/speed", "type": "Float64", "range": (0, 1), "when": "sometimes"}
+    stop = {"topic": "/stop", "type": "Bool", "stop_when": True, "when": "on_change"}
+    spec = RosSpec(command="x", answers=[speed, stop | {"initially": False}], watchdog=watchdog)
+    installation = installation_of(CellSettings(), 0)
+    commands = Commands(spec, UserFiles.beside(), installation.joint_names)
+    outputs = outputs_of(installation.sensors, Wiring())
+    commands.begin(installation, outputs, Frames(installation.robot, installation.sensors, outputs))
+    commands.take(spec.answers[0], Message(data=1.0), None, at(1.0))
+    assert [commands.command(at(time)).scale for time in (1.0, 1.1, 1.2, 1.3)] == expected
+    commands.take(spec.answers[0], Message(data=0.5), None, at(1.4))
+    assert commands.command(at(1.4)).scale == 0.5
 
 
 def test_sensors_have_the_names_of_their_preset_or_the_user_s():

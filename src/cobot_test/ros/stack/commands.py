@@ -45,8 +45,10 @@ class Commands:
             if answer.role == "driver":
                 kind = TrajectoryController if answer.type in TRAJECTORIES else JointStream
                 self.motion = kind(answer, joints)
-        acting = (answer for answer in spec.every_answer if answer.role != "perception")
-        self._holds = any(answer.timing == "on_change" for answer in acting)
+        timings = {answer.timing for answer in spec.every_answer if answer.role != "perception"}
+        self._holds = "on_change" in timings
+        # What holds is commanded at every tick, so the arm's own watchdog would never notice.
+        self._watchdog = spec.watchdog if self._holds and len(timings) > 1 else None
         self._ignored: set[str] = set()
 
     def begin(
@@ -61,7 +63,7 @@ class Commands:
             for answer in self._spec.every_answer
             if answer.role == "perception"
         }
-        self._fresh = False
+        self._fresh, self._heard_at = False, 0.0
         if self.motion:
             self.motion.reset()
 
@@ -82,7 +84,7 @@ class Commands:
                 self._ignored.add(label)
                 log.warning("'%s' on %s counts as no person; see 'classes'.", label, answer.topic)
             return
-        self._fresh = True
+        self._fresh, self._heard_at = True, sensors.stamp
         if answer.role == "guard":
             value = value_at(message, answer.field or "data", answer.topic)
             self._scales[answer] = scale_of(value, answer)
@@ -101,6 +103,8 @@ class Commands:
         if not (fresh or self._holds) or len(self._scales) < len(set(self._signals)):
             return None
         scale = min(self._scales.values(), default=1.0)
+        if self._watchdog is not None and now - self._heard_at >= self._watchdog - 1e-9:
+            scale = 0.0
         command = self.motion.command(now, scale) if self.motion else GuardCommand(now, scale)
         return replace(command, detections=found) if found else command
 
