@@ -196,6 +196,14 @@ def test_detr_ignores_the_class_that_means_nothing():
     assert model.given.shape == (3, 800, 1066)
 
 
+def test_a_detr_that_scores_by_a_sigmoid_is_refused():
+    logits = np.full((1, 2, 80), -9.0)
+    logits[..., 0] = -3  # 5% by a sigmoid, which a softmax would make 84%
+    model = Fixed(NCHW, logits, np.full((1, 2, 4), 0.5), names=["logits", "pred_boxes"])
+    with pytest.raises(InputError, match="no object"):
+        Network(model, gives=ModelOutput(person=0), preset="detr")
+
+
 def test_a_small_frame_is_enlarged_smoothly():
     model = Fixed((1, 1, 8, 3), [[[0.0]]])
     Network(model)(np.uint8([[[0] * 3, [255] * 3]]))

@@ -196,6 +196,13 @@ def _detr(preset: str, trial: Trial) -> Keys:
         raise _unlike(preset, trial)
     boxes = int(shapes[1][2] == 4 and "box" not in trial.names[0].lower())
     classes = shapes[1 - boxes][2]
+    # The trial frame is noise, in which most of a DETR's queries find nothing.
+    if (trial.outputs[1 - boxes][0].argmax(axis=1) == classes - 1).mean() < 0.5:
+        raise SettingError(
+            ("system", "model_preset"),
+            "the model's last class is not 'no object', so it scores by a sigmoid, as RT-DETR "
+            "does. Remove this key, and declare the model in model_input and model_output.",
+        )
     keys: Keys = {
         "meaning": "class_boxes",
         "tensor": boxes,
