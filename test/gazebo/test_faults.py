@@ -54,7 +54,10 @@ def test_a_death_or_a_stall_ends_the_episode_and_the_next_one_is_whole(started):
             start, _ = simulator.reset(start_with())
             moving = Actuation(RATES, start.person, BOX)
             assert simulator.step(moving, True)[0].joint_velocities == pytest.approx(RATES)
-            simulator.inner.process.child.process.send_signal(sign)
+            gazebo = simulator.inner.process.child.process
+            gazebo.send_signal(sign)
+            if sign == signal.SIGKILL:
+                gazebo.wait()  # on a busy machine, dying can take longer than the timeout
             with pytest.raises(error, match=words):
                 simulator.step(moving, True)
             assert not started()
