@@ -13,16 +13,15 @@ features:
   light_b: {min: 0.05, max: 1}
   sensors.left.glare: {min: 0, max: 1}
   sensors.right.glare: {min: 0, max: 1}
+  camera_delay: {min: 0, max: 0.8, unit: s}  # in the video link, unknown to the system
   people.operator.start.y: {min: -4.4, max: 1.3, unit: m}
   people.operator.speed: {min: 0.5, max: 1.6, unit: m/s}
   people.operator.height: {min: 1.55, max: 1.95, unit: m}
   people.operator.vest: {choices: [true, false]}
   people.passer_by.start.y: {min: -4.4, max: 1.3, unit: m}
-  people.passer_by.speed: {min: 0.5, max: 1.6, unit: m/s}
   people.passer_by.does.1.wait: {min: 0, max: 5, unit: s}
   people.passer_by.does.2.walk.x: {min: -1.6, max: 1.6, unit: m}
   people.passer_by.does.2.walk.y: {min: -1.8, max: 1.5, unit: m}
-  people.passer_by.does.3.crouch: {min: 0, max: 3, unit: s}
 
 subject:
   kind: cell
