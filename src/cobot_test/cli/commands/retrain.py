@@ -37,7 +37,8 @@ def retrain(
     ] = None,
     epochs: Annotated[int | None, Option(help="Passes over them.", show_default="15")] = None,
     rate: Annotated[
-        float | None, Option(help="The highest learning rate.", show_default="0.005")
+        float | None,
+        Option(help="The highest learning rate.", show_default="0.001; 0.005 for the race"),
     ] = None,
     epsilon: Annotated[
         float | None, Option(help="The size of adversarial changes.", show_default="0.03")

@@ -28,6 +28,7 @@ from cobot_test.subjects.cell.labels import frame_size
 from cobot_test.usercode.user_files import hash_file
 
 HELD_OUT_FRAMES = 500  # at most; a third as many as are selected
+WORKPLACE_RATE = 0.001  # at the race's rate, the deeper network of other cells forgets people
 IN_DOMAIN = 500  # ordinary frames that DeepKnowledge needs
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,8 @@ def retrain(
         raise InputError("there is nothing to write. Give --out MODEL, --coco FOLDER or both.")
     plan = results.plan(overrides)
     size = frame_size(cell_of(plan))
+    if cell_of(plan).beyond_scene and "rate" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"rate": WORKPLACE_RATE})
     rows, held_out = selection.split(judged_rows(results), settings.hold_out, settings.seed)
     selection.shares(rows, settings)
     if coco is not None:
