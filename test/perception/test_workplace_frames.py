@@ -133,7 +133,7 @@ def test_a_large_camera_is_reduced_for_the_network(camera, size):
 def test_training_gives_a_model_that_sees_people_and_can_be_read_back(tmp_path, monkeypatch):
     monkeypatch.setattr("cobot_test.subjects.cell.training.train.HELD_OUT", 32)
     cell = load_plan(SMALL, CELL).campaign.subject
-    assert train([cell], tmp_path / "model.tflite", 0, 64, 8, [(0, 0, 0)])["recall"] > 0.3
+    assert train([cell], tmp_path / "model.tflite", 0, 96, 16, [(0, 0, 0)])["recall"] > 0.3
     assert keras_model.load(tmp_path / "model.tflite").output_shape == (None, 24, 32, 1)
 
 
