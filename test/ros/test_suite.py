@@ -30,7 +30,7 @@ FIX = """
 def find_people(frame):
     _, depth, info = (frame[topic] for topic in CAMERA)
     metres = np.frombuffer(depth.data, np.float32).reshape(depth.height, depth.width)
-    rows, columns = np.nonzero((metres > 0) & (metres < MOUNT[2] - 1.3))
+    rows, columns = np.nonzero((metres > 0) & (metres < MOUNT[2] - 0.85))
     z = metres[rows, columns]
     x, y = (columns - info.k[2]) * z / info.k[0], (rows - info.k[5]) * z / info.k[4]
     points = MOUNT + np.column_stack([x, -y, -z])
@@ -71,5 +71,5 @@ def test_colcon_test_runs_a_suite_in_another_package(tmp_path):
     broken, fixed = (
         JUnitXml.fromfile(str(results / f"{n}.xunit.xml")) for n in ("broken", "fixed")
     )
-    assert (broken.tests, broken.failures, fixed.tests, fixed.failures) == (5, 5, 5, 0)
-    assert "broken.xunit.xml: 5 tests, 0 errors, 5 failures" in colcon("test-result").stdout
+    assert (broken.tests, broken.failures, fixed.tests, fixed.failures) == (9, 9, 9, 0)
+    assert "broken.xunit.xml: 9 tests, 0 errors, 9 failures" in colcon("test-result").stdout
