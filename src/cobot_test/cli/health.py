@@ -16,6 +16,7 @@ from cobot_test.world.simulators import availability
 REQUIRED = {
     "ai-edge-litert": "ai_edge_litert",
     "cloudpickle": "cloudpickle",
+    "coverage": "coverage",
     "fast-simplification": "fast_simplification",
     "flatbuffers": "flatbuffers",
     "huggingface-hub": "huggingface_hub",
