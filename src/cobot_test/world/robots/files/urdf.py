@@ -10,6 +10,7 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import InputError, describe, prefixed
+from cobot_test.core.spaced_numbers import spaced_numbers
 from cobot_test.world.mesh import Mesh
 from cobot_test.world.poses import rotation
 from cobot_test.world.robots.files.tree import MAX_MESH_BYTES, Link, Mount, Visual, is_marker
@@ -154,14 +155,7 @@ def _numbers(element: Element | None, key: str, default: tuple[float, ...] | int
     if text is None and not isinstance(default, int):
         return np.array(default)
     count = default if isinstance(default, int) else len(default)
-    try:
-        values = np.array([float(word) for word in (text or "").split()])
-    except ValueError:
-        values = np.empty(0)
-    if len(values) != count or not (np.abs(values) < 1e100).all():
-        wanted = "a number" if count == 1 else f"{count} numbers with spaces between them"
-        raise InputError(f'found {key}="{text or ""}". Write {wanted}, using decimal points.')
-    return values
+    return spaced_numbers(text or "", count, f'{key}="{text or ""}"')
 
 
 def _mesh(path: Path) -> Array:

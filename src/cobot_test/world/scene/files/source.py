@@ -14,6 +14,7 @@ import numpy as np
 
 from cobot_test.core.arrays import Array, Vector
 from cobot_test.core.errors import InputError
+from cobot_test.core.spaced_numbers import spaced_numbers
 from cobot_test.usercode.user_files import UserFiles
 from cobot_test.world.mesh import Mesh
 from cobot_test.world.scene.files.packages import Packages
@@ -133,14 +134,7 @@ def numbers(text: str | None, what: str, default: tuple[float, ...] | int) -> Ar
     if not (text or "").strip() and not isinstance(default, int):
         return np.array(default, float)
     count = default if isinstance(default, int) else len(default)
-    try:
-        values = np.array([float(word) for word in (text or "").split()])
-    except ValueError:
-        values = np.empty(0)
-    if len(values) != count or not (np.abs(values) < 1e100).all():
-        wanted = "a number" if count == 1 else f"{count} numbers with spaces between them"
-        raise InputError(f"found '{text or ''}' for {what}. Write {wanted}, using decimal points.")
-    return values
+    return spaced_numbers(text or "", count, f"'{text or ''}' for {what}")
 
 
 def note(what: str, names: Sequence[str]) -> list[str]:
