@@ -36,6 +36,7 @@ _OF_NAMED = {
     "people.start.x": ("the x at which '{}' starts", "m"),
     "people.start.y": ("the y at which '{}' starts", "m"),
     "people.roams.bearing": ("the direction from the robot in which '{}' goes", "°"),
+    "people.roams.approach": ("from where '{}' heads for the robot", ""),
     "people.roams.gap": ("how close '{}' comes to the arm", "m"),
     "people.roams.moment": ("the point of the robot's cycle at which '{}' arrives", ""),
     "people.roams.action": ("what '{}' does", ""),

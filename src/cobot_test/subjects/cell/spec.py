@@ -214,7 +214,7 @@ class CellSpec(SubjectSpec, CellSettings):
     ) -> Sequence[Mapping[str, Value]]:
         if not roaming.roamers(self) or self.rule_out(nominal):
             return ()
-        from cobot_test.subjects.cell.blindspots.starts import starts_of
+        from cobot_test.subjects.cell.starts import starts_of
 
         return starts_of(self, space, nominal)
 

@@ -51,6 +51,7 @@ def _roamed(cell: CellSettings, outing: "Outing") -> str:
     verb = "crawls" if action == "crawl" else "walks"
     pace = " slowly" * (person.speed < SLOW) + " briskly" * (person.speed > BRISK)
     way = f"{verb}{pace * (action != 'crawl')} {'past' if action == 'pass' else 'up to'} {side}"
+    way = "comes straight from afar, " * (roams.approach == "far") + way
     came = f"comes in after {person.enters:.1f} s, " * (person.enters >= 0.05)
     if roams.entrance > 1:
         came = f"{came[:-2] or 'comes in'} at {_place(roams.entrances[roams.entrance - 1])}, "

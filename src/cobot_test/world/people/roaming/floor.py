@@ -1,11 +1,6 @@
-"""The floor round a robot: where someone can stand near its arm, and from where they turn in.
-
-People keep outside a ring round the arm's path until they are opposite their place. Otherwise the
-shortest way to the far side would lead past the arm, and only the entrance's side would be tested.
-"""
+"""The floor round a robot: where someone can stand near its arm, and how they get there."""
 
 import math
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -18,6 +13,7 @@ from cobot_test.world.geometry import gaps
 from cobot_test.world.people import journeys
 from cobot_test.world.people.footprint import footprint
 from cobot_test.world.people.postures import figure_of
+from cobot_test.world.people.roaming.ring import Ring
 from cobot_test.world.people.routes import Mask, length_of
 from cobot_test.world.people.skeleton import Skeleton
 from cobot_test.world.people.stage import Stage
@@ -34,6 +30,7 @@ SPACING = 0.05  # m between the places that are compared
 MOST_ROWS = 120  # of those places
 PER_RADIAN = 1.5  # m of the gap that are given up to keep a radian nearer to the bearing
 STOPS_BEFORE = (0.0, 0.8, 1.6, 2.4)  # s before someone arrives at which the arm may have stopped
+RUN_UP = 3.0  # m outside the ring, from where those who come from afar head for the robot
 _AT_ONCE = 48  # places whose lines of sight are tested together
 
 
@@ -97,13 +94,9 @@ class Floor:
         ends = np.vstack([plan.arm.capsules(each) for each in joints])[:, [0, 1, 3, 4]]
         path = shapely.MultiPoint(ends.reshape(-1, 2)).convex_hull
         enclosed = shapely.MultiPoint([*site.thresholds, site.base]).convex_hull.buffer(0.8, 3)
-        self._ring = (path.buffer(site.ring, 4) | enclosed).convex_hull.simplify(0.05)
-        self._outside = stage.routes.without(self._ring)
-        self._gates = self._find_gates()
+        area = (path.buffer(site.ring, 4) | enclosed).convex_hull.simplify(0.05)
+        self.ring = self._ring_round(area)
         self.places = self._find_places(path.buffer(site.near + ARMS_LENGTH + BODY))
-
-    def within_ring(self, place: Array) -> bool:
-        return bool(shapely.contains_xy(self._ring, *place))
 
     def place(
         self, bearing: float, gap: float, clock: float, top: float, reach: float, cover: bool
@@ -133,32 +126,18 @@ class Floor:
                 return places[some[seen.argmax()]]
         return None
 
-    def gate(self, place: Array, aim: Array | None = None, crawling: bool = False) -> Array:
-        """The point of the ring with the shortest way to a place, and then with `aim` nearest."""
-        gates = self._gates
-        extra = np.zeros(len(gates)) if aim is None else np.hypot(*(gates - aim).T)
-        least = np.hypot(*(gates - place).T) + extra
-        best, shortest = self.entrance, math.inf
-        way = journeys.on_all_fours if crawling else journeys.on_foot
-        for index in np.argsort(least, kind="stable"):
-            if least[index] >= shortest:
-                break
-            with suppress(journeys.NoWayError):
-                route = way(self.stage, gates[index], place)
-                length = length_of(route) + 10 * math.dist(route[-1], place) + extra[index]
-                if length < shortest:
-                    best, shortest = gates[index], length
-        return best
+    def way_to(self, gate: Array, place: Array, far: bool) -> tuple[list[Array], list[Array]]:
+        """The corners from the entrance to a gate of the ring: the way round, and the run-up.
 
-    def way_round(self, gate: Array) -> Iterator[Array]:
-        """The corners of the way from the entrance to a gate, outside the ring."""
-        if math.dist(gate, self.entrance) > 0.3:
-            last, corners = self.entrance, self._outside.route(self.entrance, gate)[2:-1]
-            if not self.within_ring(self.entrance):
-                for corner in corners:  # the walker finds their own way round what is between
-                    if min(math.dist(corner, last), math.dist(corner, gate)) > 0.7:
-                        yield (last := corner)
-            yield gate
+        Only those from `far` have a run-up. It is in line with the step from the gate to the place.
+        """
+        if not far:
+            return list(self.ring.way_round(self.entrance, gate)), []
+        way: list[Array] = []
+        if outer := self._outer_ring:
+            behind = gate + (gate - place) * 2 * RUN_UP / max(math.dist(gate, place), 1e-9)
+            way += outer.way_round(self.entrance, outer.gate(gate, behind))
+        return way, list(self.ring.way_round(way[-1] if way else self.entrance, gate))
 
     def length(self, start: Array, end: Array) -> float:
         """Of the way on foot."""
@@ -166,20 +145,14 @@ class Floor:
             return length_of(journeys.on_foot(self.stage, start, end))
         return math.dist(start, end)
 
-    def _find_gates(self) -> Array:
-        """Points along the ring that can be reached without entering it, and the entrance.
+    @cached_property
+    def _outer_ring(self) -> Ring | None:
+        """As wide as the entrance allows, since a system may stop for people outside the ring."""
+        wider = min(self.ring.area.distance(shapely.Point(self.entrance)) - 0.15, RUN_UP)
+        return self._ring_round(self.ring.area.buffer(wider, 3)) if wider > 0.1 else None
 
-        Nobody goes much further for that than halfway round it, as round the end of a long fence.
-        """
-        outline = self._ring.buffer(0.05).exterior
-        points = shapely.get_coordinates(outline.interpolate(np.arange(0, outline.length, 0.25)))
-        room = self._outside.room(self.entrance)
-        reached = shapely.contains_xy(room, *points.T) & shapely.contains_xy(self._room, *points.T)
-        longest = math.dist(self.entrance, self.site.base) + 0.6 * outline.length
-        ways = ((point, self._outside.route(self.entrance, point)) for point in points[reached])
-        return np.array(
-            [*(point for point, way in ways if length_of(way) < longest), self.entrance]
-        )
+    def _ring_round(self, area: shapely.Polygon) -> Ring:
+        return Ring(area, self.stage, self.entrance, self._room, self.site.base)
 
     def _find_places(self, within: shapely.Geometry) -> Array:
         x, y, far_x, far_y = within.bounds

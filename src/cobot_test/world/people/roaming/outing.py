@@ -74,17 +74,16 @@ class _Walk:
         self.does: list[dict[str, Any]] = []
         self.seconds = 0.0
 
-    def come_round(self, gate: Array) -> None:
-        """The way to the ring tests nothing, so it is walked briskly."""
-        corners = list(self.floor.way_round(gate))
+    def come_round(self, corners: list[Array]) -> None:
+        """The way round tests nothing, so it is walked briskly. They pause at its end."""
         self.does += [{"walk": _spot(corner), "speed": self.brisk} for corner in corners]
         length = sum(self.floor.length(a, b) for a, b in pairwise([self.here, *corners]))
         self.seconds += length / self.brisk + gait.RAMP * bool(corners)
         self.here = corners[-1] if corners else self.here
 
-    def go(self, to: Array, speed: float) -> None:
+    def go(self, to: Array, speed: float, stops: bool = True) -> None:
         self.does.append({"walk": _spot(to)})
-        self.seconds += self.floor.length(self.here, to) / speed + gait.RAMP
+        self.seconds += self.floor.length(self.here, to) / speed + gait.RAMP * stops
         self.here = to
 
     def crawl(self, to: Array, speed: float) -> None:
@@ -127,8 +126,8 @@ def plan_outing(
             raise SettingError(("roams", "action"), "nobody comes before them. Add a person.")
         return _following(floor, person, place, clock, *leader)
     walk, arm, aim = _Walk(floor, max(brisk, speed)), site.arm_at(clock), ""
-    gate = out = floor.gate(place, crawling=action == "crawl")
-    gap = _gap(place, arm, action)
+    gate = out = floor.ring.gate(place, crawling=action == "crawl")
+    gap, first = _gap(place, arm, action), place
     if action == "pass":
         gate, out = _gates_for_passing(floor, place)
     elif action == "work":
@@ -136,8 +135,11 @@ def plan_outing(
         aim, stand = station.name, _stand_at(floor, station)
         if (there := _gap(stand, arm, action)) < 0.85 * site.near:  # or else they go on to the arm
             place, gap = stand, there
-        gate, out = floor.gate(stand), floor.gate(place)
-    walk.come_round(gate)
+        gate, out, first = floor.ring.gate(stand), floor.ring.gate(place), stand
+    way_round, run_up = floor.way_to(gate, first, roams.approach == "far")
+    walk.come_round(way_round)
+    for corner in run_up:
+        walk.go(corner, speed, stops=False)
     if action == "crawl":
         walk.crawl(_crawled_to(floor, place, arm, gap - roams.gap), (speed + walk.brisk) / 2)
     elif action == "work":
@@ -149,7 +151,7 @@ def plan_outing(
             walk.go(place, speed)
     else:
         walk.go(place, speed)
-    seconds = walk.seconds + SETTLING * (action in ("reach", "crouch", "hide", "lie"))
+    seconds = walk.seconds + settling(action)
     if action == "reach":
         target, gap = _reached_for(place, arm, roams.gap)
         walk.does.append({"reach": target, "seconds": stay})
@@ -160,13 +162,20 @@ def plan_outing(
         kind = {"linger": "stand", "crawl": "wait", "hide": "crouch"}.get(action, action)
         walk.does.append({kind: stay})
     leaving = {} if action == "pass" else {"speed": walk.brisk}
-    walk.does.append({"leave": _spot(floor.gate(place) if action == "crawl" else out), **leaving})
+    walk.does.append(
+        {"leave": _spot(floor.ring.gate(place) if action == "crawl" else out), **leaving}
+    )
     scripted = _scripted(floor, person, _spot(floor.entrance), person.enters, walk.does)
     return Outing(person, scripted, _spot(place), person.enters + seconds, clock, gap, aim)
 
 
 def top_of(action: str) -> float:
     return TOPS.get(action, STANDING)
+
+
+def settling(action: str) -> float:
+    """The seconds from their last step until they count as arrived."""
+    return SETTLING * (action in ("reach", "crouch", "hide", "lie"))
 
 
 def _off_limits(person: PersonSettings) -> tuple[Corners, ...]:
@@ -195,7 +204,7 @@ def _scripted(
 ) -> PersonSettings:
     """Nobody appears out of nowhere beside a moving arm, so near it they are there all along."""
     assert person.roams is not None
-    if enters and floor.within_ring(np.array(start)):
+    if enters and floor.ring.encloses(np.array(start)):
         enters, does = 0.0, [{"wait": enters}, *does]
     script = {"start": start, "enters": enters, "does": does, "roams": None}
     return PersonSettings(**{**dict(person), **script, "off_limits": _off_limits(person)})
@@ -233,7 +242,7 @@ def _following(
         does.append({"walk": _spot(place := own)})
     seconds += 2 * gait.RAMP
     stay = min(max(duration - seconds, 0.0), LONGEST_WAIT) + person.roams.stay / 2
-    does += [{"stand": stay}, {"leave": _spot(floor.gate(place))}]
+    does += [{"stand": stay}, {"leave": _spot(floor.ring.gate(place))}]
     enters = leader.enters + BEHIND / leader.speed + 0.1
     scripted = _scripted(floor, person, leader.start, enters, does)
     gap = _gap(place, arm, "")
@@ -251,7 +260,7 @@ def _gates_for_passing(floor: Floor, place: Array) -> tuple[Array, Array]:
     before, after = sorted(
         (place + along, place - along), key=lambda aim: math.dist(aim, floor.entrance)
     )
-    return floor.gate(place, before), floor.gate(place, after)
+    return floor.ring.gate(place, before), floor.ring.gate(place, after)
 
 
 def _station(site: Site, roams: Roams) -> Station:
