@@ -16,6 +16,8 @@ PICKS_FROM_CANDIDATES = 12
 FEW = 3
 # Each dive that finds nothing lower makes a basin count as this much higher.
 TIRING = 0.07
+# The share of its features that a dive keeps from the lowest test.
+KEPT = 0.3
 # Below this level, a place is the slope of a known fault.
 SLOPE = 0.25
 # The share of exploration that fills gaps whatever the model expects. It is small at first, and
@@ -35,6 +37,8 @@ def dive(
     while left and height(basin := min(left, key=height)) < below:
         observed = basin.observed
         points = observed.around(np.repeat(basin.core[0], 150), basin.model.relevance, rng)
+        # The worst case often has some features at their bounds, which every step would leave.
+        points = np.where(rng.random(points.shape) < KEPT, observed.points[basin.core[0]], points)
         inputs = observed.inputs_at(points)
         mean, deviation = basin.model.predict(inputs)
         masked = (left[basin].known(inputs) < mean - 1e-9) | (observed.runnable(inputs) < 0.5)

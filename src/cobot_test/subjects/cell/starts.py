@@ -26,7 +26,8 @@ MOST_HIDDEN, MOST_HEAD_ON = 8, 16
 APART = 0.7  # m between two hidden places in one posture
 APPROACH = 0.3  # m outside the protective distance, from where someone unseen is in it too soon
 # Someone who walks up and crouches has been fast, low and still in one test, so that comes first.
-IN_TURN = ("crouch", "crawl", "reach", "linger", "crawl", "turn_back", "reach", "hide")
+# On a side to which the arm never comes close, only someone who reaches in is in danger.
+IN_TURN = ("crouch", "reach", "crawl", "reach", "reach", "crawl", "turn_back", "reach", "linger")
 BEARINGS, MOMENTS = 36, 60  # of which the head-on visits are chosen
 GOLDEN = (3 - math.sqrt(5)) / 2  # steps of this share spread evenly, however few are taken
 _COARSE = Survey(spacing=0.3, beyond=1, moments=4, postures=("stand", "crouch", "crawl"))
@@ -54,11 +55,13 @@ def starts_of(cell: CellSettings, space: Space, nominal: Scenario) -> list[dict[
     return starts
 
 
-def visit_to(cell: CellSettings, place: tuple[float, float], action: str, phase: float) -> Visit:
-    """They get to the place as the programme is at the share `phase` of its cycle."""
+def visit_to(cell: CellSettings, place: tuple[float, float], posture: str, phase: float) -> Visit:
+    """They get to the place at the share `phase` of the cycle, and reach in if they stand far off."""
     site, clock = cell.site, phase * cell.plan.cycle_seconds
-    gap = float(gaps(bodies_at(np.array([place]), top_of(action)), site.arm_at(clock))[0])
-    return Visit(site.bearing(place), gap - ARMS_LENGTH * (action == "reach"), clock, action)
+    gap = float(gaps(bodies_at(np.array([place]), top_of(posture)), site.arm_at(clock))[0])
+    if posture == "stand":
+        posture, gap = ("reach", gap - ARMS_LENGTH) if gap > ARMS_LENGTH else ("linger", gap)
+    return Visit(site.bearing(place), gap, clock, posture)
 
 
 def features_of(cell: CellSettings, space: Space, visit: Visit) -> dict[str, Value]:
@@ -126,5 +129,4 @@ def _hidden(cell: CellSettings, nominal: Scenario) -> Iterator[Visit]:
         x, y, _ = sight.stands[place, posture].tolist()
         if all(posture != other or math.dist((x, y), spot) >= APART for other, spot in taken):
             taken.append((posture, (x, y)))
-            action = sight.postures[posture].replace("stand", "linger")
-            yield visit_to(cell, (x, y), action, sight.moments[moment].phase)
+            yield visit_to(cell, (x, y), sight.postures[posture], sight.moments[moment].phase)
