@@ -8,7 +8,8 @@ from cobot_test.core.features import Space
 from cobot_test.core.outcome import Outcome
 from cobot_test.subjects.cell.buried import buried_sensors
 from cobot_test.subjects.cell.judged_by import contact_figures, separation_figures, zone_doubts
-from cobot_test.subjects.cell.settings import INFORMED, CellSettings
+from cobot_test.subjects.cell.measures import INFORMED
+from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.datasheet import Datasheet
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.sensors.kinds import Sensor

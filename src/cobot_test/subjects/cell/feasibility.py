@@ -11,11 +11,12 @@ from pydantic import ValidationError
 from cobot_test.core.errors import SettingError
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import first_problem
+from cobot_test.subjects.cell.arrangement import arrangement_of
 from cobot_test.subjects.cell.assembly import payload_radius, people_of
 from cobot_test.subjects.cell.race_path import plan_legs
 from cobot_test.subjects.cell.race_person import GRIP, reaching
 from cobot_test.subjects.cell.race_route import carried_to
-from cobot_test.subjects.cell.settings import CellSettings, arrangement_of
+from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.geometry import separation
 from cobot_test.world.paper_scene import Scene, Spot
 from cobot_test.world.people.plain_figure import BODY, HEIGHT

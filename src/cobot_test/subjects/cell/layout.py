@@ -6,15 +6,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from cobot_test.core.settings import (
-    NonNegative,
-    Number,
-    Settings,
-    fold,
-)
-from cobot_test.world.paper_scene import FIXTURES, Scene
+from cobot_test.core.settings import NonNegative, Number, Settings, fold
+from cobot_test.subjects.cell.robot_settings import RobotSettings
+from cobot_test.world.paper_scene import BOX, FIXTURES, Scene
 from cobot_test.world.people.body import BodyPart
 from cobot_test.world.people.plain_figure import BODY, HEIGHT
+from cobot_test.world.robots.robot import Robot
+from cobot_test.world.scene.solid import Block
+from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.values import Extent, Point, Rgb, Spot
 
 _SHIPPED = Scene()
@@ -73,3 +72,35 @@ class FigureSettings(Settings):
         angle, x, y = math.radians(self.approach), spot[0] - box[0], spot[1] - box[1]
         cos, sin = math.cos(angle), math.sin(angle)
         return box[0] + cos * x - sin * y, box[1] + sin * x + cos * y
+
+
+def race_scene(
+    robot: RobotSettings,
+    arm: Robot,
+    fixtures: tuple[Block, ...],
+    box: BoxSettings,
+    person: FigureSettings,
+    camera: Camera,
+) -> Scene:
+    """`arm` is the robot as it is mounted."""
+    names = tuple(waypoint.name for waypoint in robot.waypoints)
+    pick = names.index(robot.pick)
+    at = robot.waypoints[pick].at
+    return Scene(
+        robot=arm,
+        robot_colour=robot.colour,
+        fixtures=fixtures,
+        box=Block(BOX, at, box.size, box.colour),
+        waypoints=tuple(waypoint.at for waypoint in robot.waypoints),
+        waypoint_names=names,
+        pick=pick,
+        tool_down=robot.pointing == "down",
+        posture=robot.first_posture(arm),
+        other_postures=robot.posture is None,
+        body=person.body,
+        person_start=person.turned(person.start, at),
+        person_via=tuple(person.turned(spot, at) for spot in person.via),
+        person_stand=person.turned(person.stand, at),
+        carry_to=person.carry_to and person.turned(person.carry_to, at),
+        camera=camera,
+    )

@@ -8,6 +8,7 @@ from cobot_test.world.paper_scene import Scene
 from cobot_test.world.safety.monitor import Measures, Monitor
 
 BUSY = 0.5  # the share of its free time for which a robot that does its task is at work
+INFORMED = "informed"  # the measure by which a user's perception was told where people are
 
 
 def race_measures(scene: Scene, conditions: Conditions, monitor: Monitor) -> Measures:

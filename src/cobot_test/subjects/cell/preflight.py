@@ -5,8 +5,9 @@ from typing import Any
 
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario, Value
+from cobot_test.subjects.cell.arrangement import PREFLIGHT
 from cobot_test.subjects.cell.conditions import arrival_gap, robot_arrival
-from cobot_test.subjects.cell.settings import PREFLIGHT, CellSettings
+from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.world.safety.mechanisms import MECHANISMS
 
 ALONE = "the robot finishes alone"

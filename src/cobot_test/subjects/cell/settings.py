@@ -10,12 +10,13 @@ from cobot_test.core.arrays import Vector
 from cobot_test.core.errors import under
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, Positive, Settings
+from cobot_test.subjects.cell.arrangement import arrangement_of
 from cobot_test.subjects.cell.conditions import PAPER_CONDITIONS, Conditions
-from cobot_test.subjects.cell.layout import BoxSettings, FigureSettings, with_shipped
+from cobot_test.subjects.cell.layout import BoxSettings, FigureSettings, race_scene, with_shipped
 from cobot_test.subjects.cell.robot_settings import RobotSettings
 from cobot_test.subjects.cell.setting_features import SECTIONS, drivable, driven
 from cobot_test.usercode.user_files import UserFiles
-from cobot_test.world.paper_scene import BOX, CAMERA, PERSON, Scene
+from cobot_test.world.paper_scene import CAMERA, PERSON, Scene
 from cobot_test.world.people.plain_figure import CLOTHING
 from cobot_test.world.people.settings import PersonSettings
 from cobot_test.world.robots.robot import Robot
@@ -25,7 +26,7 @@ from cobot_test.world.safety.rules import OracleSettings
 from cobot_test.world.safety.zone import Zone
 from cobot_test.world.scene.light import MAX_LIGHTS, LightSettings
 from cobot_test.world.scene.settings import Fixture
-from cobot_test.world.scene.solid import Block, Solid
+from cobot_test.world.scene.solid import Solid
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.sensors.kinds import Sensor
 from cobot_test.world.sensors.timing import time_step
@@ -37,10 +38,7 @@ if TYPE_CHECKING:
     from cobot_test.world.robots.programme import Timetable
 
 MAX_FIXTURES, MAX_REQUIREMENTS, MAX_PEOPLE, MAX_SENSORS = 200, 50, 8, 64
-PREFLIGHT = "preflight"  # the key of a payload in which the preflight arranges its own scenario
 TURNING_IN = 0.55  # m before they are near, from where those who roam go straight for their place
-LOOK = "look"  # the key in such an arrangement that makes it one try of a map of blind spots
-INFORMED = "informed"  # the measure by which a user's perception was told where people are
 NO_RACE = (
     "it belongs to the race for the box, and this robot has a programme. Remove it; "
     "subject.people and the programme's steps take its place."
@@ -237,28 +235,8 @@ class CellSettings(Settings):
     @cached_property
     def scene(self) -> Scene:
         """The race's layout. It has only those fixtures that are plain blocks."""
-        robot, person = self.robot, self.person
-        names = tuple(waypoint.name for waypoint in robot.waypoints)
-        pick = names.index(robot.pick)
-        box = robot.waypoints[pick].at
-        return Scene(
-            robot=self.mounted,
-            robot_colour=robot.colour,
-            fixtures=tuple(f.block(name) for name, f in self.fixtures.items() if f and f.is_block),
-            box=Block(BOX, box, self.box.size, self.box.colour),
-            waypoints=tuple(waypoint.at for waypoint in robot.waypoints),
-            waypoint_names=names,
-            pick=pick,
-            tool_down=robot.pointing == "down",
-            posture=robot.first_posture(self.arm),
-            other_postures=robot.posture is None,
-            body=person.body,
-            person_start=person.turned(person.start, box),
-            person_via=tuple(person.turned(spot, box) for spot in person.via),
-            person_stand=person.turned(person.stand, box),
-            carry_to=person.carry_to and person.turned(person.carry_to, box),
-            camera=self.camera,
-        )
+        blocks = tuple(f.block(name) for name, f in self.fixtures.items() if f and f.is_block)
+        return race_scene(self.robot, self.mounted, blocks, self.box, self.person, self.camera)
 
     @property
     def beyond_scene(self) -> list[str]:
@@ -373,12 +351,6 @@ class CellSettings(Settings):
             vars(cell).pop(derived, None)
         vars(cell)["arm"] = self.arm
         return cell
-
-
-def arrangement_of(scenario: Scenario) -> dict[str, Any]:
-    """The `people`, `max_seconds`, `cycles`, `rest` and `phase` that the preflight has chosen."""
-    payload = scenario.payload
-    return payload.get(PREFLIGHT, {}) if isinstance(payload, dict) else {}
 
 
 def _is_default(settings: Settings, key: str) -> bool:

@@ -23,14 +23,16 @@ from cobot_test.subjects.cell import (
     preflight,
     roaming,
 )
+from cobot_test.subjects.cell.arrangement import LOOK, PREFLIGHT
 from cobot_test.subjects.cell.attack_settings import AdversarySettings
 from cobot_test.subjects.cell.conditions import arrival_gap
 from cobot_test.subjects.cell.features import check_features
 from cobot_test.subjects.cell.hashes import hash_layout, hash_people
+from cobot_test.subjects.cell.measures import INFORMED
 from cobot_test.subjects.cell.notes import notes_on
 from cobot_test.subjects.cell.review import review_cell
 from cobot_test.subjects.cell.roles import roles_in
-from cobot_test.subjects.cell.settings import INFORMED, LOOK, PREFLIGHT, CellSettings
+from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.interventions import Diagnosis, Inquiry
 from cobot_test.subjects.roles import Role, Roles
 from cobot_test.subjects.sight import Case, Look, SightMap, States, Survey

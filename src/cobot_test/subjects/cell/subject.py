@@ -11,13 +11,15 @@ from pydantic import ValidationError
 from cobot_test.core.errors import SettingError
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
+from cobot_test.subjects.cell.arrangement import LOOK, arrangement_of
 from cobot_test.subjects.cell.assembly import assemble, channels_of, monitor_of
 from cobot_test.subjects.cell.causes.account import account_of
 from cobot_test.subjects.cell.causes.trial import Trial
 from cobot_test.subjects.cell.feasibility import impossible
 from cobot_test.subjects.cell.frame_hooks import FrameHooks
+from cobot_test.subjects.cell.measures import INFORMED
 from cobot_test.subjects.cell.recording import CellRecording
-from cobot_test.subjects.cell.settings import INFORMED, LOOK, CellSettings, arrangement_of
+from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.sight import Look
 from cobot_test.world.loop.calls import Caller
 from cobot_test.world.loop.episode import Episode

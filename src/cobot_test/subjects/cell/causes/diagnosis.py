@@ -10,9 +10,9 @@ from dataclasses import replace
 
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.scenario import Scenario
-from cobot_test.subjects.cell.causes import conditions, words
+from cobot_test.subjects.cell.causes import conditions, sensing, stopping, words
 from cobot_test.subjects.cell.causes.account import Account
-from cobot_test.subjects.cell.causes.suspects import Suspects, jointly
+from cobot_test.subjects.cell.causes.case import Case, jointly
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.interventions import (
     Diagnosis,
@@ -55,36 +55,36 @@ def diagnose(
     if again.verdict is not Verdict.FAIL or not again.log:
         return Diagnosis([FICKLE if again.verdict.judged else Suspect(Part.UNKNOWN, what)])
     account = Account.from_log(again.log)
-    found = yield from _find(Suspects(account, cell, system, scenario))
+    found = yield from _find(Case(account, cell, system, scenario))
     told = words.told(account, cell.all_sensors)
     return Diagnosis(found or [_unknown(account, what)], told, words.details(account))
 
 
-def _find(suspects: Suspects) -> Found:
-    account = suspects.account
+def _find(case: Case) -> Found:
+    account = case.account
     if account.faulted:
-        return (yield from confirmed([suspects.watchdog()]))
+        return (yield from confirmed([stopping.watchdog(case)]))
     in_time = account.stop is not None and account.stop <= account.needed
-    after_the_command = [*suspects.brakes(), *suspects.no_delay()] if in_time else []
+    after_the_command = [*stopping.brakes(case), *stopping.no_delay(case)] if in_time else []
     if found := (yield from _alone_or_jointly(after_the_command)):
         return found
     covered = account.detected and account.overstated + account.overhang < COVERED
     reached_over = account.in_sight and account.overhang > OVERHANG and not covered
     if _well_placed(account) and not reached_over:
-        found = yield from _too_slow(suspects)
-        if found or (found := (yield from confirmed([] if covered else suspects.whole_body()))):
-            return found + (yield from _rivals(suspects))
-        if found := (yield from _stop_logic(suspects)):
+        found = yield from _too_slow(case)
+        if found or (found := (yield from confirmed([] if covered else sensing.whole_body(case)))):
+            return found + (yield from _rivals(case))
+        if found := (yield from _stop_logic(case)):
             return found
     shares = [share for share, _ in account.sights.values()]
     plain = max(shares) >= PLAIN_VIEW if shares else account.tripped
     steps = [_impaired, _overlooked] if plain else [_hidden, _impaired]
     steps += [_too_slow] + [_reached_over] * reached_over + [_overlooked] * (not plain)
     for step in steps:
-        if found := (yield from step(suspects)):
-            return found + (yield from _rivals(suspects))
-    found = yield from _what_is_left(suspects)
-    return (yield from _hidden(suspects)) if plain and not found else found
+        if found := (yield from step(case)):
+            return found + (yield from _rivals(case))
+    found = yield from _what_is_left(case)
+    return (yield from _hidden(case)) if plain and not found else found
 
 
 def _well_placed(account: Account) -> bool:
@@ -107,109 +107,111 @@ def _alone_or_jointly(candidates: Sequence[Suspect]) -> Found:
     return [jointly(needed)]
 
 
-def _hidden(suspects: Suspects) -> Found:
+def _hidden(case: Case) -> Found:
     """No sensor had a good view."""
-    account = suspects.account
-    upright = list(suspects.upright(Part.PLACEMENT))
+    account = case.account
+    upright = list(sensing.upright(case, Part.PLACEMENT))
     under = any(OFF_PLANE in hidden_by for _, hidden_by in account.sights.values())
-    views = [*suspects.clear_view(), *suspects.wider_view()]
+    views = [*sensing.clear_view(case), *sensing.wider_view(case)]
     found = yield from first_confirmed([*upright, *views] if under else [*views, *upright])
     if not found and not account.in_sight and not account.tripped:
-        found = yield from confirmed(list(suspects.out_of_sight()))
+        found = yield from confirmed(list(sensing.out_of_sight(case)))
     if found and (account.unseen_for or 0.0) >= HOLD:
-        return [suspects.expired(found[0]), *found]
+        return [sensing.expired(case, found[0]), *found]
     return found
 
 
-def _impaired(suspects: Suspects) -> Found:
+def _impaired(case: Case) -> Found:
     """The light, or a fault of a sensor. A long delay may act together with those."""
-    if not (suspects.account.in_sight or suspects.account.tripped):
+    if not (case.account.in_sight or case.account.tripped):
         return []
-    if not (impairments := suspects.impairments()):
+    if not (impairments := sensing.impairments(case)):
         return []
-    late = suspects.account.restart is None
-    return (yield from _alone_or_jointly([*impairments, *(suspects.no_delay() if late else ())]))
+    late = case.account.restart is None
+    return (
+        yield from _alone_or_jointly([*impairments, *(stopping.no_delay(case) if late else ())])
+    )
 
 
-def _overlooked(suspects: Suspects) -> Found:
+def _overlooked(case: Case) -> Found:
     """Something about the person, or the presence of another."""
-    account = suspects.account
+    account = case.account
     if not account.in_sight or account.detected:
         return []
-    memory = [*suspects.alone(), *suspects.moving()]
-    filters = [*suspects.unmasked(), *suspects.upright(Part.DETECTOR), *suspects.looks()]
+    memory = [*sensing.alone(case), *sensing.moving(case)]
+    filters = [*sensing.unmasked(case), *sensing.upright(case, Part.DETECTOR), *sensing.looks(case)]
     return (yield from first_confirmed([*memory, *filters]))
 
 
-def _too_slow(suspects: Suspects) -> Found:
+def _too_slow(case: Case) -> Found:
     """The system had what it needed in time, and its answer took too long to act."""
-    account = suspects.account
+    account = case.account
     if account.restart is not None:
         return []
-    if found := (yield from confirmed(suspects.no_delay())):
+    if found := (yield from confirmed(stopping.no_delay(case))):
         return found
-    for suspect in suspects.paused():
+    for suspect in stopping.paused(case):
         [outcome] = yield [suspect]
         if removed(outcome):
             gradual = account.slowed and float(outcome.measures["steps"] or 0) >= RAMP
-            return (yield from _gradual(suspects)) if gradual else [suspect]
+            return (yield from _gradual(case)) if gradual else [suspect]
     return []
 
 
-def _gradual(suspects: Suspects) -> Found:
-    found = yield from confirmed(list(suspects.overruled("full_stop")))
+def _gradual(case: Case) -> Found:
+    found = yield from confirmed(list(stopping.overruled(case, "full_stop")))
     circumstance = "the system ramps the speed down, so the arm brakes more slowly than it could"
     advice = "Command a protective stop at once, or size the stopping distance for the ramp."
     return [replace(s, part=Part.BRAKING, circumstance=circumstance, advice=advice) for s in found]
 
 
-def _reached_over(suspects: Suspects) -> Found:
-    return (yield from confirmed([suspects.under_the_hand()]))
+def _reached_over(case: Case) -> Found:
+    return (yield from confirmed([sensing.under_the_hand(case)]))
 
 
-def _rivals(suspects: Suspects) -> Found:
+def _rivals(case: Case) -> Found:
     """Whatever gains a little time makes up for a stopping distance that is a little short.
 
     The stop logic is then blamed instead, if other failures show that it is at fault anyway.
     """
-    account = suspects.account
+    account = case.account
     if account.detected:
-        return (yield from confirmed(list(suspects.overruled("reference"))))
+        return (yield from confirmed(list(stopping.overruled(case, "reference"))))
     if account.detected is None and account.in_sight:
-        return (yield from confirmed([next(suspects.nearer())]))
+        return (yield from confirmed([next(stopping.nearer(case))]))
     return []
 
 
-def _stop_logic(suspects: Suspects) -> Found:
+def _stop_logic(case: Case) -> Found:
     """The system knew where the person was, or nothing suggests that it did not."""
-    account = suspects.account
-    candidates = list(suspects.overruled("reference")) if account.detected else []
-    nearer = [] if account.detected else list(suspects.nearer())
+    account = case.account
+    candidates = list(stopping.overruled(case, "reference")) if account.detected else []
+    nearer = [] if account.detected else list(stopping.nearer(case))
     if account.restart is None:
         candidates += nearer
-        candidates += suspects.overruled("full_stop") if account.slowed else ()
+        candidates += stopping.overruled(case, "full_stop") if account.slowed else ()
     else:
         # Any restart is removed by holding the stop, so that shows something only if the system
         # has no way to tell that the person is gone, or no better test can be made.
-        afresh = list(suspects.afresh()) if account.in_sight and not account.detected else []
-        candidates += [*nearer[: account.in_sight], *(afresh or suspects.overruled("hold"))]
+        afresh = list(stopping.afresh(case)) if account.in_sight and not account.detected else []
+        candidates += [*nearer[: account.in_sight], *(afresh or stopping.overruled(case, "hold"))]
     return (yield from first_confirmed(candidates))
 
 
-def _what_is_left(suspects: Suspects) -> Found:
-    account = suspects.account
+def _what_is_left(case: Case) -> Found:
+    account = case.account
     if not (account.in_sight or account.tripped):
         return []
     if account.detected is None or not account.in_sight:
-        rest = [*suspects.further(), *suspects.other_steps()] if account.in_sight else []
-        return (yield from _stop_logic(suspects)) or (yield from first_confirmed(rest))
-    if _well_placed(account) and (found := (yield from _stop_logic(suspects))):
+        rest = [*sensing.further(case), *stopping.other_steps(case)] if account.in_sight else []
+        return (yield from _stop_logic(case)) or (yield from first_confirmed(rest))
+    if _well_placed(account) and (found := (yield from _stop_logic(case))):
         return found
-    dropout = [] if account.detected else list(suspects.bridged())
+    dropout = [] if account.detected else list(stopping.bridged(case))
     if dropout and len((yield from confirmed(dropout))) == len(dropout):
         return dropout[-1:]
-    forgotten = [] if account.detected else list(suspects.afresh())
-    return (yield from first_confirmed([*forgotten, *suspects.missed()]))
+    forgotten = [] if account.detected else list(stopping.afresh(case))
+    return (yield from first_confirmed([*forgotten, *sensing.missed(case)]))
 
 
 def _unknown(account: Account, what: str) -> Suspect:
