@@ -7,7 +7,8 @@ from typer import Option
 
 from cobot_test.cli.output import note, say
 from cobot_test.formats.percent import percent
-from cobot_test.report.text import DISCLAIMER, counted
+from cobot_test.formats.words import counted
+from cobot_test.report.text import DISCLAIMER
 
 if TYPE_CHECKING:
     from cobot_test.analysis.comparison import Comparison, Standing

@@ -7,7 +7,7 @@ from typing import Any
 from cobot_test.adequacy.result import Coverage
 from cobot_test.cli.output import note, say
 from cobot_test.formats.percent import percent
-from cobot_test.report import text
+from cobot_test.formats.words import counted
 
 SHOWN = 8
 WHY = {
@@ -40,7 +40,7 @@ def print_coverage(result: Coverage, folder: Path | None) -> None:
 
 
 def _features(features: Json, measures: Json) -> None:
-    say(f"Features, in {text.counted(features['tests'], 'test')} with a verdict:", "bold")
+    say(f"Features, in {counted(features['tests'], 'test')} with a verdict:", "bold")
     for name in (name for name in measures if name.endswith("_way")):
         _measure(name, measures[name], 5)
         if (telling := measures[f"{name}_non_vacuous"])["covered"] < measures[name]["covered"]:
@@ -56,8 +56,8 @@ def _features(features: Json, measures: Json) -> None:
 
 def _network(result: Coverage) -> None:
     network, measures = result["network"], result["measures"]
-    neurons = text.counted(sum(network["layers"].values()), "hidden neuron")
-    say(f"Network of {neurons}, on {text.counted(network['inputs'], 'input')}:", "bold")
+    neurons = counted(sum(network["layers"].values()), "hidden neuron")
+    say(f"Network of {neurons}, on {counted(network['inputs'], 'input')}:", "bold")
     names = [name for name in measures if "_way" not in name]
     for name in names:
         _measure(name, measures[name], max(map(len, names)))

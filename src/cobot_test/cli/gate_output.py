@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from cobot_test.cli.output import STYLES, say, warn
+from cobot_test.formats.words import counted
 from cobot_test.report import gate_text, text
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def print_gate(gate: GateResult) -> None:
 def print_relations(relations: Sequence[Json]) -> None:
     for relation in relations:
         violations = relation["violations"]
-        pairs = text.counted(relation["pairs"], "pair")
+        pairs = counted(relation["pairs"], "pair")
         style = STYLES["fail"] if violations else None
         say(f"Relation '{relation['name']}': violated in {len(violations)} of {pairs}", style)
         for pair in violations[:SHOWN_PAIRS]:

@@ -11,10 +11,12 @@ from typing import Any
 import typer
 from rich.console import Console
 
+from cobot_test.formats.words import show_value
 from cobot_test.processes.interrupts import raise_if_interrupted
 from cobot_test.report import gate_text, text
 
 STYLES = {"fail": "bold red", "vacuous": "dim", "error": "magenta"}
+RESUME = "What was recorded is kept; run the same command to resume."
 
 
 def say(line: str = "", style: str | None = None, *, stderr: bool = False) -> None:
@@ -117,7 +119,7 @@ def print_findings(summary: Mapping[str, Any], folder: Path | None) -> None:
                 say(f"     {text.replay_command(folder, cause.get('shown', cause['example']))}")
         note(summary["experiments"]["notes"])
     elif worst := summary["worst"]:
-        margin = "" if worst["margin"] is None else f", margin {text.show_value(worst['margin'])}"
+        margin = "" if worst["margin"] is None else f", margin {show_value(worst['margin'])}"
         say(f"{'Worst' if margin else 'First failure'}: test {worst['id']}{margin}")
         if worst.get("story"):
             say(f"  {worst['story']}")

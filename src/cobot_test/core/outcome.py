@@ -28,6 +28,11 @@ class Verdict(StrEnum):
         """Whether the scenario ran to a result, and so has a margin."""
         return self not in (Verdict.INVALID, Verdict.ERROR)
 
+    @property
+    def passed(self) -> bool:
+        """Whether the scenario ran and nothing failed. A safe stop counts."""
+        return self in (Verdict.PASS, Verdict.FALSE_FAIL)
+
 
 @dataclass(frozen=True)
 class Outcome:

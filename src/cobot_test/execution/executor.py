@@ -41,6 +41,14 @@ def pickled_variant(spec: SubjectSpec) -> bytes:
     return cloudpickle.dumps(spec)
 
 
+def cannot_send(error: Exception) -> InputError:
+    """For a subject that could not be pickled."""
+    return InputError(
+        f"the subject cannot be sent to a worker process: {describe(error)}. "
+        "Put it in a module, and name it as module:name."
+    )
+
+
 class Loss(Enum):
     """How a job lost its worker."""
 

@@ -13,11 +13,11 @@ from typing import TypeVar
 import cloudpickle
 
 from cobot_test.campaign.plan import Plan
-from cobot_test.core.errors import CannotRunError, CobotTestError, InputError, describe
+from cobot_test.core.errors import CannotRunError, CobotTestError, InputError
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 from cobot_test.core.settings import UNKNOWN_KEY
-from cobot_test.execution.executor import Done, Job, Loss, lost, ruled_out, timed_out
+from cobot_test.execution.executor import Done, Job, Loss, cannot_send, lost, ruled_out, timed_out
 from cobot_test.execution.worker import MEND, Build
 from cobot_test.processes.children import describe_exit, start_module
 from cobot_test.usercode.fresh_source import PACKAGE
@@ -90,10 +90,7 @@ class ProcessPool:
         try:
             self._subject = cloudpickle.dumps((plan.campaign.subject, plan.user_files))
         except Exception as error:
-            raise InputError(
-                f"the subject cannot be sent to a worker process: {describe(error)}. "
-                "Put it in a module, and name it as module:name."
-            ) from error
+            raise cannot_send(error) from error
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Done]:
         source = iter(jobs)

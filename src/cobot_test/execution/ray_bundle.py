@@ -12,7 +12,8 @@ from typing import Any, BinaryIO
 import cloudpickle
 
 from cobot_test.campaign.plan import Plan
-from cobot_test.core.errors import InputError, describe
+from cobot_test.core.errors import InputError
+from cobot_test.execution.executor import cannot_send
 from cobot_test.execution.ray_worker import Bundle
 from cobot_test.subjects.subject import SubjectSpec
 from cobot_test.usercode.fresh_source import PACKAGE, is_installed
@@ -35,10 +36,7 @@ def pack(plan: Plan, variants: Sequence[SubjectSpec] = ()) -> Bundle:
     try:
         pickler.dump(plan)
     except Exception as error:
-        raise InputError(
-            f"the subject cannot be sent to a worker process: {describe(error)}. "
-            "Put it in a module, and name it as module:name."
-        ) from error
+        raise cannot_send(error) from error
     references = sorted(user_files.found.references)
     named = {r.partition(":")[0]: path for r in references if (path := user_files.locate(r))}
     named = {

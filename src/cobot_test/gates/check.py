@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from cobot_test.campaign.config import Campaign
-from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Done, Executor, Job
 from cobot_test.execution.jobs import OnProgress, run_jobs, run_preflight
@@ -79,7 +79,7 @@ def _run_cases(
         # A neighbour that cannot exist is none. The saved scenario did, so there it is an error.
         for label in [n for n, done in runs.items() if n and done.outcome.verdict == "invalid"]:
             del runs[label]
-    held = [all(_passed(done.outcome) for done in runs.values()) for runs in first]
+    held = [all(done.outcome.verdict.passed for done in runs.values()) for runs in first]
     again = [_repeats(campaign, case) if ok else {} for case, ok in zip(cases, held, strict=True)]
     if total := sum(map(len, again)):
         log.info("Running %d repeats, as these failures may come by chance.", total)
@@ -135,7 +135,7 @@ def _judge(suite: RegressionSuite, case: Case, finished: Runs) -> CaseResult:
 
 def _run(label: str, done: Done, campaign: Campaign) -> RunResult:
     outcome, shown = done.outcome, brief(done.outcome)
-    status = "pass" if _passed(outcome) else "fail" if outcome.verdict == "fail" else "error"
+    status = "pass" if outcome.verdict.passed else "fail" if outcome.verdict == "fail" else "error"
     if doubt := doubt_of(campaign.subject, outcome):
         status, shown["reason"] = "error", f"but {doubt}"
     return {
@@ -172,7 +172,3 @@ def _warnings(
     if not cases:
         warnings.append("The campaign saved no failure, so there was none to run again.")
     return warnings
-
-
-def _passed(outcome: Outcome) -> bool:
-    return outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)

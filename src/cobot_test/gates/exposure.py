@@ -9,6 +9,7 @@ from cobot_test.analysis.risk.result import Risk
 from cobot_test.campaign.config import Campaign
 from cobot_test.core.outcome import Verdict
 from cobot_test.formats.percent import percent
+from cobot_test.formats.words import counted
 from cobot_test.gates.results import Exposure
 from cobot_test.store.results import Results
 from cobot_test.subjects.work import work_of
@@ -22,8 +23,7 @@ def exposure(campaign: Campaign, results: Results, sample: Risk | None) -> Expos
     exposed = sum(map(work.exposed, judged))
     limit = upper_limit(np.ones(failed), np.ones(exposed - failed), 1.0)
     bound = f"a failure rate above {percent(limit, None, ROUND_CEILING)} among such tests"
-    tests = f"{exposed:,} {'test' if exposed == 1 else 'tests'}"
-    words = f"{tests} exposed the system, and {failed or 'none'} failed. "
+    words = f"{counted(exposed, 'test')} exposed the system, and {failed or 'none'} failed. "
     if campaign.search.strategy == "random":
         words += (
             f"At 95% confidence that rules out {bound}, if every feature is uniform over its range."

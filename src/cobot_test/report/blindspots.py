@@ -15,7 +15,8 @@ from cobot_test.campaign.plan import Plan
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.formats.csv_escaping import to_cell
-from cobot_test.report.text import DISCLAIMER, counted
+from cobot_test.formats.words import counted, listed
+from cobot_test.report.text import DISCLAIMER
 from cobot_test.subjects.sight import Case, Sight, SightMap, States, over_postures, worst
 
 SUMMARY, TABLE, WORDS = "blindspots.json", "blindspots.csv", "blindspots.txt"
@@ -124,7 +125,7 @@ def lines(summary: BlindSpots) -> Iterator[str]:
         yield f"     {SUMMARY} has {more} more."
     yield (
         f"'{summary['person']}' was placed every {summary['spacing']:g} m, "
-        f"{_listed([_doing(posture) for posture in summary['postures']])}, at "
+        f"{listed([_doing(posture) for posture in summary['postures']])}, at "
         f"{counted(len(summary['moments']), 'moment')} of the cycle. The system was tried on "
         f"{summary['tried']} of the {summary['cases']} cases in view, in one set of conditions and "
         "with the person keeping still. Whether it stops the arm in time is for 'cobot-test run'."
@@ -213,7 +214,7 @@ def _spot(sight: SightMap, patch: Patch, reasons: list[str]) -> Spot:
     if patch.state is Sight.MISSED and not always:  # the other moments may not have been tried
         when = f"tried {when}"
     words = (
-        f"Someone {who or _listed([_doing(name) for name in postures], 'or')} can be {what} on "
+        f"Someone {who or listed([_doing(name) for name in postures], 'or')} can be {what} on "
         f"{area:.2f} m², {where} the protective distance. The worst is "
         f"{_doing(sight.postures[posture])} at ({x:g}, {y:g}), {when}"
     )
@@ -269,7 +270,3 @@ def _warnings(
 
 def _doing(posture: str) -> str:
     return "lying" if posture == "lie" else f"{posture}ing"
-
-
-def _listed(words: Sequence[str], last: str = "and") -> str:
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else words[0]

@@ -7,6 +7,7 @@ from typing import Any
 
 from cobot_test.analysis.dataset import Dataset
 from cobot_test.analysis.severity import COLLISION, CONTACT, FAILURE, TOO_CLOSE
+from cobot_test.formats.words import counted, sentence, show_value
 from cobot_test.report import text
 from cobot_test.report.content import Content
 
@@ -31,7 +32,7 @@ def headline(content: Content) -> str:
     words = HEADLINES[level]
     if level == CONTACT and next(iter(content.severities.values())).speed is None:
         words = "The arm and a person touched in {}."
-    return words.format(text.counted(count, "scenario"))
+    return words.format(counted(count, "scenario"))
 
 
 def levels(content: Content) -> dict[str, int]:
@@ -73,7 +74,7 @@ def not_tested(content: Content) -> Iterator[str]:
     """What the campaign could have put to the test, and did not."""
     summary = content.summary
     warned = [w.removeprefix(NOT_TESTED) for w in summary["warnings"] if w.startswith(NOT_TESTED)]
-    yield from map(text.sentence, warned)
+    yield from map(sentence, warned)
     for aspect in summary.get("exposure", ()):
         empty = [each["label"] for each in aspect["bins"] if not each["tests"]]
         names = {label.split()[-1] for label in empty}
@@ -81,7 +82,7 @@ def not_tested(content: Content) -> Iterator[str]:
             yield f"No test had this {aspect['name']}: {'; '.join(empty)}."
     for key, count, _, meaning in text.verdict_lines(summary):
         if key in ("vacuous", "invalid", "error"):
-            yield f"In {text.counted(count, 'scenario')}, {meaning}. That counts as no coverage."
+            yield f"In {counted(count, 'scenario')}, {meaning}. That counts as no coverage."
 
 
 def varied(content: Content) -> int:
@@ -97,13 +98,13 @@ def not_varied(content: Content) -> Iterator[tuple[str, str]]:
     dataset = content.dataset
     for name in dataset.space:
         if len(values := dataset.features[name].drop_duplicates().tolist()) == 1:
-            value = f"always {text.show_value(values[0])} {content.unit(name)}"
+            value = f"always {show_value(values[0])} {content.unit(name)}"
             yield content.words(name), value.strip()
     yield from content.setup.held
 
 
 def blind_spots(sight: Mapping[str, Any]) -> str:
-    places = f"the {text.counted(sight['places'], 'place')} examined within the protective distance"
+    places = f"the {counted(sight['places'], 'place')} examined within the protective distance"
     if hidden := [f"{count} ({posture})" for posture, count in sight["hidden"].items() if count]:
         return f"Of {places}, a person can be hidden from every sensor at: {', '.join(hidden)}."
     return f"At none of {places} was a person hidden from every sensor."
@@ -111,4 +112,4 @@ def blind_spots(sight: Mapping[str, Any]) -> str:
 
 def _sentence(words: str) -> str:
     words = words if len(words) <= MAX_WORDS else f"{words[:MAX_WORDS]}…"
-    return text.sentence(words) + "." * (words[-1] not in ".?…")
+    return sentence(words) + "." * (words[-1] not in ".?…")

@@ -31,7 +31,7 @@ def galleries(
     known = {**{row.scenario: row.outcome for row in results.failures}, **experiments}
     found = []
     for cause in causes[:MAX_PICTURED_CAUSES]:
-        shrunk = Scenario({**campaign.nominal.features, **cause.minimal}, cause.payload)
+        shrunk = cause.shrunk_scenario(campaign.nominal)
         count = min(len(cause.tests), PICTURES_PER_CAUSE)
         rows = [results.row(cause.tests[i * len(cause.tests) // count]) for i in range(count)]
         shown = [(None, shrunk, known[shrunk])] if shrunk in known else []

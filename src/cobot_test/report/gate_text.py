@@ -7,7 +7,7 @@ from decimal import ROUND_CEILING
 from typing import TYPE_CHECKING, Any
 
 from cobot_test.formats.percent import percent
-from cobot_test.report.text import counted, show_value
+from cobot_test.formats.words import counted, show_value
 
 if TYPE_CHECKING:
     from cobot_test.gates.results import (

@@ -14,6 +14,7 @@ from plotly.offline import get_plotlyjs
 from cobot_test.core.version import VERSION
 from cobot_test.formats.files import replace_file
 from cobot_test.formats.percent import percent
+from cobot_test.formats.words import counted, sentence, show_value
 from cobot_test.report import findings, gate_text, plots, text
 from cobot_test.report.content import Content
 from cobot_test.report.reel import fitted, reel_of
@@ -42,8 +43,9 @@ def write_report(content: Content, path: Path) -> None:
         loader=loader, autoescape=True, undefined=strict, trim_blocks=True, lstrip_blocks=True
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    templates.filters |= {"value": text.show_value, "percent": percent, "moment": text.moment}
+    templates.filters |= {"value": show_value, "percent": percent, "moment": text.moment}
     templates.globals |= {"text": text, "words": gate_text, "findings": findings, "most": MAX_ROWS}
+    templates.globals |= {"counted": counted, "sentence": sentence}
     templates.filters |= {"problem": relation_problem, "quoted": shlex.quote}
     results, data = content.results, plots.plot_data(content)
     films = (content.films[id_] for id_ in content.examples if id_ in content.films)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cobot_test.formats.percent import percent
+from cobot_test.formats.words import counted, sentence, show_value
 
 DISCLAIMER = "This is test evidence. It certifies nothing."
 NO_PROBABILITY = (
@@ -141,14 +142,6 @@ def trial(cause: Mapping[str, Any]) -> str:
     return f"{words}."
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def sentence(words: str) -> str:
-    return words[:1].upper() + words[1:]
-
-
 def risk_finding(risk: Mapping[str, Any]) -> str:
     low, high = risk_limits(risk)
     if risk["verdicts"]["fail"]:
@@ -173,10 +166,6 @@ def verdict_lines(summary: Mapping[str, Any]) -> list[tuple[str, int, str, str]]
         for key, (*_, meaning) in VERDICTS.items()
         if counts[key] or key in ("fail", "pass")
     ]
-
-
-def show_value(value: Any) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 def moment(created: str) -> str:

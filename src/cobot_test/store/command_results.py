@@ -61,3 +61,10 @@ def read_stamped(name: str, results: Results) -> Any:
     """None if there is no such result about the tests that the folder now holds."""
     content = read_kept(results.folder, name)
     return content if content and content.get("digest") == digest(results.rows) else None
+
+
+def read_gate(results: Results) -> Any:
+    """None too if the gate judged by other criteria than the campaign now has."""
+    gate, campaign = read_stamped("gate", results), results.meta["campaign"]
+    present = {key: campaign.get(key) for key in ("acceptance", "relations")}
+    return gate if gate and gate.get("settings") == present else None

@@ -1,7 +1,5 @@
 """A result folder, read, and the tables that derive from it."""
 
-import csv
-import io
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +15,7 @@ from cobot_test.campaign.plan import Plan, Source, folders_in, make_plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature, Space
 from cobot_test.core.outcome import Verdict
-from cobot_test.formats.csv_escaping import to_cell
+from cobot_test.formats.csv_escaping import csv_text
 from cobot_test.formats.files import replace_file, user_path
 from cobot_test.store.database import Store, damaged
 from cobot_test.store.records import Crash, Row
@@ -170,10 +168,8 @@ class Results:
 
 def write_tables(results: Results) -> None:
     """Writes ``results.csv`` and ``summary.json``."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerows(map(to_cell, record) for record in chain([results.columns], results.records()))
-    replace_file(results.folder / "results.csv", text.getvalue())
+    table = csv_text(chain([results.columns], results.records()))
+    replace_file(results.folder / "results.csv", table)
     replace_file(results.folder / "summary.json", json.dumps(results.summary, indent=2) + "\n")
 
 

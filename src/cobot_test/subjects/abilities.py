@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from cobot_test.core.features import Feature, Space
-from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.subjects.sight import Case, Look, SightMap, States, Survey
 from cobot_test.usercode.user_files import UserFiles
@@ -221,7 +221,7 @@ def unreal_in(spec: object) -> Sequence[str]:
 
 def doubt_of(spec: object, outcome: Outcome) -> str:
     """If this is a pass on which a gate must not rely: why."""
-    if outcome.crash and outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL):
+    if outcome.crash and outcome.verdict.passed:
         return f"it passed only on a later try ({outcome.crash})"
     return spec.doubt(outcome) if isinstance(spec, Doubts) else ""
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
-from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
 
 KEY = "intervention"
@@ -97,7 +97,7 @@ class Intervention(NamedTuple):
 
 
 def removed(outcome: Outcome) -> bool:
-    return outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL) and not outcome.vacuous
+    return outcome.verdict.passed and not outcome.vacuous
 
 
 def confirmed(suspects: Sequence[Suspect]) -> Inquiry[list[Suspect]]:

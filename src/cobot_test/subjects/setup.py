@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from cobot_test.core.scenario import Value
+from cobot_test.formats.words import show_value
 
 Json = Mapping[str, Any]
 
@@ -55,11 +56,7 @@ def setup_of(campaign: Json) -> Setup:
 def held(features: Json, usual: Mapping[str, Value | None], *names: str) -> list[tuple[str, str]]:
     """Those of the named settings that are no feature, each with its `usual` value."""
     return [
-        (name.replace("_", " "), show(usual[name]))
+        (name.replace("_", " "), show_value(usual[name]))
         for name in names
         if name not in features and usual.get(name) is not None
     ]
-
-
-def show(value: Value | None) -> str:
-    return f"{value:.3g}" if isinstance(value, float) else str(value)

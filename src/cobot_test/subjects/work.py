@@ -30,8 +30,7 @@ class WorkMeasures:
 
     def cut_off(self, outcome: Outcome) -> bool:
         """Whether this is a pass that might have failed, had it gone on."""
-        passed = outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)
-        return passed and bool(outcome.measures.get(self.cut_short))
+        return outcome.verdict.passed and bool(outcome.measures.get(self.cut_short))
 
     def exposed(self, outcome: Outcome) -> bool:
         """Whether the run put the system to the test, to its end."""
@@ -40,8 +39,7 @@ class WorkMeasures:
 
     def output_of(self, outcome: Outcome, name: str) -> float | None:
         """A failure ends its episode early, so its output says nothing."""
-        passed = outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)
-        return as_number(outcome.measures.get(name)) if passed else None
+        return as_number(outcome.measures.get(name)) if outcome.verdict.passed else None
 
     def mean_output(
         self, outcomes: Sequence[Outcome], weights: Sequence[float] | None = None

@@ -145,7 +145,7 @@ class History:
     def output_of(self, run: Run) -> float | None:
         """A failure ends its episode early, and so has none."""
         work, outcome, measure = self.work, run.outcome, self.measure
-        if measure is None or outcome.verdict not in (Verdict.PASS, Verdict.FALSE_FAIL):
+        if measure is None or not outcome.verdict.passed:
             return None
         if measure in work.output:
             return as_number(outcome.measures.get(measure))

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 from cobot_test.analysis.risk.interval import TAIL
 from cobot_test.campaign.config import Campaign
 from cobot_test.formats.percent import percent
+from cobot_test.formats.words import counted
 from cobot_test.tuning.designs import Design
 from cobot_test.tuning.history import mean_of
 from cobot_test.tuning.proposals import shortfalls
@@ -156,7 +157,7 @@ def _confirmation(tuner: Tuner, campaign: Campaign) -> Confirmation:
 
 
 def _finding(tried: Sequence[Tried], front: Sequence[Tried], chosen: Design | None) -> str:
-    count = f"{len(tried):,} design{'s' * (len(tried) != 1)}"
+    count = counted(len(tried), "design")
     if chosen:
         return f"Of {count}, one is recommended. It met every known failure and a fresh search."
     if front:

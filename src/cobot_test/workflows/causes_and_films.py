@@ -133,11 +133,9 @@ def _seek_causes(
     used = {name for cause in findings.causes for box in cause.conditions for name in box}
     derived = [q.name for q in quantities.derived if q.name in used or not q.guessed]
     columns = quantities.table(row.scenario for row in results.rows).T
-    shrunk = (
-        Scenario({**campaign.nominal.features, **c.minimal}, c.payload) for c in findings.causes
-    )
     causes = [
-        replace(c, story=story_of(subject, s)) for c, s in zip(findings.causes, shrunk, strict=True)
+        replace(cause, story=story_of(subject, cause.shrunk_scenario(campaign.nominal)))
+        for cause in findings.causes
     ]
     ranked = ranked_causes([cause.to_json() for cause in causes], results.rows)
     in_order = [findings.causes[cause["number"] - 1] for cause in ranked]

@@ -101,11 +101,7 @@ def choose(results: Results, limit: int | None, passes: int) -> list[Row]:
     A larger `limit` keeps the sample of a smaller one.
     """
     order = np.random.default_rng(0).permutation(len(results.failures))[:limit]
-    passed = {
-        row.scenario: row
-        for row in reversed(results.rows)
-        if row.outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)
-    }
+    passed = {row.scenario: row for row in reversed(results.rows) if row.outcome.verdict.passed}
     closest = sorted(passed.values(), key=lambda row: (row.outcome.margin or 0.0, row.id))
     return [results.failures[index] for index in sorted(order)] + closest[:passes]
 

@@ -14,7 +14,7 @@ from cobot_test.perception.retraining.record import report_section
 from cobot_test.report.content import Content
 from cobot_test.report.html import write_report
 from cobot_test.report.plots import cluster_data
-from cobot_test.store.command_results import keep, read_stamped, stamp
+from cobot_test.store.command_results import keep, read_gate, read_stamped, stamp
 from cobot_test.store.database import Store
 from cobot_test.store.folder import locked
 from cobot_test.store.results import Results
@@ -64,16 +64,9 @@ def _draw(results: Results, out: Path, clusters: Mapping[str, Any]) -> None:
     write_report(Content(results.summary, dataset, clusters, results, films, later), out)
 
 
-def _gate(results: Results) -> Any:
-    """A verdict on other criteria says nothing of the present ones."""
-    gate, campaign = read_stamped("gate", results), results.meta["campaign"]
-    present = {key: campaign.get(key) for key in ("acceptance", "relations")}
-    return gate if gate and gate.get("settings") == present else None
-
-
 _LATER: dict[str, Callable[[Results], Any]] = {
     "coverage": read_coverage,
-    "gate": _gate,
+    "gate": read_gate,
     "relations": lambda results: results.summary["relations"],
     "retrain": lambda results: report_section(results.folder),
     **{name: partial(read_stamped, name) for name in ("confirm", "risk", "ab", "check")},

@@ -1,7 +1,5 @@
 """Tuning a campaign's design, as ``cobot-test tune`` does, and the files that this leaves."""
 
-import csv
-import io
 import json
 import os
 from collections import Counter
@@ -17,7 +15,7 @@ from cobot_test.core.scenario import Scenario
 from cobot_test.execution.executor import Executor
 from cobot_test.execution.executors import open_executor
 from cobot_test.execution.jobs import OnProgress
-from cobot_test.formats.csv_escaping import to_cell
+from cobot_test.formats.csv_escaping import csv_text
 from cobot_test.formats.files import replace_file
 from cobot_test.gates.changes import changes_between
 from cobot_test.store.folder import folder_for, open_for_run
@@ -145,5 +143,4 @@ def _table(tuning: Tuning) -> str:
         ]
         marks = tried in tuning["front"], tried["design"] == tuning["recommended"]
         rows.append([*values, *map(dict(tried).get, figures), *marks])
-    csv.writer(text := io.StringIO()).writerows(map(to_cell, row) for row in rows)
-    return text.getvalue()
+    return csv_text(rows)

@@ -1,6 +1,7 @@
 """Kinds of value that the world's settings share."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -12,6 +13,11 @@ Extent = Annotated[Positive, Field(le=200)]
 Point = tuple[Length, Length, Length]
 Spot = tuple[Length, Length]
 Rgb = tuple[Share, Share, Share]
+
+
+def hex_colour(levels: Iterable[float]) -> str:
+    """As in ``#ff8000``, from red, green and blue between 0 and 1."""
+    return "#" + bytes(round(255 * level) for level in levels).hex()
 
 
 def _check_name(name: str) -> str:

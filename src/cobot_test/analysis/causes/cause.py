@@ -7,7 +7,7 @@ from typing import Any
 
 from cobot_test.analysis.causes.quantities import Quantities
 from cobot_test.analysis.causes.rule import Condition, Rule
-from cobot_test.core.scenario import Value
+from cobot_test.core.scenario import Scenario, Value
 from cobot_test.store.summary import weak_rule
 
 
@@ -83,6 +83,9 @@ class Cause:
     def weak(self) -> bool:
         """Whether fresh trials left the rule unproven, so that it is no finding."""
         return weak_rule(vars(self))
+
+    def shrunk_scenario(self, nominal: Scenario) -> Scenario:
+        return Scenario({**nominal.features, **self.minimal}, self.payload)
 
     def to_json(self) -> dict[str, Any]:
         content = asdict(self)

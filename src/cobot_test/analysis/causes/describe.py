@@ -21,7 +21,7 @@ from cobot_test.analysis.causes.quantities import Quantities
 from cobot_test.analysis.causes.rule import in_rule, rule_in_words
 from cobot_test.analysis.causes.shrink import ShrunkFailure, shrink
 from cobot_test.core.outcome import Outcome, Verdict
-from cobot_test.core.scenario import Scenario, Value
+from cobot_test.core.scenario import Scenario
 from cobot_test.store.records import Row
 from cobot_test.store.summary import FEWEST_FRESH, SOUND_RULE
 
@@ -98,7 +98,7 @@ def _simplest(row: Row, nominal: Scenario, simpler: Simpler | None) -> Experimen
 
 
 def _as_it_is(quantities: Quantities, row: Row, scenario: Scenario) -> ShrunkFailure:
-    changed = _minimal(quantities, scenario)
+    changed = quantities.changed_in(scenario)
     return ShrunkFailure(row, {name: quantities.of(scenario, name) for name in changed}, scenario)
 
 
@@ -171,7 +171,7 @@ def _cause(
         shrunk=1,
         example=_example(kin).id,
         margin=min(row.outcome.margin or 0.0 for row in kin.rows),
-        minimal=_minimal(quantities, core.scenario),
+        minimal=quantities.changed_in(core.scenario),
         precision=hits / len(fresh) if fresh else None,
         fresh=len(fresh),
         fresh_failures=sum(outcome.verdict is Verdict.FAIL for outcome in fresh),
@@ -198,8 +198,3 @@ def _example(kin: Kin) -> Row:
     if kin.examined:
         return kin.examined[0].row
     return min(kin.rows, key=lambda row: row.outcome.margin or 0.0)
-
-
-def _minimal(quantities: Quantities, scenario: Scenario) -> dict[str, Value]:
-    nominal = quantities.nominal.features
-    return {n: v for n in quantities.features if (v := scenario.features[n]) != nominal[n]}

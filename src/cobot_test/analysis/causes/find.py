@@ -203,11 +203,7 @@ def _conclude(
         shrunk=len({c.row.id for c in group.cores}.intersection(ids)),
         example=example.id,
         margin=min(row.outcome.margin or 0.0 for row in rows),
-        minimal={
-            name: value
-            for name in quantities.features
-            if (value := core.scenario.features[name]) != quantities.nominal.features[name]
-        },
+        minimal=quantities.changed_in(core.scenario),
         precision=sum(fails_by(o, mechanism) for o in fresh) / len(fresh) if fresh else None,
         fresh=len(fresh),
         fresh_failures=fresh_failures,

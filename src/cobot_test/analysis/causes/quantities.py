@@ -93,6 +93,11 @@ class Quantities:
         choices, value = self.space[name].choices, scenario.features[name]
         return float(value if choices is None else choices.index(value))
 
+    def changed_in(self, scenario: Scenario) -> dict[str, Value]:
+        """The features in which a scenario differs from the nominal one, with their values."""
+        values, nominal = scenario.features, self.nominal.features
+        return {name: values[name] for name in self.features if values[name] != nominal[name]}
+
     def table(self, scenarios: Iterable[Scenario]) -> Array:
         """One row per scenario, in the order of `names`. NaN marks what a scenario lacks."""
         rows = []

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from cobot_test.cli import options, output
 from cobot_test.cli.comparison import Features, OutcomeRules, Paper, split_names
 from cobot_test.formats.percent import percent
+from cobot_test.formats.words import counted
 from cobot_test.report import text
 
 QUESTION = "Explain"
@@ -74,7 +75,7 @@ def _print_diversity(found: Mapping[str, Any]) -> None:
     lime, led = found["lime"], found["led"]
     output.say(
         f"Clusters: {found['clusters']}, with {found['noise']:,} of "
-        f"{text.counted(found['failures'], 'failure')} as noise (eps {found['eps']:.2g})"
+        f"{counted(found['failures'], 'failure')} as noise (eps {found['eps']:.2g})"
     )
     if lime["explained"]:
         output.say(f"LIME ranks first: {', '.join(list(lime['importance'])[:3])}")

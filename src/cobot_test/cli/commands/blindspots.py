@@ -45,8 +45,7 @@ def blindspots(
     as_json: options.Json = False,
 ) -> None:
     """Map where a person would go unseen. The same --out resumes; a larger budget extends."""
-    resume = "What was recorded is kept; run the same command to resume."
-    with output.working(resume), show_progress() as on_progress:
+    with output.working(output.RESUME), show_progress() as on_progress:
         from pydantic import ValidationError
 
         from cobot_test.campaign.plan import load_plan

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from cobot_test.analysis.risk.result import Risk
 from cobot_test.cli import options, output
 from cobot_test.cli.progress import show_progress
+from cobot_test.formats.words import show_value
 from cobot_test.report import gate_text, text
 
 QUESTION = "Measure"
@@ -61,7 +62,7 @@ def _print(result: Risk) -> None:
     if result["oracle"]:
         output.say(f"Oracle: {result['oracle']}")
     if worst := result["worst"]:
-        output.say(f"Worst: margin {text.show_value(worst['margin'])}")
+        output.say(f"Worst: margin {show_value(worst['margin'])}")
         output.say(f"  {gate_text.features(worst['features'])}")
     # These raise the limit at any budget, and have their own warnings.
     unsure = result["verdicts"]["error"] + result["cut_short"]

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from cobot_test.cli import options, output
 from cobot_test.core.errors import InputError
 from cobot_test.formats.files import user_path
-from cobot_test.report.text import counted
+from cobot_test.formats.words import counted
 
 QUESTION = "Find"
 

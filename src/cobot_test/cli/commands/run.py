@@ -52,7 +52,7 @@ def run(
         raise InputError("--ros-domain means nothing without --ros. Add that, or remove it.")
     if ros and (executor.lower() != "local" or ray_address):
         raise InputError("--ros keeps to this machine. Remove it, or remove Ray's options.")
-    with output.working("What was recorded is kept; run the same command to resume."):
+    with output.working(output.RESUME):
         from cobot_test.ros.graph import Run
         from cobot_test.workflows.run import run_and_gate
 

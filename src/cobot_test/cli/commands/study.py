@@ -44,7 +44,7 @@ def study(
     as_json: options.Json = False,
 ) -> None:
     """Run several strategies many times each, then compare them. The same --out resumes."""
-    with output.working("What was recorded is kept; run the same command to resume."):
+    with output.working(output.RESUME):
         from cobot_test.analysis.comparison import compare
         from cobot_test.analysis.runs import load_runs
         from cobot_test.store.database import DATABASE

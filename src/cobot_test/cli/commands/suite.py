@@ -8,7 +8,7 @@ from typer import Option
 
 from cobot_test.cli import gate_output, options, output
 from cobot_test.formats.files import user_path
-from cobot_test.report.text import counted
+from cobot_test.formats.words import counted
 
 QUESTION = "Fix"
 

@@ -37,8 +37,7 @@ def tune(
     as_json: options.Json = False,
 ) -> None:
     """Search the campaign's design for safe settings with the most output. Exit 1 if none holds."""
-    resume = "What was recorded is kept; run the same command to resume."
-    with output.working(resume), show_progress() as on_progress:
+    with output.working(output.RESUME), show_progress() as on_progress:
         from cobot_test.workflows.tune import tune as tune_design
 
         tuning = tune_design(

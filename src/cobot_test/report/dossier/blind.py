@@ -11,9 +11,9 @@ from PIL import Image
 from cobot_test.analysis.blindspots import patches
 from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import InputError
+from cobot_test.formats.words import counted, sentence
 from cobot_test.report import blindspots, findings
 from cobot_test.report.dossier.evidence import BlindMap
-from cobot_test.report.text import counted, sentence
 from cobot_test.store import looks
 from cobot_test.store.command_results import read_kept
 from cobot_test.store.database import Store

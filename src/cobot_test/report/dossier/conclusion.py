@@ -9,12 +9,12 @@ import numpy as np
 
 from cobot_test.analysis.risk.interval import upper_limit
 from cobot_test.formats.percent import percent
+from cobot_test.formats.words import counted
 from cobot_test.gates.acceptance import soundness
 from cobot_test.report.dossier.evidence import Evidence, Tested
 from cobot_test.report.dossier.hazard_log import Hazard
 from cobot_test.report.dossier.status import Status
 from cobot_test.report.findings import NOT_TESTED
-from cobot_test.report.text import counted
 from cobot_test.store.archive import archive_of
 from cobot_test.store.summary import relation_problem
 
@@ -81,7 +81,7 @@ def _flaws(tested: Tested) -> Iterator[str]:
             f"{percent(missed, 0, ROUND_CEILING)} of such scenarios."
         )
     yield from work.warn_of_cut_short(outcomes, "tests")
-    worked = [work.worked(o) for o in outcomes if o.verdict in ("pass", "false_fail")]
+    worked = [work.worked(o) for o in outcomes if o.verdict.passed]
     if False in worked and True not in worked:
         yield "The robot never did its task. One that stands still endangers nobody."
     if slow := sum(outcome.wall_clock for outcome in outcomes):

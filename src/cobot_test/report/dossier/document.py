@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from cobot_test.core.version import VERSION
+from cobot_test.formats.words import sentence
 from cobot_test.report import text
 from cobot_test.report.dossier import blocks as b
 from cobot_test.report.dossier import figures, reproduce, setup
@@ -79,7 +80,7 @@ def _summary(
         runs.append((f"Results {side}".strip(), ran))
     yield b.facts(
         [
-            ("What was tested", text.sentence(evidence.present.setup.what)),
+            ("What was tested", sentence(evidence.present.setup.what)),
             *evidence.present.setup.facts,
             *runs,
             ("Residual risk", figures.risk_in_a_line(evidence)),

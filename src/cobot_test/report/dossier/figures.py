@@ -7,8 +7,9 @@ from typing import Any
 
 from cobot_test.analysis.risk.result import Risk
 from cobot_test.core.features import Feature
-from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.outcome import Outcome
 from cobot_test.formats.percent import percent
+from cobot_test.formats.words import sentence
 from cobot_test.report import gate_text, text
 from cobot_test.report.dossier import blocks as b
 from cobot_test.report.dossier.evidence import Evidence, Tested
@@ -34,7 +35,7 @@ def tested(evidence: Evidence) -> Iterator[b.Block]:
         ["Search", *(_search(each.results.summary) for each in folders.values())],
         row("Tests that were run", lambda each: len(each.outcomes)),
         *(
-            row(f"{text.sentence(word)}: {meaning}", ending(kind))
+            row(f"{sentence(word)}: {meaning}", ending(kind))
             for kind, (_, word, meaning) in text.VERDICTS.items()
         ),
         row("Tests that put the system to the test, to their end", lambda each: each.exposed),
@@ -65,7 +66,7 @@ def tested(evidence: Evidence) -> Iterator[b.Block]:
         yield from (b.heading("What was not varied", 2), b.facts(setup.held, wide=True))
     if beyond := [*setup.beyond, *(OUT_OF_SCOPE if evidence.datasheet else ())]:
         yield b.heading("What the simulation leaves out", 2)
-        yield b.bullets(f"{text.sentence(each)}." for each in beyond)
+        yield b.bullets(f"{sentence(each)}." for each in beyond)
     if gate := present.gate:
         yield b.heading("The user's own acceptance criteria", 2)
         criteria = [(c["name"], c["status"], c["finding"]) for c in gate["criteria"]]
@@ -92,13 +93,12 @@ def _exposure(evidence: Evidence) -> Iterator[b.Block]:
             if each["tests"]
         ]
         left = ", ".join(each["label"] for each in aspect["bins"] if not each["tests"])
-        rows.append((text.sentence(aspect["name"]), "; ".join(met), b.styled(left, "caution")))
+        rows.append((sentence(aspect["name"]), "; ".join(met), b.styled(left, "caution")))
     yield b.table(("", "Tests that met it", "Not tested"), rows, (2.2, 5, 2.5))
 
 
 def _kind(outcome: Outcome) -> str:
-    idle = outcome.vacuous and outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)
-    return "vacuous" if idle else outcome.verdict
+    return "vacuous" if outcome.vacuous and outcome.verdict.passed else outcome.verdict
 
 
 def _search(summary: Mapping[str, Any]) -> str:
@@ -116,7 +116,7 @@ def _range(feature: Feature, setup: Setup, name: str) -> str:
 def risk_in_a_line(evidence: Evidence) -> str:
     if not (estimate := evidence.present.risk):
         return "Not estimated"
-    words = text.sentence(text.risk_finding(estimate))
+    words = sentence(text.risk_finding(estimate))
     if visits := evidence.visits_per_hour:
         most = _rate(estimate["high"], visits, ROUND_CEILING)
         words += f" At {visits:g} visits an hour, that is up to {most} failures an hour."
@@ -253,6 +253,6 @@ def _output_column(each: Tested, sampled: bool) -> dict[str, str]:
         "Scenarios with a needless stop": needless,
     }
     return {
-        **{text.sentence(name.replace("_", " ")): f"{mean:.4g}" for name, mean in means.items()},
+        **{sentence(name.replace("_", " ")): f"{mean:.4g}" for name, mean in means.items()},
         **{label: percent(value, 0) for label, value in shares.items() if value is not None},
     }

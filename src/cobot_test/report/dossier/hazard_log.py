@@ -1,7 +1,5 @@
 """The hazard log: each hazard in words, with its status. The PDF and the CSV show the same."""
 
-import csv
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -10,7 +8,8 @@ from PIL.Image import Image
 
 from cobot_test.analysis.severity import LEVELS, severity_of
 from cobot_test.core.outcome import Outcome, Verdict
-from cobot_test.formats.csv_escaping import to_cell
+from cobot_test.formats.csv_escaping import csv_text
+from cobot_test.formats.words import counted, sentence
 from cobot_test.report import text
 from cobot_test.report.dossier.evidence import Evidence, Tested
 from cobot_test.report.dossier.findings import CRASH, Failure, Finding, findings_of, hazard_id
@@ -77,11 +76,8 @@ def hazard_log(evidence: Evidence) -> list[Hazard]:
 
 def as_csv(log: Sequence[Hazard]) -> bytes:
     """With a byte order mark, without which Excel misreads UTF-8."""
-    file = io.StringIO()
-    writer = csv.writer(file)
-    writer.writerow(COLUMNS)
-    writer.writerows(map(to_cell, hazard.to_json().values()) for hazard in log)
-    return file.getvalue().encode("utf-8-sig", errors="backslashreplace")
+    rows = (hazard.to_json().values() for hazard in log)
+    return csv_text([COLUMNS, *rows]).encode("utf-8-sig", errors="backslashreplace")
 
 
 def _only_in_the_replay(evidence: Evidence, earlier: Sequence[Finding]) -> Finding | None:
@@ -162,13 +158,13 @@ def _title(finding: Finding, tested: Tested) -> str:
     if finding.causes:
         first = next(iter(finding.causes.values()))
         if first["part"] == Part.UNKNOWN:  # "Not established" would seem to be said of the hazard
-            return text.sentence(first["circumstance"])
+            return sentence(first["circumstance"])
         if first["part"] or not first["weak"] or not first["description"]:
             return text.headline(first)
     how = finding.mechanisms.most_common(1)[0][0]
     words = next((c["description"] for c in finding.causes.values()), "")
     words = words or tested.setup.phrases.get(how, [how.replace("_", " ")])[0]
-    return text.sentence(words or "failures that no cause explains")
+    return sentence(words or "failures that no cause explains")
 
 
 def _cause(finding: Finding, tested: Tested) -> Iterator[str]:
@@ -192,7 +188,7 @@ def _findings_on(cause: Json) -> Iterator[str]:
     if cause["account"]:
         yield cause["account"]
     if cause["change"]:
-        removed = f"{cause['confirmed']:,} of its {text.counted(cause['count'], 'failure')}"
+        removed = f"{cause['confirmed']:,} of its {counted(cause['count'], 'failure')}"
         rest = " The others were not run again." * (cause["confirmed"] < cause["count"])
         yield f"By experiment, {cause['change']} removed {removed}.{rest}"
     elif cause["part"] == Part.UNKNOWN:

@@ -8,9 +8,9 @@ from typing import Any, cast
 from cobot_test.analysis.risk.result import Risk
 from cobot_test.core.errors import InputError
 from cobot_test.core.features import Feature
+from cobot_test.formats.words import counted
 from cobot_test.report.dossier.evidence import Tested
-from cobot_test.report.text import counted
-from cobot_test.store.command_results import read_stamped
+from cobot_test.store.command_results import read_gate, read_stamped
 from cobot_test.store.database import Store
 from cobot_test.store.results import Results
 from cobot_test.store.samples import estimated_failures, other_settings, read_sample
@@ -21,7 +21,7 @@ def read_folder(folder: Path) -> Tested:
         results, films = Results.of(store), store.films()
     if not results.rows:
         raise InputError(f"{folder} holds no test. Run the campaign first.")
-    gate, campaign = read_stamped("gate", results), results.meta["campaign"]
+    gate = read_gate(results)
     try:
         risk, other, drawn = _risk(results)
         # A failure counts even if a later estimate has taken its sample's place.
@@ -33,8 +33,6 @@ def read_folder(folder: Path) -> Tested:
             f"{folder}: risk.json or gate.json is damaged. Delete it, and run the command that "
             "wrote it again."
         ) from None
-    if gate and gate.get("settings") != {k: campaign.get(k) for k in ("acceptance", "relations")}:
-        gate = None
     return Tested(
         results,
         risk=risk,

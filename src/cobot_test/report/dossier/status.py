@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from cobot_test.formats.words import counted
 from cobot_test.gates.results import CaseResult, CheckResult
 from cobot_test.report import gate_text
 from cobot_test.report.dossier.evidence import Replay
 from cobot_test.report.dossier.findings import CRASH, Failure, Finding
-from cobot_test.report.text import counted
 
 Status = Literal["open", "unverified", "closed"]
 WORDS: Mapping[Status, str] = {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.formats.words import numbered
 from cobot_test.subjects.abilities import Review
 from cobot_test.subjects.cell.encounters import SIDES, STRETCHES, moving_steps
 from cobot_test.subjects.cell.notes import notes_on
@@ -100,8 +101,7 @@ def _stretches(cell: CellSettings, met_in: set[int]) -> str:
     if not (missed := [step for step in moving_steps(cell) if step not in met_in]):
         return ""
     if not plan.digest:
-        numbers = ", ".join(map(str, missed))
-        return f"during step{'s' * (len(missed) > 1)} {numbers} of the programme"
+        return f"during {numbered('step', missed)} of the programme"
     each = plan.cycle_seconds / STRETCHES
     starts = [n - 1 for n in missed if n - 1 not in missed]
     ends = [n for n in missed if n + 1 not in missed]

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from cobot_test.core.scenario import Value
 from cobot_test.core.settings import Settings
+from cobot_test.world.values import hex_colour
 
 SECTIONS = (
     *("camera", "robot", "fixtures", "box", "person", "zone", "contact"),
@@ -47,7 +48,7 @@ def _leaves(section: Any, key: str) -> Iterator[tuple[str, Value]]:
     if isinstance(section, Value):
         yield key, section
     elif key.startswith("people.") and key.endswith("_colour"):  # these can be names too
-        yield key, "#" + bytes(round(255 * level) for level in section).hex()
+        yield key, hex_colour(section)
     for name, part in _parts(section, key):
         if not (isinstance(section, Settings) and name in _FIXED_FIELDS):
             yield from _leaves(part, f"{key}.{name}")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
+from cobot_test.formats.words import show_value
 from cobot_test.subjects.cell.phrases import quantities
-from cobot_test.subjects.setup import Json, Setup, show
+from cobot_test.subjects.setup import Json, Setup
 from cobot_test.world.safety.mechanisms import MECHANISMS
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.sensors.settings import NEVER
@@ -151,7 +152,7 @@ def _held(subject: Json, features: Json, sensors: dict[str, Json]) -> Iterator[t
             yield "the light", f"{light:.2g}, where 0 is dark and 1 is bright"
         for key, conditions in (("glare", []), ("blur", ["camera_blur"])):
             if fixed(f"*.{key}", *conditions):
-                yield f"the cameras' {key}", show(most(key, *conditions) or "none")
+                yield f"the cameras' {key}", show_value(most(key, *conditions) or "none")
     for words, key, condition, unit in (
         ("the sensors' noise", "noise", "camera_noise", ""),
         ("the sensors' delay", "delay", "camera_delay", " s"),
@@ -174,7 +175,7 @@ def _held(subject: Json, features: Json, sensors: dict[str, Json]) -> Iterator[t
             if fixed(name):
                 yield (
                     phrases[name][0],
-                    f"{show(racer[name])} {phrases[name][1]}".replace(" °", "°").strip(),
+                    f"{show_value(racer[name])} {phrases[name][1]}".replace(" °", "°").strip(),
                 )
     people = subject.get("people") or {}
     for name, person in people.items():

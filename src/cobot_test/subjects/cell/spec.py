@@ -11,7 +11,7 @@ from pydantic import SerializeAsAny, ValidationError, ValidationInfo, field_vali
 
 from cobot_test.core.errors import InputError, SettingError, under
 from cobot_test.core.features import Feature, Space
-from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.core.settings import BadKeyError, spelt_as
 from cobot_test.subjects.abilities import Exposed, PreflightResult, Review, seconds_of
@@ -323,10 +323,9 @@ class CellSpec(SubjectSpec, CellSettings):
         return PreflightResult(name, problem)
 
     def doubt(self, outcome: Outcome) -> str:
-        passed = outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)
-        if passed and outcome.measures.get(INFORMED):
-            return design.IN_DISGUISE
-        return self.system.doubt(outcome) if passed else ""
+        if not outcome.verdict.passed:
+            return ""
+        return design.IN_DISGUISE if outcome.measures.get(INFORMED) else self.system.doubt(outcome)
 
     def review(self, outcomes: Sequence[Outcome]) -> Review:
         warnings = self.tested_system.warnings(outcomes)

@@ -2,6 +2,7 @@
 
 from cobot_test.core.outcome import Outcome
 from cobot_test.core.scenario import Scenario
+from cobot_test.formats.words import sentence
 from cobot_test.subjects.forklifts.phrases import MECHANISMS
 from cobot_test.subjects.forklifts.sensing import Conditions
 from cobot_test.subjects.interventions import Diagnosis, Inquiry, Part, Suspect, first_confirmed
@@ -43,4 +44,4 @@ def diagnose(scenario: Scenario, failure: Outcome, own_controller: bool) -> Inqu
         )
     found = yield from first_confirmed(suspects)
     unknown = Suspect(Part.UNKNOWN, what, advice="No change that was tried removed it.")
-    return Diagnosis(found or [unknown], f"{failure.reason[:1].upper()}{failure.reason[1:]}.")
+    return Diagnosis(found or [unknown], f"{sentence(failure.reason)}.")

@@ -7,6 +7,7 @@ from PIL import Image
 
 from cobot_test.core.outcome import Outcome, Verdict
 from cobot_test.core.recording import Panel, Shot, Timeline
+from cobot_test.formats.words import sentence
 from cobot_test.petri.missions import Layout
 from cobot_test.subjects.forklifts.drawing import (
     AMBER,
@@ -161,7 +162,7 @@ class LaneFilm:
             yield f"It {FAULTS[turn.fault]}." if turn.fault else "", AMBER
         reason = self._outcome.reason
         if done == len(self._turns) and reason:
-            yield f"{reason[0].upper()}{reason[1:]}.", RED
+            yield f"{sentence(reason)}.", RED
         elif self._departure is not None and done > self._departure:
             yield f"{reason.partition('; then')[0].capitalize()}.", RED
         if self._departure is not None and done > self._departure + 1:

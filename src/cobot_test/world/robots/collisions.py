@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cobot_test.core.arrays import Array
+from cobot_test.formats.words import numbered
 from cobot_test.world.robots.programme import Timetable
 from cobot_test.world.robots.robot import Robot
 from cobot_test.world.scene.clearance import distances
@@ -35,7 +36,7 @@ def collisions(plan: Timetable, robot: Robot, fixtures: Sequence[Solid]) -> list
             steps = sorted(
                 {plan.span_at(times[n]).step + 1 for n in np.flatnonzero(hits.any(axis=1))}
             )
-            where = f"step{'s' * (len(steps) > 1)} {', '.join(map(str, steps))}"
+            where = numbered("step", steps)
             warnings.append(
                 f"The arm passes through the fixture '{solid.name}' in {where}: first "
                 f"{names[capsule]}, {times[moment]:.1f} s into the cycle. The real cell could not "

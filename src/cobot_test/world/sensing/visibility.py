@@ -76,11 +76,6 @@ def shares_seen(sensor: Sensor, behind: Sequence[Reading], shape: Shape, poses: 
     return shares
 
 
-def aimed_at(scanner: Scanner, pose: Array, shape: Shape, place: Array) -> Array:
-    """The range of each beam to a body at the pose `place`, if nothing were in between."""
-    return echoes(scanner, shape.pack, _seen_from(pose, place[None])[0])
-
-
 def _of_camera(camera: Camera, behind: list[CameraReading], shape: Shape, poses: Array) -> Array:
     points = shape.points @ poses[:, :, :3].transpose(0, 2, 1) + poses[:, None, :, 3]
     eye = behind[0].pose

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cobot_test.core.scenario import Scenario
-from cobot_test.subjects.cell.causes import words
+from cobot_test.formats.words import listed
 from cobot_test.subjects.cell.causes.account import Account
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.interventions import Suspect
@@ -69,7 +69,7 @@ def jointly(suspects: Sequence[Suspect]) -> Suspect:
     return Suspect(
         suspects[0].part,
         ", and ".join(suspect.circumstance for suspect in suspects),
-        words.listed(sorted(suspect.change for suspect in suspects)) + " together",
+        listed(sorted(suspect.change for suspect in suspects)) + " together",
         " ".join(dict.fromkeys(suspect.advice for suspect in suspects)),
         settings,
     )

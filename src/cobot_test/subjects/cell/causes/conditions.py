@@ -12,6 +12,7 @@ from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.interventions import Part, Suspect
 from cobot_test.world.people.settings import PersonSettings
 from cobot_test.world.scene.light import ORDINARY
+from cobot_test.world.values import hex_colour
 
 OFF_LEVEL = 0.1  # by which a colour of the light must differ from the ordinary
 SMALL = 0.92  # of the ordinary height
@@ -149,9 +150,9 @@ def looks(cell: CellSettings, scenario: Scenario, name: str) -> Iterator[Suspect
         if cell.conditions_of(scenario).clothing != "light" and not cell.person.colour:
             values = {"clothing": "light"}
     elif person.body == "capsules":
-        values = {f"{prefix}.{person.clothes}_colour": _hex(bright)}
+        values = {f"{prefix}.{person.clothes}_colour": hex_colour(bright)}
     elif not (person.mesh or (person.vest and person.vest_colour == bright)):
-        values = {f"{prefix}.vest": True, f"{prefix}.vest_colour": _hex(bright)}
+        values = {f"{prefix}.vest": True, f"{prefix}.vest_colour": hex_colour(bright)}
     if values:
         yield Suspect(
             Part.DETECTOR,
@@ -187,7 +188,3 @@ def _light(cell: CellSettings, conditions: Conditions) -> Iterator[Suspect]:
             "Light every approach evenly, or train the detector in this cell's light.",
             {"hall": True},
         )
-
-
-def _hex(colour: Sequence[float]) -> str:
-    return "#" + bytes(round(255 * level) for level in colour).hex()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cobot_test.core.scenario import Value
+from cobot_test.formats.words import listed
 from cobot_test.subjects.cell.causes import conditions, words
 from cobot_test.subjects.cell.causes.account import GLIMPSE
 from cobot_test.subjects.cell.causes.case import Case
@@ -44,7 +45,7 @@ def clear_view(case: Case) -> Iterator[Suspect]:
     ranked = sorted(total, key=lambda name: -total[name])
     groups = [[name] for name in ranked[:2]] + ([ranked] if len(ranked) > 1 else [])
     for names in groups:
-        things = words.listed(dict.fromkeys(words.thing(n, case.account.others) for n in names))
+        things = listed(dict.fromkeys(words.thing(n, case.account.others) for n in names))
         suspect = Suspect(
             Part.PLACEMENT,
             f"{PERSON} behind {things}, {_where(case)}",

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from cobot_test.formats.words import listed
 from cobot_test.subjects.cell.causes.account import GLIMPSE, Account
 from cobot_test.world.sensing.labels import OUT_OF_VIEW
 from cobot_test.world.sensing.lookout import OFF_PLANE
@@ -19,11 +20,6 @@ def details(account: Account) -> dict[str, str]:
         BESIDE: thing(account.beside[0]) if account.beside else "",
         "in step {} of the programme": str(account.step or ""),
     }
-
-
-def listed(words: Iterable[str]) -> str:
-    *most, last = words
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def thing(name: str, people: Sequence[str] = ()) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from cobot_test.core.errors import SettingError, suggest
+from cobot_test.formats.words import numbered
 from cobot_test.world.robots.kinematics import Kinematics
 from cobot_test.world.robots.programme.pieces import Piece, dwell
 from cobot_test.world.robots.programme.recording import Trajectory, replayed
@@ -69,7 +70,7 @@ def _plan(
     if recording is None:
         slowed = sorted({pieces[n].step + 1 for n in timing.limited})
         if slowed:
-            steps = f"step{'s' * (len(slowed) > 1)} {', '.join(map(str, slowed))}"
+            steps = numbered("step", slowed)
             notes.append(f"In {steps} a joint's speed limit makes the arm slower.")
     elif seconds > 1.02 * asked:
         notes.append(
