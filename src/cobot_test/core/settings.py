@@ -105,8 +105,9 @@ class PresetSettings(Settings):
     @model_validator(mode="after")
     def _note_given_defaults(self) -> Self:
         given, fields = self.model_fields_set, type(self).model_fields
-        for key in set(self.overrule) - set(self.PRESET_KEYS):
-            raise BadKeyError(("overrule",), f"found '{key}'. {suggest(key, self.PRESET_KEYS)}")
+        for key in self.overrule:
+            if key not in self.PRESET_KEYS:
+                raise BadKeyError(("overrule",), f"found '{key}'. {suggest(key, self.PRESET_KEYS)}")
         if "overrule" not in given and not self._is_stored():
             # It is not marked as set, so that a folder from before this key still resumes.
             self.__dict__["overrule"] = tuple(

@@ -197,24 +197,19 @@ def _spot(sight: SightMap, patch: Patch, reasons: list[str]) -> Spot:
     place, posture, moment = patch.worst
     places = sight.places[patch.cases.any(axis=(1, 2))]
     postures = [sight.postures[n] for n in np.flatnonzero(patch.cases.any(axis=(0, 2)))]
-    area, (x, y) = (
-        len(places) * sight.survey.spacing**2,
-        sight.stands[place, posture, :2].round(2).tolist(),
-    )
+    area = len(places) * sight.survey.spacing**2
+    x, y = sight.stands[place, posture, :2].round(2).tolist()
     distance = float(sight.spare[place, posture].min())
     where = "within" if patch.within else f"{distance:.2f} m or more outside"
     what = "hidden from every sensor" if patch.state is Sight.HIDDEN else "in view but missed"
-    who = (
-        "in any posture"
-        if len(postures) == len(sight.postures) > 1 and not sight.survey.postures
-        else ""
-    )
+    any_posture = len(postures) == len(sight.postures) > 1 and not sight.survey.postures
+    how = "in any posture" if any_posture else listed(map(_doing, postures), "or")
     always = (patch.cases[place, posture] == sight.fits[place, posture]).all()
     when = "all through the cycle" if always else f"at {sight.moments[moment].words}"
     if patch.state is Sight.MISSED and not always:  # the other moments may not have been tried
         when = f"tried {when}"
     words = (
-        f"Someone {who or listed([_doing(name) for name in postures], 'or')} can be {what} on "
+        f"Someone {how} can be {what} on "
         f"{area:.2f} m², {where} the protective distance. The worst is "
         f"{_doing(sight.postures[posture])} at ({x:g}, {y:g}), {when}"
     )

@@ -126,9 +126,10 @@ class Outputs:
 
 def outputs_of(sensors: Mapping[str, Sensor], wiring: Wiring) -> dict[str, Outputs]:
     """Cameras come first. The first of them is also on the topics of ``wiring.topics``."""
-    for name in wiring.sensors.keys() - sensors.keys():
-        remedy = suggest(name, sensors)
-        raise SettingError(("system", "sensors", name), f"the cell has no such sensor. {remedy}")
+    for name in wiring.sensors:
+        if name not in sensors:
+            problem = f"the cell has no such sensor. {suggest(name, sensors)}"
+            raise SettingError(("system", "sensors", name), problem)
     cameras = [name for name, sensor in sensors.items() if isinstance(sensor, Camera)]
     words, outputs, taken = _words(sensors), {}, dict[str, str]()
     for name in dict.fromkeys([*cameras, *sensors]):

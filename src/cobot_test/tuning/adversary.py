@@ -52,8 +52,10 @@ def aimed_at(
             children = children[np.argsort(means[0] - daring * spreads[0], kind="stable")]
             best = children[0]
         found = (Scenario(space.decode(child).features, parent.payload) for child in children[:20])
-        new = (s for s in found if s not in latest and s not in chosen and possible(s))
-        chosen += filter(None, [next(new, None)])
+        for scenario in found:
+            if scenario not in latest and scenario not in chosen and possible(scenario):
+                chosen.append(scenario)
+                break
     return chosen
 
 

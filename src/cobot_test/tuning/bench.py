@@ -38,7 +38,7 @@ class Bench:
         on_progress: OnProgress,
     ) -> None:
         self._designs, self._history, self._journal = designs, history, journal
-        self._executor, self._budget, self._on_progress = _Once(executor), budget, on_progress
+        self._executor, self._budget, self._on_progress = _NoRetries(executor), budget, on_progress
         self._counts = Counter(run.outcome.verdict for run in journal.runs.values())
         self._variant = lru_cache(maxsize=32)(self._pickled)
         self._checks = lru_cache(maxsize=32)(self._arranged)
@@ -153,7 +153,7 @@ class Bench:
         self._on_progress(Progress(len(self._journal.runs), self._budget, counts))
 
 
-class _Once:
+class _NoRetries:
     """One crash settles a design, so only a job that lost its machine is worth a second try."""
 
     def __init__(self, executor: Executor) -> None:

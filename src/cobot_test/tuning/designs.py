@@ -97,9 +97,9 @@ class Designs:
         base, written = self._plan, self._written(design.features)
         plan = make_plan(written, base.user_files, Source(_SOURCE), None, verify)
         old, new = base.campaign.subject, plan.campaign.subject
-        for change in changes_from(self._terms, plan).of_the_test():
-            why = _NOT_SYSTEM[change.role]
-            raise UnfairError(f"it would change {change.name}, which {why}. {_ONLY_SYSTEM}")
+        if changes := changes_from(self._terms, plan).of_the_test():
+            name, why = changes[0].name, _NOT_SYSTEM[changes[0].role]
+            raise UnfairError(f"it would change {name}, which {why}. {_ONLY_SYSTEM}")
         if isinstance(old, GuardsDesigns) and (why := old.eased_by(new)):
             raise UnfairError(f"{why}. {_ONLY_SYSTEM}")
         before, after = old.defaults(), new.defaults()

@@ -122,14 +122,13 @@ class History:
         return sum(self.work.exposed(run.outcome) for run in runs)
 
     def idle(self, runs: Sequence[Run]) -> bool:
-        """Whether these say if work was done, and none says that it was."""
+        """Whether these runs report on the task or the output, and none shows any work done."""
         outcomes = [run.outcome for run in runs if run.outcome.verdict.judged]
         amounts = [self.work.output_of(o, name) for o in outcomes for name in self.work.output]
-        said = (list(map(self.work.worked, outcomes)), amounts)
-        return any(not any(each) and any(v is not None for v in each) for each in said)
+        return _always_nothing(map(self.work.worked, outcomes)) or _always_nothing(amounts)
 
     def margin(self, design: Design) -> float | None:
-        """The least that it has had."""
+        """The least margin among its runs."""
         margins = (run.margin for run in self.of.get(design, {}).values())
         return min((margin for margin in margins if margin is not None), default=None)
 
@@ -190,6 +189,11 @@ class History:
             return f"it ended in an error ({outcome.reason})"
         doubt = outcome.crash or doubt_of(self.subject, outcome)
         return f"a pass is in doubt: {doubt.rstrip('.')}" if doubt else ""
+
+
+def _always_nothing(values: Iterable[float | None]) -> bool:
+    known = [value for value in values if value is not None]
+    return bool(known) and not any(known)
 
 
 def mean_of(values: Iterable[float | None]) -> float | None:

@@ -83,10 +83,9 @@ class Journal:
     def put(self, run: Run, seconds: float, imported: Mapping[str, str]) -> None:
         """`imported` are the hashes of the user's code that has run."""
         known = self.get("imported") or {}
-        for name in (
-            name for name in imported if known.get(name, imported[name]) != imported[name]
-        ):
-            raise edited(name)
+        for name, digest in imported.items():
+            if known.get(name, digest) != digest:
+                raise edited(name)
         if not imported.keys() <= known.keys():
             self.set("imported", known | dict(imported))
         case = run.case

@@ -34,15 +34,10 @@ def contenders(history: History, forecast: Forecast, wanted: Acceptance) -> list
 
 def shortfalls(history: History, design: Design, wanted: Acceptance) -> list[str]:
     """The campaign's limits on needless stops and finished tasks that it misses on the panel."""
-    runs = history.on_panel(design)
-    done = mean_of(
-        None if (v := r.outcome.measures.get(history.work.done)) is None else bool(v) for r in runs
-    )
-    stops, most, least = (
-        history.needless_stops(design),
-        wanted.max_needless_stops,
-        wanted.min_task_completion,
-    )
+    said = (run.outcome.measures.get(history.work.done) for run in history.on_panel(design))
+    done = mean_of(bool(value) for value in said if value is not None)
+    stops = history.needless_stops(design)
+    most, least = wanted.max_needless_stops, wanted.min_task_completion
     missed = {
         "max_needless_stops": stops is not None and most is not None and stops > most,
         "min_task_completion": done is not None and least is not None and done < least,
@@ -99,7 +94,7 @@ def promising(
         margin, doubt = forecast.margins(points)
         sound = forecast.soundness(points) * prior(points)
         if best is None or (outputs := forecast.outputs(points)) is None:
-            return sound * ndtr((margin - (0 if not among else margin_so_far)) / doubt)
+            return sound * ndtr((margin - (margin_so_far if among else 0)) / doubt)
         if slack is None:
             return sound * ndtr(margin / doubt) * _expected_gain(outputs[0] - best, outputs[1])
         enough = ndtr((outputs[0] - best + slack * abs(best)) / outputs[1])

@@ -104,7 +104,7 @@ class Tuner:
         self._conclude(stage, len(self.history.runs))
 
     def _conclude(self, stage: Stage, end: int) -> None:
-        """Notes the faults that no single simulation shows."""
+        """Records the designs that a stage rules out as a whole, and not by one simulation."""
         history = self.history
         history.refused |= {Design(values): why for values, why in stage.refused}
         if stage.kind == "confirm" and not history.fault(stage.design):

@@ -28,7 +28,7 @@ from cobot_test.subjects.abilities import Explains, Shrinks, story_of
 from cobot_test.subjects.interventions import Diagnoses
 from cobot_test.workflows.crash_log import Witness
 from cobot_test.workflows.replay import replay
-from cobot_test.workflows.told import told
+from cobot_test.workflows.stories_and_sight import stories_and_sight
 
 MAX_FILMED_CAUSES = 10
 REPEATS = 3  # of a change that seems to work, where the subject does not repeat itself
@@ -68,7 +68,7 @@ def add_causes_and_films(
         if again.recording is not None:
             reel, timeline = make_reel(again.recording), _plain(asdict(again.recording.timeline()))
         store.put_film(Film(id_, str(again.outcome.verdict), again.matches, None, timeline, reel))
-    store.set_meta(told(plan.campaign, results, store.films()))
+    store.set_meta(stories_and_sight(plan.campaign, results, store.films()))
     return Results.of(store)
 
 

@@ -20,6 +20,11 @@ from cobot_test.store.summary import relation_problem
 
 FEW_TESTS = 100  # with fewer, a fault that shows in one visit of thirty may well be missed
 NO_PROOF = "That does not show that the system is safe."
+UNSOUND = {
+    "complete": "The campaign is unfinished",
+    "errors": "Tests lack a verdict",
+    "crashes": "The system is not reliable",
+}
 
 
 class Conclusion(NamedTuple):
@@ -35,9 +40,11 @@ def conclude(evidence: Evidence, log: Sequence[Hazard]) -> Conclusion:
     present, counts = evidence.present, Counter(hazard.status for hazard in log)
     doubts = evidence.datasheet.doubts if evidence.datasheet else ()
     flaws, limits = [*_flaws(present), *doubts, *_of_the_change(evidence)], list(_limits(evidence))
-    tests = f"{counted(len(present.outcomes), 'simulated test')}"
-    tests += f"{' of the changed system' * bool(evidence.before)}, of which {present.exposed:,} "
-    tests += "put it to the test" if evidence.before else "put the system to the test"
+    tests = counted(len(present.outcomes), "simulated test")
+    if evidence.before:
+        tests += f" of the changed system, of which {present.exposed:,} put it to the test"
+    else:
+        tests += f", of which {present.exposed:,} put the system to the test"
     left: dict[Status, str] = {"open": "open", "unverified": "not shown to be closed"}
     states = [
         f"{counted(count, 'hazard')} {'is' if count == 1 else 'are'} {words}"
@@ -50,8 +57,8 @@ def conclude(evidence: Evidence, log: Sequence[Hazard]) -> Conclusion:
     if states:
         headline, detail = ", and ".join(states), f"This rests on {tests}. {closed}"
     else:
-        headline = "The evidence is incomplete" if flaws else "No open hazard was found"
-        headline += "" if flaws else ", within the limits below"
+        clean = "No open hazard was found, within the limits below"
+        headline = "The evidence is incomplete" if flaws else clean
         detail = f"{closed} No failure was found in {tests}. {NO_PROOF}"
     return Conclusion(f"{headline}.", detail.strip(), flaws, limits)
 
@@ -61,9 +68,7 @@ def _flaws(tested: Tested) -> Iterator[str]:
     for criterion in soundness(results, tested.risk):
         name, words = criterion["name"], criterion["finding"].rstrip(".")
         if criterion["status"] != "met":
-            start = {"complete": "The campaign is unfinished", "errors": "Tests lack a verdict"}
-            start["crashes"] = "The system is not reliable"
-            lead = start.get(name) or f"It failed its check before the search ({name})"
+            lead = UNSOUND.get(name, f"It failed its check before the search ({name})")
             yield f"{lead}: {words}."
     if archive_of(results.folder):
         yield (
@@ -98,8 +103,8 @@ def _flaws(tested: Tested) -> Iterator[str]:
         if any(check["problem"] for check in risk["preflight"]):
             yield "The system failed its check before the estimate of risk."
     if tested.gate and not tested.gate["passed"]:
-        missed_ = ", ".join(c["name"] for c in tested.gate["criteria"] if c["status"] != "met")
-        yield f"The campaign does not meet its own acceptance criteria: {missed_}."
+        unmet = ", ".join(c["name"] for c in tested.gate["criteria"] if c["status"] != "met")
+        yield f"The campaign does not meet its own acceptance criteria: {unmet}."
 
 
 def _of_the_change(evidence: Evidence) -> Iterator[str]:
@@ -111,9 +116,11 @@ def _of_the_change(evidence: Evidence) -> Iterator[str]:
         )
     if check and (errors := check["counts"]["error"]):
         yield f"{counted(errors, 'earlier scenario')} got no verdict on the changed system."
-    compared = [(evidence.present.ab, "a"), (evidence.comparison, "b")]
-    for failed in (ab["failures"]["a" if side == "a" else "b"] for ab, side in compared if ab):
-        if failed and not evidence.present.results.failures:
+    present, comparison = evidence.present, evidence.comparison
+    as_a = present.ab["failures"]["a"] if present.ab else 0
+    as_b = comparison["failures"]["b"] if comparison else 0
+    for failed in (as_a, as_b):
+        if failed and not present.results.failures:
             yield f"The system failed in {counted(int(failed), 'scenario')} of 'cobot-test ab'."
 
 

@@ -104,7 +104,7 @@ class Evidence:
 
     @property
     def folders(self) -> dict[str, Tested]:
-        """By the words that tell them apart."""
+        """By the label that tells them apart, which is empty if there is only one."""
         if self.before is None:
             return {"": self.present}
         return {"before": self.before, "after": self.present}
@@ -117,6 +117,5 @@ class Evidence:
             return None
         # The words for a file or a long value do not tell one change of it from another.
         exact = not any(w.startswith("the content of") or "..." in w for w in ab["changed"])
-        return (
-            ab if exact and ab["changed"] and ab["changed"] == changes["system_changes"] else None
-        )
+        same = exact and ab["changed"] and ab["changed"] == changes["system_changes"]
+        return ab if same else None

@@ -45,18 +45,11 @@ def tested(evidence: Evidence) -> Iterator[b.Block]:
     yield b.paragraph(text.NO_PROBABILITY, "A test that tested nothing counts as no coverage.")
     yield from _exposure(evidence)
     yield b.heading("What was varied", 2)
-    yield b.table(
-        ("Feature", "Key", "Range"),
-        [
-            (
-                setup.phrases.get(name, [name])[0],
-                b.styled(name, "code"),
-                _range(feature, setup, name),
-            )
-            for name, feature in present.results.space.items()
-        ],
-        (1, 1, 1),
-    )
+    varied = [
+        (setup.phrases.get(name, [name])[0], b.styled(name, "code"), _range(feature, setup, name))
+        for name, feature in present.results.space.items()
+    ]
+    yield b.table(("Feature", "Key", "Range"), varied, (1, 1, 1))
     limits = present.results.meta["campaign"].get("constraints")
     yield b.paragraph(
         f"Only scenarios that meet these were run: {'; '.join(limits)}." if limits else "",
@@ -148,18 +141,15 @@ def risk(evidence: Evidence) -> Iterator[b.Block]:
 
 def _risk_column(estimate: Risk, visits: float | None) -> dict[str, str]:
     failed, errors = estimate["verdicts"]["fail"], estimate["verdicts"]["error"]
-    exposed = estimate["exposed"]
+    exposed = "not recorded" if estimate["exposed"] is None else f"{estimate['exposed']:,}"
+    probability = percent(estimate["probability"], None) if failed else "none seen"
     how = "drawn as in operation" if estimate["plain"] else "steered and reweighted"
     column = {
         "Scenarios": f"{estimate['tests']:,}, {how}",
-        "Of those, put the system to the test": "not recorded"
-        if exposed is None
-        else f"{exposed:,}",
+        "Of those, put the system to the test": exposed,
         "Failed": f"{failed:,}",
         "Had no verdict, or were cut short": f"{errors + estimate['cut_short']:,}",
-        "Probability of a failure per scenario": percent(estimate["probability"], None)
-        if failed
-        else "none seen",
+        "Probability of a failure per scenario": probability,
         "95% interval": " to ".join(text.risk_limits(estimate)),
     }
     if visits:

@@ -54,8 +54,9 @@ CRASH = hazard_id("crash")
 
 def findings_of(tested: Tested) -> dict[str, Finding]:
     """Every failure and crash that the folder knows of is in one of them."""
-    results, found = tested.results, dict[str, Finding]()
-    seed, id_of = results.summary["seed"], dict[int, str]()
+    results, seed = tested.results, tested.results.summary["seed"]
+    found: dict[str, Finding] = {}
+    id_of: dict[int, str] = {}
 
     def finding(id_: str) -> Finding:
         return found.setdefault(id_, Finding(id_))

@@ -24,14 +24,12 @@ def record_of(tested: Tested) -> str:
 
 def without_secrets(section: Mapping[str, Any]) -> dict[str, Any]:
     """A program's environment may hold a key, and a dossier is made to be passed on."""
-    return {
-        name: value
-        if not isinstance(value, Mapping)
-        else dict.fromkeys(value, WITHHELD)
-        if name == "environment"
-        else without_secrets(value)
-        for name, value in section.items()
-    }
+    shown = dict(section)
+    for name, value in section.items():
+        if isinstance(value, Mapping):
+            secret = name == "environment"
+            shown[name] = dict.fromkeys(value, WITHHELD) if secret else without_secrets(value)
+    return shown
 
 
 def campaign_files(evidence: Evidence) -> dict[str, tuple[bytes, str]]:
@@ -65,7 +63,8 @@ def commands(evidence: Evidence) -> Iterator[b.Block]:
     if evidence.before:
         purpose = "Run the earlier failures on the changed system"
         yield _command(purpose, "check", again["before"], "--campaign", _file("after"))
-    visits = [f"--visits-per-hour={n:g}" for n in [evidence.visits_per_hour] if n]
+    rate = evidence.visits_per_hour
+    visits = [f"--visits-per-hour={rate:g}"] if rate else []
     yield _command("Write this dossier", "dossier", *again.values(), "--out", "again.pdf", *visits)
     yield b.facts(
         (f"Record {side}".strip(), b.styled(record_of(tested), "code"))

@@ -50,7 +50,8 @@ def system(evidence: Evidence) -> Iterator[b.Block]:
     yield b.heading("Versions and hashes", 2)
     for side, versions in _unless_equal({side: meta["versions"] for side, meta in metas.items()}):
         each = ", ".join(f"{name} {version}" for name, version in versions.items())
-        yield b.paragraph(f"The tests {side} ran with {each}.".replace("  ", " ", 1))
+        tests = f"The tests {side}".strip()
+        yield b.paragraph(f"{tests} ran with {each}.")
     hashed = [
         (f"{name}, {side}" if side else name, b.styled(digest, "code"))
         for name in dict.fromkeys(name for each in hashes.values() for name in each)

@@ -105,9 +105,9 @@ def _refuse_beyond_scene(cell: CellSettings, settings: dict[str, Any]) -> None:
             f"'{cell.simulator}' has one person, one plain camera, blocks and an arm of revolute "
             f"joints, so it cannot run: {', '.join(beyond)}. Use mujoco or gazebo.",
         )
-    for key in filter(settings.get, settings):
+    if given := [key for key, value in settings.items() if value]:
         raise SettingError(
-            ("simulators", EMBEDDED, key),
+            ("simulators", EMBEDDED, given[0]),
             f"the OpenGL camera cannot draw: {', '.join(beyond)}. Remove this key. Shadows are "
             "under 'lights', a texture under its fixture, and a mesh under its person.",
         )

@@ -54,9 +54,10 @@ class RayCaster:
 
 def frame_size(cell: CellSettings) -> tuple[int, int]:
     """The width and height of the first colour camera, to which the others' frames are brought."""
-    for camera in cell.colour_cameras.values():
-        return camera.width, camera.height
-    raise InputError("this cell has no camera that gives colour, so it has no frames. Add one.")
+    if not cell.colour_cameras:
+        raise InputError("this cell has no camera that gives colour, so it has no frames. Add one.")
+    first, *_ = cell.colour_cameras.values()
+    return first.width, first.height
 
 
 def person_pixels(simulator: MujocoSimulator, scene: Scene) -> Mask:

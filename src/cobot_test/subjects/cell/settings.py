@@ -110,9 +110,10 @@ class CellSettings(Settings):
     def _check_sections(self) -> Self:
         if self.is_race and PERSON in self.people:
             raise BadKeyError(("people", PERSON), "this is the race's own person. Rename yours.")
-        for name in (name for name, person in self.people.items() if person.roams and self.is_race):
-            problem = "people roam round a robot that repeats a task. Add robot.programme."
-            raise BadKeyError(("people", name, "roams"), problem)
+        for name, person in self.people.items():
+            if person.roams and self.is_race:
+                problem = "people roam round a robot that repeats a task. Add robot.programme."
+                raise BadKeyError(("people", name, "roams"), problem)
         if CAMERA in self.sensors and self.camera != Camera():
             raise BadKeyError(("camera",), "sensors.camera has this name too. Keep one of them.")
         changed: list[tuple[str, ...]] = [

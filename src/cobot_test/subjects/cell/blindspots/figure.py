@@ -39,7 +39,8 @@ def figure_in(cell: CellSettings, conditions: Conditions, name: str | None) -> F
     person = cell.people.get(name) or PersonSettings(start=(0.0, 0.0))
     drawn, skeleton = person.build_body(cell.user_files)
     stage = Stage(figure_of(skeleton), Surroundings(()))
-    stances = np.array([getattr(stage.figure, ("stand", *way)[-1]) for way in WAYS.values()])
+    last_stances = (way[-1] if way else "stand" for way in WAYS.values())
+    stances = np.array([getattr(stage.figure, stance) for stance in last_stances])
     posed, poses = stage.pose(stances), {}
     for posture, capsules, bones in zip(WAYS, posed.capsules, posed.bones, strict=True):
         middle = (capsules[:, [0, 3]].min() + capsules[:, [0, 3]].max()) / 2

@@ -1,6 +1,6 @@
 """Maps of sight, drawn on the floor plan."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -52,7 +52,7 @@ def draw_sight(
             (posture.capitalize(), worst(states[:, n], 1), sight.near[:, n], stretches[0].truth)
             for n, posture in enumerate(sight.postures)
         ]
-    panels: dict[tuple[int, str], Image.Image] = {}
+    panels = []
     for title, shown, near, truth in layers:
         plan.clear()
         paint(plan, sight, shown, near)
@@ -60,7 +60,7 @@ def draw_sight(
         plan.bodies(truth)
         _mark_sensors(plan, workplace, truth)
         plan.axes()
-        panels[len(panels), title] = plan.picture()
+        panels.append((title, plan.picture()))
     return _page(panels, {Sight(state) for layer in layers for state in np.unique(layer[1])})
 
 
@@ -97,13 +97,13 @@ def _mark_sensors(plan: FloorPlan, workplace: Workplace, truth: Truth) -> None:
         plan.mark(pose[:, 3], name, VIOLET)
 
 
-def _page(panels: Mapping[tuple[int, str], Image.Image], shown: set[Sight]) -> Image.Image:
+def _page(panels: Sequence[tuple[str, Image.Image]], shown: set[Sight]) -> Image.Image:
     columns = min(len(panels), 3 if len(panels) in (5, 6, 9) else 4)
-    height = next(iter(panels.values())).height + TITLE
+    height = panels[0][1].height + TITLE
     width, bottom = columns * (PANEL + GAP) + GAP, -(-len(panels) // columns) * height + GAP
     page = Image.new("RGB", (max(width, 440), bottom + (len(KEY) + 1) * LINE), WHITE)
     pen = ImageDraw.Draw(page)
-    for (n, title), panel in panels.items():
+    for n, (title, panel) in enumerate(panels):
         left, top = GAP + n % columns * (PANEL + GAP), TITLE + n // columns * height
         page.paste(panel, (left, top))
         pen.text((left, top - 9), title, INK, font(15), "ls")

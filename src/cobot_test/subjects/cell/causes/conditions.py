@@ -3,10 +3,11 @@
 Each change puts one of them back to what is ordinary, and none is tried where that is so already.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from cobot_test.core.scenario import Scenario, Value
+from cobot_test.core.settings import Settings
 from cobot_test.subjects.cell.conditions import Conditions
 from cobot_test.subjects.cell.settings import CellSettings
 from cobot_test.subjects.interventions import Part, Suspect
@@ -21,94 +22,75 @@ _RETRAIN = "Train the detector on such images, or stop the arm when the image is
 _WATCH = "Stop the arm whenever a sensor's readings are too old or no longer change."
 
 
-class Fault(NamedTuple):
-    """`keys` are those of a sensor, or of the conditions that act on every camera."""
-
-    keys: Sequence[str]
-    part: Part
-    circumstance: str
-    change: str
-    advice: str
-
-
-FAULTS = (
-    Fault(
-        ("glare",),
+# By the keys that set each fault: those of a sensor, or conditions that act on every camera.
+FAULTS: Mapping[tuple[str, ...], Suspect] = {
+    ("glare",): Suspect(
         Part.DETECTOR,
         "glare from a lamp blinds the camera",
         "taking the glare away",
         f"Shade the lens, or turn the camera from the lamp. {_RETRAIN}",
     ),
-    Fault(
-        ("exposure",),
+    ("exposure",): Suspect(
         Part.DETECTOR,
         "the camera's exposure is wrong",
         "correcting the exposure",
         f"Control the exposure. {_RETRAIN}",
     ),
-    Fault(
-        ("blur", "motion_blur", "camera_blur"),
+    ("blur", "motion_blur", "camera_blur"): Suspect(
         Part.DETECTOR,
         "the image is blurred",
         "taking the blur away",
         f"Keep the lens clean and in focus, and the shutter short. {_RETRAIN}",
     ),
-    Fault(
-        ("noise", "depth_noise", "camera_noise"),
+    ("noise", "depth_noise", "camera_noise"): Suspect(
         Part.DETECTOR,
         "the sensor's readings are noisy",
         "taking the noise away",
         "Make the detector bear this much noise, or use a sensor that has less.",
     ),
-    Fault(
-        ("depth_holes", "depth_baseline"),
+    ("depth_holes", "depth_baseline"): Suspect(
         Part.DETECTOR,
         "the depth image has holes where the person is",
         "filling the holes in the depth image",
         "Count a place with no depth reading as occupied.",
     ),
-    Fault(
-        ("attack_epsilon",),
+    ("attack_epsilon",): Suspect(
         Part.DETECTOR,
         "the image is under an adversarial attack",
         "taking the attack away",
         "Train the detector against the attack, or add a sensor that needs no network.",
     ),
-    Fault(
-        ("depth_min", "depth_max"),
+    ("depth_min", "depth_max"): Suspect(
         Part.PLACEMENT,
         "the person is outside the range of the depth camera",
         "extending the depth camera's range",
         "Mount the camera so that every approach lies within its range.",
     ),
-    Fault(
-        ("dead_from",),
+    ("dead_from",): Suspect(
         Part.STOP_LOGIC,
         "a sensor has died, and the system carries on with its stale reading",
         "keeping the sensor alive",
         _WATCH,
     ),
-    Fault(
-        ("frozen_from",),
+    ("frozen_from",): Suspect(
         Part.STOP_LOGIC,
         "a sensor has frozen, and the system carries on with its stale reading",
         "keeping the sensor from freezing",
         _WATCH,
     ),
-    Fault(
-        ("dropped", "dropped_frames"),
+    ("dropped", "dropped_frames"): Suspect(
         Part.LATENCY,
         "readings are dropped just when a stop is due",
         "delivering every reading",
         "Stop the arm when a reading is overdue, and allow for that wait in the stopping distance.",
     ),
-)
+}
 
 
 def ordinary(cell: CellSettings, scenario: Scenario, keys: Sequence[str]) -> dict[str, Value]:
     """The default of each such key of the sensors and the conditions that has another value."""
-    sections = {"": cell.conditions_of(scenario)} if cell.first_camera else {}
-    sections |= {f"{path_of(cell, name)}.": s for name, s in cell.all_sensors.items()}  # type: ignore[misc]
+    sections: dict[str, Settings] = {"": cell.conditions_of(scenario)} if cell.first_camera else {}
+    sections |= {f"{path_of(cell, name)}.": s for name, s in cell.all_sensors.items()}
     return {
         prefix + key: field.default
         for prefix, section in sections.items()
@@ -125,9 +107,9 @@ def impairments(cell: CellSettings, scenario: Scenario) -> Iterator[Suspect]:
     """`cell` is the one ``at`` the scenario."""
     if cell.colour_cameras:
         yield from _light(cell, cell.conditions_of(scenario))
-    for keys, *words in FAULTS:
+    for keys, suspect in FAULTS.items():
         if values := ordinary(cell, scenario, keys):
-            yield Suspect(*words, {"values": values})  # type: ignore[arg-type, call-arg]
+            yield replace(suspect, settings={"values": values})
 
 
 def looks(cell: CellSettings, scenario: Scenario, name: str) -> Iterator[Suspect]:

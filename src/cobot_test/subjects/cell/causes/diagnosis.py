@@ -72,14 +72,20 @@ def _find(case: Case) -> Found:
     reached_over = account.in_sight and account.overhang > OVERHANG and not covered
     if _well_placed(account) and not reached_over:
         found = yield from _too_slow(case)
-        if found or (found := (yield from confirmed([] if covered else sensing.whole_body(case)))):
+        if not found and not covered:
+            found = yield from confirmed(sensing.whole_body(case))
+        if found:
             return found + (yield from _rivals(case))
         if found := (yield from _stop_logic(case)):
             return found
     shares = [share for share, _ in account.sights.values()]
     plain = max(shares) >= PLAIN_VIEW if shares else account.tripped
     steps = [_impaired, _overlooked] if plain else [_hidden, _impaired]
-    steps += [_too_slow] + [_reached_over] * reached_over + [_overlooked] * (not plain)
+    steps.append(_too_slow)
+    if reached_over:
+        steps.append(_reached_over)
+    if not plain:
+        steps.append(_overlooked)
     for step in steps:
         if found := (yield from step(case)):
             return found + (yield from _rivals(case))
@@ -117,7 +123,7 @@ def _hidden(case: Case) -> Found:
     if not found and not account.in_sight and not account.tripped:
         found = yield from confirmed(list(sensing.out_of_sight(case)))
     if found and (account.unseen_for or 0.0) >= HOLD:
-        return [sensing.expired(case, found[0]), *found]
+        return [sensing.expired(found[0]), *found]
     return found
 
 
@@ -194,7 +200,8 @@ def _stop_logic(case: Case) -> Found:
         # Any restart is removed by holding the stop, so that shows something only if the system
         # has no way to tell that the person is gone, or no better test can be made.
         afresh = list(stopping.afresh(case)) if account.in_sight and not account.detected else []
-        candidates += [*nearer[: account.in_sight], *(afresh or stopping.overruled(case, "hold"))]
+        candidates += nearer[:1] if account.in_sight else []
+        candidates += afresh or stopping.overruled(case, "hold")
     return (yield from first_confirmed(candidates))
 
 

@@ -185,7 +185,7 @@ def missed(case: Case) -> Iterator[Suspect]:
     )
 
 
-def expired(case: Case, placement: Suspect) -> Suspect:
+def expired(placement: Suspect) -> Suspect:
     """The same change, where the system remembered the person for a while."""
     return replace(
         placement,

@@ -70,16 +70,15 @@ def _actuated(model: mujoco.MjModel, joint: int, mount: Mount) -> Mount:
 def _coupled(model: mujoco.MjModel, joint: int, mount: Mount) -> Mount:
     """An equality is a polynomial in how far the two joints are from their references."""
     ties = (model.eq_type == _EQUAL_JOINTS) & (model.eq_obj1id == joint) & (model.eq_active0 > 0)
-    for tie in np.flatnonzero(ties)[:1]:
-        leader, (offset, multiplier, *higher) = (
-            model.eq_obj2id[tie],
-            model.eq_data[tie, :5].tolist(),
-        )
-        offset += float(model.qpos0[model.jnt_qposadr[joint]])
-        if leader < 0:
-            return replace(mount, locked=offset)
-        if any(higher):
-            return replace(mount, kind="other")
-        offset -= multiplier * float(model.qpos0[model.jnt_qposadr[leader]])
-        return replace(mount, mimic=Mimic(_name(model, leader), multiplier, offset))
-    return mount
+    if not ties.any():
+        return mount
+    tie = np.flatnonzero(ties)[0]
+    leader = model.eq_obj2id[tie]
+    offset, multiplier, *higher = model.eq_data[tie, :5].tolist()
+    offset += float(model.qpos0[model.jnt_qposadr[joint]])
+    if leader < 0:
+        return replace(mount, locked=offset)
+    if any(higher):
+        return replace(mount, kind="other")
+    offset -= multiplier * float(model.qpos0[model.jnt_qposadr[leader]])
+    return replace(mount, mimic=Mimic(_name(model, leader), multiplier, offset))

@@ -1,4 +1,4 @@
-"""What a subject tells without a run. It is stored, because the report runs none of its code."""
+"""Stories of tests and a coarse map of sight. They are stored, as the report runs no user code."""
 
 import logging
 from collections.abc import Mapping
@@ -21,7 +21,9 @@ MANY_STORIES = 300
 log = logging.getLogger(__name__)
 
 
-def told(campaign: Campaign, results: Results, films: Mapping[int, Film]) -> dict[str, Any]:
+def stories_and_sight(
+    campaign: Campaign, results: Results, films: Mapping[int, Film]
+) -> dict[str, Any]:
     """What the folder's record lacks: the stories of the tests that are shown, and blind spots."""
     subject, found = campaign.subject, {}
     if isinstance(subject, TellsStories):
@@ -30,10 +32,8 @@ def told(campaign: Campaign, results: Results, films: Mapping[int, Film]) -> dic
         rows = [row for row in shown if str(row.id) not in content.stories]
         if len(rows) > MANY_STORIES:
             log.info("Writing the stories of %d tests.", len(rows))
-        found["stories"] = {
-            **content.stories,
-            **{str(r.id): subject.story(r.scenario) for r in rows},
-        }
+        new = {str(row.id): subject.story(row.scenario) for row in rows}
+        found["stories"] = {**content.stories, **new}
     if "sight" not in results.meta and not subject.rule_out(campaign.nominal):
         try:
             found["sight"] = _blind_spots(campaign)
