@@ -7,8 +7,9 @@ from typing import Any
 
 from cobot_test.analysis.risk.result import Risk
 from cobot_test.core.features import Feature
-from cobot_test.core.outcome import Outcome, Verdict
+from cobot_test.core.outcome import Outcome
 from cobot_test.formats.percent import percent
+from cobot_test.formats.words import sentence
 from cobot_test.report import gate_text, text
 from cobot_test.report.dossier import blocks as b
 from cobot_test.report.dossier.evidence import Evidence, Tested
@@ -34,7 +35,7 @@ def tested(evidence: Evidence) -> Iterator[b.Block]:
         ["Search", *(_search(each.results.summary) for each in folders.values())],
         row("Tests that were run", lambda each: len(each.outcomes)),
         *(
-            row(f"{text.sentence(word)}: {meaning}", ending(kind))
+            row(f"{sentence(word)}: {meaning}", ending(kind))
             for kind, (_, word, meaning) in text.VERDICTS.items()
         ),
         row("Tests that put the system to the test, to their end", lambda each: each.exposed),
@@ -44,18 +45,11 @@ def tested(evidence: Evidence) -> Iterator[b.Block]:
     yield b.paragraph(text.NO_PROBABILITY, "A test that tested nothing counts as no coverage.")
     yield from _exposure(evidence)
     yield b.heading("What was varied", 2)
-    yield b.table(
-        ("Feature", "Key", "Range"),
-        [
-            (
-                setup.phrases.get(name, [name])[0],
-                b.styled(name, "code"),
-                _range(feature, setup, name),
-            )
-            for name, feature in present.results.space.items()
-        ],
-        (1, 1, 1),
-    )
+    varied = [
+        (setup.phrases.get(name, [name])[0], b.styled(name, "code"), _range(feature, setup, name))
+        for name, feature in present.results.space.items()
+    ]
+    yield b.table(("Feature", "Key", "Range"), varied, (1, 1, 1))
     limits = present.results.meta["campaign"].get("constraints")
     yield b.paragraph(
         f"Only scenarios that meet these were run: {'; '.join(limits)}." if limits else "",
@@ -65,7 +59,7 @@ def tested(evidence: Evidence) -> Iterator[b.Block]:
         yield from (b.heading("What was not varied", 2), b.facts(setup.held, wide=True))
     if beyond := [*setup.beyond, *(OUT_OF_SCOPE if evidence.datasheet else ())]:
         yield b.heading("What the simulation leaves out", 2)
-        yield b.bullets(f"{text.sentence(each)}." for each in beyond)
+        yield b.bullets(f"{sentence(each)}." for each in beyond)
     if gate := present.gate:
         yield b.heading("The user's own acceptance criteria", 2)
         criteria = [(c["name"], c["status"], c["finding"]) for c in gate["criteria"]]
@@ -92,13 +86,12 @@ def _exposure(evidence: Evidence) -> Iterator[b.Block]:
             if each["tests"]
         ]
         left = ", ".join(each["label"] for each in aspect["bins"] if not each["tests"])
-        rows.append((text.sentence(aspect["name"]), "; ".join(met), b.styled(left, "caution")))
+        rows.append((sentence(aspect["name"]), "; ".join(met), b.styled(left, "caution")))
     yield b.table(("", "Tests that met it", "Not tested"), rows, (2.2, 5, 2.5))
 
 
 def _kind(outcome: Outcome) -> str:
-    idle = outcome.vacuous and outcome.verdict in (Verdict.PASS, Verdict.FALSE_FAIL)
-    return "vacuous" if idle else outcome.verdict
+    return "vacuous" if outcome.vacuous and outcome.verdict.passed else outcome.verdict
 
 
 def _search(summary: Mapping[str, Any]) -> str:
@@ -116,7 +109,7 @@ def _range(feature: Feature, setup: Setup, name: str) -> str:
 def risk_in_a_line(evidence: Evidence) -> str:
     if not (estimate := evidence.present.risk):
         return "Not estimated"
-    words = text.sentence(text.risk_finding(estimate))
+    words = sentence(text.risk_finding(estimate))
     if visits := evidence.visits_per_hour:
         most = _rate(estimate["high"], visits, ROUND_CEILING)
         words += f" At {visits:g} visits an hour, that is up to {most} failures an hour."
@@ -148,18 +141,15 @@ def risk(evidence: Evidence) -> Iterator[b.Block]:
 
 def _risk_column(estimate: Risk, visits: float | None) -> dict[str, str]:
     failed, errors = estimate["verdicts"]["fail"], estimate["verdicts"]["error"]
-    exposed = estimate["exposed"]
+    exposed = "not recorded" if estimate["exposed"] is None else f"{estimate['exposed']:,}"
+    probability = percent(estimate["probability"], None) if failed else "none seen"
     how = "drawn as in operation" if estimate["plain"] else "steered and reweighted"
     column = {
         "Scenarios": f"{estimate['tests']:,}, {how}",
-        "Of those, put the system to the test": "not recorded"
-        if exposed is None
-        else f"{exposed:,}",
+        "Of those, put the system to the test": exposed,
         "Failed": f"{failed:,}",
         "Had no verdict, or were cut short": f"{errors + estimate['cut_short']:,}",
-        "Probability of a failure per scenario": percent(estimate["probability"], None)
-        if failed
-        else "none seen",
+        "Probability of a failure per scenario": probability,
         "95% interval": " to ".join(text.risk_limits(estimate)),
     }
     if visits:
@@ -253,6 +243,6 @@ def _output_column(each: Tested, sampled: bool) -> dict[str, str]:
         "Scenarios with a needless stop": needless,
     }
     return {
-        **{text.sentence(name.replace("_", " ")): f"{mean:.4g}" for name, mean in means.items()},
+        **{sentence(name.replace("_", " ")): f"{mean:.4g}" for name, mean in means.items()},
         **{label: percent(value, 0) for label, value in shares.items() if value is not None},
     }
