@@ -5,7 +5,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    Field,
+    PrivateAttr,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from cobot_test.campaign.constraints import MAX_CONSTRAINTS, Constraints
 from cobot_test.campaign.criteria import Acceptance, CheckSettings
@@ -151,6 +158,8 @@ class Campaign(Settings):
     check: CheckSettings = CheckSettings()
     design: dict[str, DesignRange] = Field(default_factory=dict, max_length=MAX_DESIGN_KEYS)
 
+    _implied: tuple[str, ...] = PrivateAttr(())
+
     @field_validator("version")
     @classmethod
     def _check_version(cls, version: int) -> int:
@@ -211,7 +220,9 @@ class Campaign(Settings):
     @model_validator(mode="after")
     def _add_implied_features(self) -> Self:
         if isinstance(self.subject, ImpliesFeatures):
-            self.features.update(self.subject.implied_features(list(self.features)))
+            implied = self.subject.implied_features(list(self.features))
+            self.features.update(implied)
+            self._implied = tuple(implied)
         if not self.features and "features" not in self.model_fields_set:
             raise BadKeyError(("features",), "this key is missing. Add it.")
         if not 1 <= (count := len(self.features)) <= MAX_FEATURES:
@@ -225,6 +236,11 @@ class Campaign(Settings):
         _ = self.metamorphic
         self.check.verify(self.space)
         return self
+
+    @property
+    def implied(self) -> tuple[str, ...]:
+        """The features that the subject has added to the file's own."""
+        return self._implied
 
     @cached_property
     def space(self) -> Space:

@@ -63,7 +63,7 @@ class Store:
 
     A writer that finds no database makes one, which holds `meta` from its first moment.
     It keeps its rows in memory, and may be given the `rows` that were read under that lock.
-    A reader's `folder` may be zipped. Only a writer can give the file another `name`.
+    A reader's `folder` may be zipped, if the file has its usual `name`.
     """
 
     def __init__(

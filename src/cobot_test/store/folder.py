@@ -6,12 +6,13 @@ import os
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from cobot_test.campaign.plan import Plan
+from cobot_test.campaign.plan import Plan, make_plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.nested import walk
 from cobot_test.core.version import VERSION
@@ -36,6 +37,30 @@ def folder_for(plan: Plan, out: str | os.PathLike[str] | None) -> Path:
     """The result folder that was asked for, or else ``results/NAME``."""
     name = "".join(c if c.isalnum() or c == "-" else "_" for c in plan.campaign.name)
     return Path("results", name) if out is None else user_path(out)
+
+
+def as_begun(plan: Plan, folder: Path, database: str = DATABASE) -> Plan:
+    """The plan without the implied features that the folder lacks, as an older release's may.
+
+    Each keeps its setting's default, which is what its absence meant.
+    """
+    campaign = plan.campaign
+    if not (campaign.implied and os.path.lexists(folder / database)):
+        return plan
+    with closing(Store(folder, name=database)) as store:
+        stored = store.meta().get("campaign", {}).get("features", {})
+    added = [name for name in campaign.implied if name not in stored]
+    if not added or stored.keys() != campaign.features.keys() - added:
+        return plan
+    log.warning(
+        "%s was begun without varying %s, and goes on so. To vary it, choose another --out.",
+        folder,
+        ", ".join(added),
+    )
+    held = {f"subject.{name}": campaign.subject.defaults()[name] for name in added}
+    older = make_plan(plan.written, plan.user_files, plan.source, held, verify=False)
+    seeded = older.campaign.model_copy(update={"search": campaign.search})  # as a study does
+    return replace(older, campaign=seeded, source=plan.source)
 
 
 @contextmanager

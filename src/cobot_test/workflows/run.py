@@ -15,7 +15,7 @@ from cobot_test.execution.executors import open_executor
 from cobot_test.execution.jobs import OnProgress
 from cobot_test.gates.results import GateResult
 from cobot_test.ros.graph import Run
-from cobot_test.store.folder import folder_for, open_for_run
+from cobot_test.store.folder import as_begun, folder_for, open_for_run
 from cobot_test.store.records import Row
 from cobot_test.store.results import Results, write_tables
 from cobot_test.workflows.crash_log import Witness
@@ -84,6 +84,7 @@ def run_plan(
     on_progress: OnProgress | None = None,
 ) -> Results:
     """As `run`, on any executor."""
+    plan = as_begun(plan, folder)
     with open_for_run(folder, plan) as store:
         before, witness = store.rows(), Witness(executor, store, plan)
         try:
@@ -123,7 +124,7 @@ def run_and_gate(
         plan = load_plan(asked.campaign, asked.overrides)
         if gate:
             acceptance.verify_coverage(plan)
-        folder = folder_for(plan, asked.out)
+        plan = as_begun(plan, folder := folder_for(plan, asked.out))
         opened = open_executor(executor, plan, asked.workers, ray_address)
         stack.enter_context(closing(opened))
         with progress() as on_progress:

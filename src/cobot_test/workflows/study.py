@@ -7,7 +7,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -98,7 +98,7 @@ def _seeded(plan: Plan, number: int) -> Plan:
     search = plan.campaign.search
     digest = hashlib.sha256(f"{search.strategy}:{number}".encode()).digest()
     search = search.model_copy(update={"seed": int.from_bytes(digest[:4], "big") >> 1})
-    return Plan(plan.campaign.model_copy(update={"search": search}), plan.user_files, plan.source)
+    return replace(plan, campaign=plan.campaign.model_copy(update={"search": search}))
 
 
 def _recorded(run: Repetition, out: Path) -> Progress:

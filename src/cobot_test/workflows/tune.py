@@ -18,13 +18,13 @@ from cobot_test.execution.jobs import OnProgress
 from cobot_test.formats.csv_escaping import csv_text
 from cobot_test.formats.files import replace_file
 from cobot_test.gates.changes import changes_between
-from cobot_test.store.folder import folder_for, open_for_run
+from cobot_test.store.folder import as_begun, folder_for, open_for_run
 from cobot_test.store.records import Row
 from cobot_test.store.results import Results, write_tables
 from cobot_test.subjects.abilities import unreal_in
 from cobot_test.tuning.bench import searching
 from cobot_test.tuning.designs import Design, Designs
-from cobot_test.tuning.journal import open_journal
+from cobot_test.tuning.journal import DATABASE, open_journal
 from cobot_test.tuning.recommended import campaign_text
 from cobot_test.tuning.result import Tuning, result_of
 from cobot_test.tuning.sizes import LEAST_BUDGET
@@ -52,15 +52,15 @@ def tune(
     The arguments are as for `run`, but a function must be named, as a campaign file names it.
     """
     plan = load_plan(campaign, overrides)
-    designs = Designs(plan)
+    folder = folder_for(plan, out)
+    folder = folder.with_name(f"{folder.name}-tuned") if out is None else folder
+    designs = Designs(plan := as_begun(plan, folder, DATABASE))
     for variant in designs.variants:  # a choice may name code that the campaign itself does not
         announce({"subject": variant.model_dump(mode="json")}, plan.user_files.folders, None)
     budget = plan.campaign.search.budget if budget is None else budget
     if budget < LEAST_BUDGET:
         problem = f"{budget} simulations cannot both choose a design and confirm it"
         raise InputError(f"budget: {problem}. Give {LEAST_BUDGET} or more; 200 is usual.")
-    folder = folder_for(plan, out)
-    folder = folder.with_name(f"{folder.name}-tuned") if out is None else folder
     with (
         closing(open_executor(executor, plan, workers, ray_address, designs.variants)) as opened,
         open_journal(

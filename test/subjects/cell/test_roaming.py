@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import shapely
 
+import cobot_test
 from cobot_test.analysis.exposure import exposure_of
 from cobot_test.campaign.plan import load_plan
 from cobot_test.cli.output import exposure_lines
@@ -15,7 +16,7 @@ from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome
 from cobot_test.formats.yaml_file import read_yaml
 from cobot_test.subjects.cell.assembly import people_of
-from cobot_test.subjects.cell.roaming import roaming_to
+from cobot_test.subjects.cell.starts import features_of, visit_to
 from cobot_test.world.geometry import separation
 
 SMALL = read_yaml(Path(__file__).with_name("small_cell.yaml")).data["subject"]
@@ -54,7 +55,7 @@ def plan():
 
 def test_a_campaign_needs_no_features_and_keeps_within_the_speed_of_the_zone(plan):
     names = [name.removeprefix("people.visitor.") for name in plan.campaign.space]
-    roams = ("bearing", "gap", "moment", "action", "stay", "entrance")
+    roams = ("bearing", "approach", "gap", "moment", "action", "stay", "entrance")
     assert set(names) == {"speed", *(f"roams.{key}" for key in roams)}
     assert plan.campaign.space["people.visitor.speed"].max == 1.6
     slow = plan_of(subject={"zone": {"human_speed": 0.9}})
@@ -98,9 +99,49 @@ def test_everyone_comes_from_an_entrance_to_an_arm_that_would_endanger_them(plan
     assert endangered >= 0.9 * len(scenarios)
 
 
+def test_a_folder_from_before_a_feature_was_implied_opens_and_resumes_without_it(tmp_path):
+    before, now = plan_of(approach="near"), plan_of()
+    stored = before.resolved()
+    del stored["subject"]["people"]["visitor"]["roams"]["approach"]
+    assert load_plan(stored).campaign.features == before.campaign.features
+    settings = {"out": tmp_path, "strategy": "random", "workers": 1, "report": False}
+    first = cobot_test.run(stored, budget=1, **settings)
+    resumed = cobot_test.run(now.written, budget=2, **settings)
+    assert resumed.rows[:1] == first.rows
+    assert resumed.rows[1].scenario.features.keys() == before.campaign.features.keys()
+
+
+@pytest.mark.parametrize("bearing", [-170.0, -80.0, 30.0])
+def test_from_afar_they_come_straight_in_at_their_pace_without_a_pause(plan, bearing):
+    scenario = scenario_of(plan, bearing=bearing, approach="far", gap=0.0)
+    script = script_of(plan, scenario.replace({"people.visitor.speed": 1.6}))
+    way = np.array([script.pose(t).capsules[0, :2] for t in np.arange(0, script.duration, 0.1)])
+    away = np.hypot(*way.T)
+    away = away[: away.argmin()]
+    closing = -np.diff(away)[(away[1:] < 3) & (away[1:] > 1.7)] / 0.1
+    assert closing.min() > 1.4
+
+
+def test_the_first_starts_are_fast_close_and_long_and_go_all_round(plan):
+    campaign = plan.campaign
+    starts = campaign.subject.starts(campaign.space, campaign.nominal, plan.user_files)
+    assert all(campaign.space[key].holds(value) for each in starts for key, value in each.items())
+    hardest = {
+        "people.visitor.speed": 1.6,
+        KEY + "gap": 0,
+        KEY + "stay": 8,
+        KEY + "approach": "far",
+    }
+    assert starts[0].items() >= hardest.items()
+    assert {round(each[KEY + "bearing"] / 90) % 4 for each in starts} == {0, 1, 2, 3}
+    assert {each[KEY + "action"] for each in starts} >= {"crouch", "crawl", "reach", "turn_back"}
+
+
+@pytest.mark.parametrize("approach", ["near", "far"])
 @pytest.mark.parametrize("bearing", [-170.0, -80.0, 100.0])
-def test_they_come_near_only_on_the_side_that_was_chosen(plan, bearing):
-    route = shapely.LineString(script_of(plan, scenario_of(plan, bearing=bearing)).route)
+def test_they_come_near_only_on_the_side_that_was_chosen(plan, bearing, approach):
+    scenario = scenario_of(plan, bearing=bearing, approach=approach)
+    route = shapely.LineString(script_of(plan, scenario).route)
     near = shapely.get_coordinates(route & shapely.Point(0, 0).buffer(1.5))
     off = (np.degrees(np.arctan2(near[:, 1], near[:, 0])) - bearing + 180) % 360 - 180
     assert np.abs(off).max() < 30
@@ -120,11 +161,12 @@ def test_nobody_is_sent_behind_a_wall_where_the_oracle_would_measure_through_it(
     assert cell.outings["visitor"].place[0] > -0.45
 
 
-def test_a_crawler_gets_down_before_a_light_curtain():
+@pytest.mark.parametrize("approach", ["near", "far"])
+def test_a_crawler_gets_down_before_a_light_curtain(approach):
     fences = {"left": box(3.2, 11, 0.05, 20), "right": box(3.2, -11, 0.05, 20)}
     guarded = {"sensors": {"gate": CURTAIN}, "fixtures": SMALL["fixtures"] | fences}
     plan = plan_of(subject=guarded, entrances=[[5, 0]])
-    script = script_of(plan, scenario_of(plan, action="crawl"))
+    script = script_of(plan, scenario_of(plan, action="crawl", approach=approach))
     times = np.arange(0, script.duration, 0.1)
     crossing = next(time for time in times if script.pose(time).capsules[:, 0].min() < 3.2)
     assert script.doing(crossing) == "crawling"
@@ -158,7 +200,7 @@ def test_a_station_is_worked_at_and_a_follower_stays_behind():
 
 def test_a_place_posture_and_phase_become_a_scenario_that_meets_them(plan):
     spec, place, phase = plan.campaign.subject, (-0.2, -0.75), 0.2
-    values = roaming_to(spec, plan.campaign.space, place, "crouch", phase)
+    values = features_of(spec, plan.campaign.space, visit_to(spec, place, "crouch", phase))
     cell = spec.at(plan.campaign.nominal.replace(values))
     script, then = people_of(cell)[1]["visitor"], cell.outings["visitor"].arrives
     assert script.doing(then) == "crouching"

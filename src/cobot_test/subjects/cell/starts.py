@@ -56,11 +56,11 @@ def starts_of(cell: CellSettings, space: Space, nominal: Scenario) -> list[dict[
 
 
 def visit_to(cell: CellSettings, place: tuple[float, float], posture: str, phase: float) -> Visit:
-    """They get to the place at the share `phase` of the cycle, and reach in if they stand far off."""
+    """They get to the place at the share `phase` of the cycle, and reach in if they stand."""
     site, clock = cell.site, phase * cell.plan.cycle_seconds
     gap = float(gaps(bodies_at(np.array([place]), top_of(posture)), site.arm_at(clock))[0])
     if posture == "stand":
-        posture, gap = ("reach", gap - ARMS_LENGTH) if gap > ARMS_LENGTH else ("linger", gap)
+        posture, gap = "reach", gap - ARMS_LENGTH
     return Visit(site.bearing(place), gap, clock, posture)
 
 

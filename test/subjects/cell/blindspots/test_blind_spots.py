@@ -182,7 +182,7 @@ def test_the_command_maps_the_geometry_even_if_the_system_dies(cli, tmp_path):
 def test_a_search_starts_by_sending_someone_to_crouch_behind_the_cabinet():
     roaming = {"body": "capsules", "roams": {"entrances": [[3.4, 0]]}}
     plan = load_plan(CELL, {"subject.people.operator": roaming, "search.strategy": "discover"})
-    first = plan.new_strategy().propose()[0]
+    first = plan.new_strategy().propose()[1]  # the very first comes head-on
     cell = plan.campaign.subject.at(first)
     assert first.features["people.operator.roams.action"] in ("crouch", "crawl")
     x, y = cell.outings["operator"].place
