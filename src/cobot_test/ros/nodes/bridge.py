@@ -24,7 +24,9 @@ from cobot_test.subjects.cell.subject import Cell
 from cobot_test.world.systems.specs import ReferenceSpec
 from cobot_test.world.systems.system import System
 
-DISCOVERY = 2.0  # s for which the bridge listens for rivals before it says anything
+# The seconds for which the bridge listens for rivals before it says anything. Fast DDS announces a
+# participant every 3 s, so this outlasts the loss of the first announcements on a busy machine.
+DISCOVERY = 3.5
 
 
 def serve(participant: Participant, run: Run, plan: Plan) -> None:
