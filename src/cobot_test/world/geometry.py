@@ -6,14 +6,18 @@ These functions run on every tick, on arrays too small for NumPy to be fast, so 
 """
 
 import math
+from typing import cast
 
 import numpy as np
 from numba import njit
 
 from cobot_test.core.arrays import Array
-from cobot_test.world.compiling import show_compiling
+from cobot_test.world.compiling import watch_compiling
 
-show_compiling()  # here, because every process that simulates a cell imports this module
+watch_compiling()  # here, because every process that simulates a cell imports this module
+
+# For a row number in compiled code. Given a plain 0, Numba would compile `gap` again, just for it.
+ZERO = cast(int, np.int64(0))
 
 
 @njit(cache=True, inline="always")

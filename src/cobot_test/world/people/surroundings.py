@@ -9,7 +9,7 @@ from numba import njit
 from scipy.spatial import KDTree
 
 from cobot_test.core.arrays import Array
-from cobot_test.world.geometry import gap
+from cobot_test.world.geometry import ZERO, gap
 from cobot_test.world.mesh import capsules_mesh, face_normals, plain
 from cobot_test.world.people.footprint import STEP, Ground, footprint, triangles_of
 from cobot_test.world.people.routes import Mask, Routes
@@ -145,7 +145,7 @@ def _touches(body: Array, part: int, corners: Array, edge: Array) -> bool:
     for side in range(3):
         for k in range(3):
             edge[0, k], edge[0, k + 3] = corners[side, k], corners[(side + 1) % 3, k]
-        if gap(body, part, edge, 0) < MARGIN:
+        if gap(body, part, edge, ZERO) < MARGIN:
             return True
     # What is left is the face, which is nearest at the point of the axis nearest to its plane.
     area = start = end = 0.0
@@ -192,7 +192,7 @@ def _blocked(bodies: Array, triangles: Array, boxes: Array) -> Mask:
                     for k in range(3):
                         ball[0, k] = ball[0, k + 3] = (boxes[node, k] - boxes[node, k + 3]) / 2
                         square += (boxes[node, k] - ball[0, k]) ** 2
-                    near = gap(body, part, ball, 0) < MARGIN + math.sqrt(square)
+                    near = gap(body, part, ball, ZERO) < MARGIN + math.sqrt(square)
                 if near and node < leaves:
                     node *= 2
                     continue

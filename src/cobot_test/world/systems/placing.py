@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cobot_test.core.arrays import Array, Depth
 from cobot_test.models.decoding import Sighting
-from cobot_test.world.geometry import within
+from cobot_test.world.geometry import ZERO, within
 from cobot_test.world.sensors.camera import Camera
 from cobot_test.world.systems.background import on_fixtures
 from cobot_test.world.systems.system import Installation
@@ -136,7 +136,7 @@ def _columns(
 ) -> Array:
     (rows, columns), (height, width) = mask.shape, depth.shape
     capsules = np.empty((mask.size, 7))
-    count = 0
+    count = ZERO
     for row in range(rows):
         for column in range(columns):
             if not mask[row, column] > threshold:
