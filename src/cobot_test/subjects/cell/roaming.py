@@ -25,7 +25,7 @@ def implied_features(cell: CellSettings, declared: Collection[str]) -> dict[str,
     `approach` never comes alone. A campaign that settles all else, as a stored one does, may be
     older than that key, and keeps its features.
     """
-    features = {}
+    features: dict[str, Feature] = {}
     for number, (name, person) in enumerate(roamers(cell).items()):
         assert person.roams is not None
         given = {*person.model_fields_set, *(f"roams.{k}" for k in person.roams.model_fields_set)}

@@ -82,8 +82,8 @@ def timeless(outcome):
 def test_the_reference_system_gives_the_same_outcomes_over_the_wire(cell):
     scenarios = [MEETING, DARKNESS, MEETING.replace({"camera_noise": 0.02})]
     expected = [cell().run(scenario, 3) for scenario in scenarios]
-    with served({}) as address:
-        remote = cell(system={"kind": "zmq", "address": address})
+    with served({}) as address:  # its first answer may have to be compiled
+        remote = cell(system={"kind": "zmq", "address": address, "answer_timeout": 120})
         assert [timeless(remote.run(scenario, 3)) for scenario in scenarios] == expected
     assert {outcome.verdict == "fail" for outcome in expected} == {True, False}
 
