@@ -57,10 +57,12 @@ class Cube:
 
 
 def squared_distances(a: Array, b: Array) -> Array:
-    squares = a @ (-2 * b.T)
-    squares += (a**2).sum(axis=1)[:, None]
-    squares += (b**2).sum(axis=1)
-    return np.maximum(squares, 0, out=squares)
+    """|a|² - 2 a·b + |b|², as one product of matrices: further passes would cost more than it."""
+    left, right = np.ones((len(a), a.shape[1] + 2)), np.ones((b.shape[1] + 2, len(b)))
+    left[:, 2:], right[2:] = a, -2 * b.T
+    left[:, 0], right[1] = np.einsum("ij,ij->i", a, a), np.einsum("ij,ij->i", b, b)
+    squares = left @ right
+    return np.abs(squares, out=squares)
 
 
 def nearest(inputs: Array, known: Array) -> Array:

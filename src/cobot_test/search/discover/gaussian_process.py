@@ -1,6 +1,7 @@
 """A Gaussian process that learns how much each input matters."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -18,9 +19,9 @@ NOISES = (1e-4, 0.05)
 REVIVED = 0.1
 
 
-def matern(a: Array, b: Array) -> tuple[Array, Array]:
-    """The Matérn 3/2 kernel, and its exponential factor."""
-    kernel = np.sqrt(squared_distances(a, b))
+def matern(a: Array, b: Array, precision: type = np.float32) -> tuple[Array, Array]:
+    """The Matérn 3/2 kernel, and its exponential factor. Only a fit needs double precision."""
+    kernel = np.sqrt(squared_distances(a, b), dtype=precision)
     decay = np.exp(-kernel)
     kernel += 1
     kernel *= decay
@@ -37,16 +38,22 @@ class GaussianProcess:
     def __init__(self, inputs: Array, values: Array, scales: Array) -> None:
         self.rates, self._noise = scales[:-1], float(scales[-1])
         self._scaled = inputs * self.rates
-        kernel, self._decay = matern(self._scaled, self._scaled)
-        factor, _ = lapack.dpotrf(kernel + self._noise * np.eye(len(kernel)), lower=True)
-        self._root = lapack.dtrtri(factor, lower=True)[0]  # its square is the kernel's inverse
-        ones, whitened = self._root.sum(axis=1), self._root @ values
+        kernel, self._decay = matern(self._scaled, self._scaled, float)
+        np.fill_diagonal(kernel, 1 + self._noise)
+        self._factor = factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
+        ones = blas.dtrsv(factor, np.ones(len(values)), lower=True)
+        whitened = blas.dtrsv(factor, values, lower=True)
         self._constant = float(ones @ whitened / (ones @ ones))
         whitened -= self._constant * ones
-        self._weights = whitened @ self._root
+        self._weights = blas.dtrsv(factor, whitened, lower=True, trans=True)
         self._variance = float(whitened @ whitened) / len(values) + 1e-12
 
-    @property
+    @cached_property
+    def _root(self) -> Array:
+        """Its square is the kernel's inverse."""
+        return lapack.dtrtri(self._factor, lower=True)[0]
+
+    @cached_property
     def relevance(self) -> Array:
         """1 for each input that matters about as much as the leading one, and less for others."""
         return np.minimum(self.rates / (0.2 * self.rates.max()), 1) ** 2
@@ -54,7 +61,7 @@ class GaussianProcess:
     @property
     def evidence(self) -> float:
         """The log of the marginal likelihood, less a constant and a price on each rate."""
-        fit = np.log(np.diag(self._root)).sum() - 0.5 * len(self._root) * np.log(self._variance)
+        fit = -np.log(np.diag(self._factor) * self._variance**0.5).sum()
         return float(fit - PRIOR_RATE * self.rates.sum())
 
     def mean(self, inputs: Array) -> Array:
@@ -64,7 +71,7 @@ class GaussianProcess:
         """The mean and the standard deviation of an observation."""
         kernel = matern(inputs * self.rates, self._scaled)[0]
         mean = self._constant + kernel @ self._weights
-        known = blas.dtrmm(1.0, self._root, kernel.T, lower=True, overwrite_b=True)
+        known = blas.strmm(1.0, self._root, kernel.T, lower=True, overwrite_b=True)
         left = np.maximum(1 - np.einsum("ij,ij->j", known, known), 0) + self._noise
         return mean, np.sqrt(self._variance * left)
 
