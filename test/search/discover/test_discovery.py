@@ -46,7 +46,8 @@ def test_it_leaves_false_failures_and_near_misses(search_cube):
 
     _, outcomes = search_cube("discover", judge, 3, 200)
     verdicts = [outcome.verdict for outcome in outcomes]
-    assert verdicts.count(Verdict.FAIL) > 4 * verdicts.count(Verdict.FALSE_FAIL)
+    # The two balls are of one size. Over seeds, the ratio is about 3.
+    assert verdicts.count(Verdict.FAIL) > 2 * verdicts.count(Verdict.FALSE_FAIL)
 
 
 def test_a_smooth_measure_leads_it_along_a_cliff(search_cube):
