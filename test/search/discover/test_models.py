@@ -34,7 +34,7 @@ def test_the_process_agrees_with_scikit_learn(rng):
     inputs, values, fresh = rng.random((30, 3)), rng.normal(size=30), rng.random((10, 3))
     rates = np.array([0.5, 2, 5])
     ours = GaussianProcess(inputs, values, np.append(rates, 0.02))
-    kernel = Matern(3**0.5 / rates, nu=1.5)
+    kernel = Matern((5 / 3) ** 0.5 / rates, nu=2.5)
     theirs = GaussianProcessRegressor(kernel, alpha=0.02, optimizer=None)
     # The likeliest constant is the limit of a constant with a very wide prior.
     wide = GaussianProcessRegressor(kernel + ConstantKernel(1e6), alpha=0.02, optimizer=None)

@@ -76,6 +76,9 @@ class Basin:
         way = core[squared_distances(inputs * rates, core * rates).argmin(axis=1)] - inputs
         alike = observed.mechanisms[rows] == observed.mechanisms[self.core[0]]
         linked, floor = alike | (levels >= 0) | (self.bottom >= 0), max(self.bottom, 0)
+        if self.bottom >= 0 and not self.hopeful:
+            # The model rounds off a sharp floor. Each test there would else be a new near miss.
+            floor = max(floor, self.model.mean(core)[0])
         for share in (0.25, 0.6):
             # Where the way is level, the test lies in the valley of some other fault.
             top = floor + np.maximum(levels - floor, 0) * (1 - FALL * share) + BUMP

@@ -21,6 +21,8 @@ PASSES = ((REACH, 0.0), (REACH, 1.2), (0.4 * REACH, 0.0), (0.15 * REACH, 0.0))
 FAIRNESS = 0.7
 # A region with 30 failures leaves its tests to others once one gains less than this.
 STALE = 0.1
+# After so many tests exploring finds ever less, so ever smaller gains are worth a test.
+LATE = 160
 
 
 def cover(landscapes: Sequence[Landscape], spare: int, rng: np.random.Generator) -> Iterator[Array]:
@@ -61,7 +63,9 @@ class _Region:
         relevance = np.maximum(basin.model.relevance, kind.relevance if kind else 0)
         # Along a ridge the margin hardly changes, and yet its ends are different failures.
         metric = np.clip((rates - 0.04) / min(0.3 * rates.max(), 0.6), 0.02, 1) ** 1.5
-        self._metric = observed.forecasts.handed_on(np.maximum(metric, basin.model.relevance), 0.6)
+        # Cubed, since a smooth margin has such low rates that idle inputs seem slightly relevant.
+        metric = np.maximum(metric, basin.model.relevance**3)
+        self._metric = observed.forecasts.handed_on(metric, 0.6)
 
         scaled = observed.inputs[core] * self._metric
         lonely = 1 / _likeness(squared_distances(scaled, scaled), 2 * REACH).sum(axis=1)
@@ -81,6 +85,7 @@ class _Region:
         self._squares = squared_distances(self._scaled, self._scaled)
         self._gaps = nearest(self._scaled, found * self._metric)
         self.stale = STALE * min(len(core) / 30, 1.5 + len(core) / 200)
+        self.stale *= min(LATE / len(observed.ids), 1) ** 1.5
 
     def begin_pass(self, reach: float, optimism: float) -> None:
         self._chances = ndtr(self._depths + optimism) * self._eligible
@@ -109,4 +114,4 @@ def _tell_apart(own: Array, others: Array, rng: np.random.Generator) -> Gaussian
         return None
     own, others = rng.permutation(own)[:25], rng.permutation(others)[:25]
     inputs, signs = np.vstack([own, others]), np.repeat([1.0, -1.0], [len(own), len(others)])
-    return GaussianProcess(inputs, signs, fit_scales(inputs, signs, None))
+    return GaussianProcess(inputs, signs, fit_scales(inputs, signs, None, 10))

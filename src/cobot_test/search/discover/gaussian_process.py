@@ -11,7 +11,7 @@ from cobot_test.search.discover.cube import squared_distances
 from cobot_test.search.discover.descent import descend
 
 # The prior on each rate is a gamma distribution, which expects most inputs not to matter.
-PRIOR_SHAPE, PRIOR_RATE = 0.1, 0.5
+PRIOR_SHAPE, PRIOR_RATE = 0.1, 0.2
 RATES = (0.03, 40.0)
 # With more noise allowed, a lone near miss would be explained away.
 NOISES = (1e-4, 0.05)
@@ -20,12 +20,18 @@ REVIVED = 0.1
 
 
 def matern(a: Array, b: Array, precision: type = np.float32) -> tuple[Array, Array]:
-    """The Matérn 3/2 kernel, and its exponential factor. Only a fit needs double precision."""
-    kernel = np.sqrt(squared_distances(a, b), dtype=precision)
-    decay = np.exp(-kernel)
-    kernel += 1
+    """The Matérn 5/2 kernel, and how fast it falls with half the squared distance.
+
+    It begins as 1 - distance² / 2. Only a fit needs double precision.
+    """
+    kernel: Array = squared_distances(a, b).astype(precision, copy=False)
+    fall = np.sqrt(3 * kernel)
+    decay = np.exp(-fall)
+    fall += 1
+    fall *= decay
     kernel *= decay
-    return kernel, decay
+    kernel += fall
+    return kernel, fall
 
 
 class GaussianProcess:
@@ -38,7 +44,7 @@ class GaussianProcess:
     def __init__(self, inputs: Array, values: Array, scales: Array) -> None:
         self.rates, self._noise = scales[:-1], float(scales[-1])
         self._scaled = inputs * self.rates
-        kernel, self._decay = matern(self._scaled, self._scaled, float)
+        kernel, self._fall = matern(self._scaled, self._scaled, float)
         np.fill_diagonal(kernel, 1 + self._noise)
         self._factor = factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
         ones = blas.dtrsv(factor, np.ones(len(values)), lower=True)
@@ -83,17 +89,17 @@ class GaussianProcess:
         """Of the negative log posterior, by the logs of the scales."""
         scaled, weights = self._scaled, self._weights
         excess = np.outer(weights, weights / self._variance) - self._root.T @ self._root
-        pull = excess * self._decay
+        pull = excess * self._fall
         by_rate = pull.sum(axis=1) @ scaled**2 - (scaled * (pull @ scaled)).sum(axis=0)
         by_rate += PRIOR_RATE * self.rates - PRIOR_SHAPE
         return np.append(by_rate, -0.5 * self._noise * np.trace(excess))
 
 
-def fit_scales(inputs: Array, values: Array, start: Array | None, steps: int = 3) -> Array:
-    """Moves the scales some steps up their posterior, and many if there are none to start from."""
-    size = inputs.shape[1]
+def fit_scales(inputs: Array, values: Array, start: Array | None, steps: int = 0) -> Array:
+    """Moves the scales up their posterior: by default 3 steps, or 20 if there is no `start`."""
+    size, steps = inputs.shape[1], steps or (20 if start is None else 3)
     if start is None:
-        start, steps = np.append(np.full(size, 3 / size**0.5), 0.01), 20
+        start = np.append(np.full(size, 3 / size**0.5), 0.01)
     low, high = (np.log([*[rate] * size, noise]) for rate, noise in zip(RATES, NOISES, strict=True))
     logs = np.log(np.append(np.maximum(start[:-1], REVIVED), start[-1]))
 

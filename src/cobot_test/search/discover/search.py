@@ -33,7 +33,8 @@ EARLY_TESTS, GROWTH, LARGEST_GROWN = 100, 1 / 50, 200
 # A batch follows so many of the subject's margins, and a campaign runs so many of its starts.
 MOST_MARGINS, MOST_STARTS = 3, 40
 # This share of a batch dives into basins below this level, before the known regions are covered.
-DIVING, PROMISING = 0.25, 0.5
+# The level rises with the tests, or late covering would leave no room for the faint ones.
+DIVING, PROMISING, RISE = 0.25, 0.5, 1 / 200
 # What covering leaves over goes to basins below this level.
 FAINT = 1.3
 # This share of a batch stays in the known regions even when they are well covered.
@@ -137,7 +138,8 @@ class Discovery:
             for name in waiting[: MOST_MARGINS - (opened and size < 8)]  # basins cost most to fit
         }
         followed, before = list(landscapes.values()), len(batch)
-        self._fill(batch, before + DIVING * (size - before), dive(followed, PROMISING, rng))
+        promising = min(max(PROMISING, RISE * len(self._proposed)), FAINT)
+        self._fill(batch, before + DIVING * (size - before), dive(followed, promising, rng))
         # Dives look for unknown regions too, so they may stand for half of the exploration.
         exploring = self._exploration * size
         covering = cover(followed, int(REFINING * size + rng.random()), rng)
