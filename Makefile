@@ -3,7 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The tests start Python hundreds of times, and would compile every module each time.
 unexport PYTHONDONTWRITEBYTECODE
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# Little of the libraries is ever imported, and compiling them all takes minutes.
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
 PYTEST := $(BIN)/pytest -n auto --dist worksteal --ignore test/ros --ignore test/gazebo
 
 .PHONY: run test test-long lint docs benchmark
@@ -42,9 +43,8 @@ benchmark: .venv/installed-dev  ## The cell's speed beside a plain loop; needs E
 	$(PIP) -e .
 	@touch $@
 
-# Little of TensorFlow and Ray is ever imported, and compiling it all takes over a minute.
 .venv/installed-dev: .venv/installed
-	$(PIP) --no-compile -e '.[dev,coppelia,onnx,ray,train,umap]'
+	$(PIP) -e '.[dev,coppelia,onnx,ray,train,umap]'
 	@touch $@
 
 -include ros.mk gazebo.mk

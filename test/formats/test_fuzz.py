@@ -153,6 +153,7 @@ def test_the_text_of_a_campaign(tmp_path):
 
 
 @pytest.mark.parametrize("name", shipped_campaigns())
+@pytest.mark.long
 def test_every_setting_of_a_shipped_campaign(name):
     def keys(section, above=""):
         for key, value in section.items():

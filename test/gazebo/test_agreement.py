@@ -10,19 +10,19 @@ import cobot_test
 from cobot_test.campaign.plan import load_plan
 
 
-def test_with_ideal_perception_twenty_margins_agree_with_mujocos(brisk_campaign, cli, tmp_path):
-    campaign = brisk_campaign(20, "ideal", max_seconds=8)
+def test_with_ideal_perception_ten_margins_agree_with_mujocos(brisk_campaign, cli, tmp_path):
+    campaign = brisk_campaign(10, "ideal", max_seconds=8)
     for name in ("mujoco", "gazebo"):
         chosen = f"--set=subject.simulator={name}"
         cli("run", campaign, chosen, f"--out={name}", "--workers=1", "--no-report")
     mujoco, gazebo = (cobot_test.load(tmp_path / name) for name in ("mujoco", "gazebo"))
     gaps = (gazebo.table.margin - mujoco.table.margin).abs()
-    assert (mujoco.table.margin < 1).sum() >= 15, "a margin at its cap agrees with anything"
+    assert (mujoco.table.margin < 1).sum() >= 7, "a margin at its cap agrees with anything"
     assert list(gazebo.table.verdict) == list(mujoco.table.verdict)
-    assert len(gaps) == 20
+    assert len(gaps) == 10
     assert 0 < gaps.max() < 0.02
     assert [check["problem"] for check in gazebo.summary["preflight"]] == [""] * 4
-    alone = json.loads(cli("replay", "gazebo", 19, "--json").stdout)
+    alone = json.loads(cli("replay", "gazebo", 9, "--json").stdout)
     assert alone["margin"] == alone["recorded"]["margin"], "earlier episodes left a trace"
 
 

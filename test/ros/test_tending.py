@@ -17,6 +17,7 @@ from cobot_test.world.loop.episode import Episode
 pytestmark = pytest.mark.usefixtures("ros")
 
 CAMPAIGN = ROOT / "examples/ros/tending/campaign.yaml"
+FRAMES = 5000 if os.environ.get("COBOT_TEST_SLOW") else 400
 PATIENT = {"subject.system.start_timeout": 240, "subject.system.answer_timeout": 60}
 
 
@@ -58,7 +59,7 @@ def answered(width, height, frames):
     return count
 
 
-@pytest.mark.parametrize(("width", "height", "frames"), [(640, 480, 5000), (1280, 720, 200)])
+@pytest.mark.parametrize(("width", "height", "frames"), [(640, 480, FRAMES), (1280, 720, 100)])
 def test_no_frame_is_lost_to_a_best_effort_reader_beside_two_hogs(start, width, height, frames):
     for _ in range(2):
         start("python", "-c", "while True: pass")

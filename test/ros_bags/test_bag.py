@@ -215,6 +215,7 @@ def test_a_bag_without_the_topics_that_release_0_1_lacked_feeds_alike(recorded, 
     assert feed_bag(tmp_path / "old", *rest) == feed_bag(bag, *rest)
 
 
+@pytest.mark.long
 def test_replay_writes_the_bag_that_feed_reads(tmp_path, cli):
     cobot_test.run(CAMPAIGN, tmp_path / "out", workers=1, report=False)
     cli("replay", "out", 0, "--bag", "bag")

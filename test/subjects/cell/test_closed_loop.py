@@ -183,6 +183,7 @@ def test_a_system_that_never_moves_or_never_stops_is_warned_of(
         assert summary["vacuous_passes"] == summary["verdicts"]["pass"]
 
 
+@pytest.mark.long
 def test_a_user_s_model_runs_and_replays_and_a_wrong_file_is_refused(tmp_path, cli):
     shipped = Path(cobot_test.__file__).parent / "world/systems/person.tflite"
     (tmp_path / "mine.tflite").write_bytes(shipped.read_bytes())

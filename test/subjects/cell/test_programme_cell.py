@@ -211,6 +211,7 @@ def test_what_cannot_be_run_is_refused_by_name(settings, message):
         load_plan(SMALL, settings)
 
 
+@pytest.mark.long
 def test_the_example_with_a_ur10_and_cad_fixtures_passes_its_preflight_and_can_fail():
     small = {f"subject.sensors.overhead.{k}": v for k, v in {"width": 160, "height": 120}.items()}
     plan = load_plan(SMALL.parents[3] / "examples/lathe_cell/campaign.yaml", small)

@@ -27,6 +27,7 @@ def outcomes(overrides, lights):
 
 
 @pytest.mark.skipif(not SSD.exists(), reason="needs the SSD MobileNet model")
+@pytest.mark.long
 def test_ssd_stops_the_arm_by_day_and_its_failure_by_night_is_its_own():
     day, night = outcomes({}, (0.8, 0.02))
     assert day.margin > 0

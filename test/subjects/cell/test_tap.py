@@ -27,6 +27,7 @@ def taps(**adversary):
 
 
 @needs_tensorflow
+@pytest.mark.long
 def test_each_attack_stays_within_epsilon_and_hides_more_than_noise_of_that_size():
     examples, network = (
         render_examples(Scene(), 4, np.random.default_rng(1)),
@@ -52,6 +53,7 @@ def test_each_attack_stays_within_epsilon_and_hides_more_than_noise_of_that_size
 
 
 @needs_tensorflow
+@pytest.mark.long
 def test_an_attack_through_a_stand_in_endangers_a_person_who_is_safe_without_it(cell):
     own = {"perception": "cobot_test.cell:NetworkPerception"}
     subject = cell(system=own, adversary={"model": str(SHIPPED_MODEL)}, max_seconds=3)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from cobot_test.core.errors import SettingError, suggest, under
 from cobot_test.world.paper_scene import Scene
 from cobot_test.world.people.lifelike.settings import PersonMesh
-from cobot_test.world.scene.mesh_file import read_texture
 from cobot_test.world.simulators.opengl.looks import Texture
 from cobot_test.world.simulators.scene_simulator import Survey
 
@@ -14,6 +13,8 @@ def survey(scene: Scene, textures: Mapping[str, Texture], person: PersonMesh | N
     found = Survey([], {})
     keys = {f.name: f"fixtures.{f.name}.colour" for f in scene.fixtures} | {"box": "box.colour"}
     for name, texture in textures.items():
+        from cobot_test.world.scene.mesh_file import read_texture  # trimesh takes a second to load
+
         if name not in keys:
             raise SettingError(
                 ("textures", name), f"there is no such fixture. {suggest(name, keys)}"
