@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any
@@ -81,12 +81,24 @@ class Plan:
     """A campaign whose subject has been checked, and where its files are found.
 
     `written` is the campaign as the user gave it, with the overrides and without defaults.
+    `held` are implied features that it leaves out, for the sake of an older release's folder.
     """
 
     campaign: Campaign
     user_files: UserFiles
     source: Source
     written: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    held: tuple[str, ...] = ()
+
+    def holding(self, names: Sequence[str]) -> "Plan":
+        """Without these implied features. Each keeps its setting's default."""
+        if not names:
+            return self
+        values = {f"subject.{name}": self.campaign.subject.defaults()[name] for name in names}
+        older = make_plan(self.written, self.user_files, self.source, values, verify=False)
+        search = self.campaign.search  # a study's seed is not the written one
+        campaign = older.campaign.model_copy(update={"search": search})
+        return replace(older, campaign=campaign, source=self.source, held=tuple(names))
 
     def new_strategy(self) -> Strategy:
         factory, options = self._strategy()

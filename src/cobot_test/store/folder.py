@@ -6,13 +6,12 @@ import os
 import platform
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from cobot_test.campaign.plan import Plan, make_plan
+from cobot_test.campaign.plan import Plan
 from cobot_test.core.errors import InputError
 from cobot_test.core.nested import walk
 from cobot_test.core.version import VERSION
@@ -20,7 +19,7 @@ from cobot_test.formats.files import remove_partial_files, user_path
 from cobot_test.store.archive import DATABASE, LOGS, archive_of
 from cobot_test.store.database import Store
 from cobot_test.store.results import Results
-from cobot_test.store.summary import EXHAUSTED
+from cobot_test.store.summary import EXHAUSTED, held_warning
 from cobot_test.subjects.subject import SubjectSpec
 from cobot_test.usercode.data_files import known_to
 from cobot_test.usercode.imported import changed_imports
@@ -39,28 +38,29 @@ def folder_for(plan: Plan, out: str | os.PathLike[str] | None) -> Path:
     return Path("results", name) if out is None else user_path(out)
 
 
-def as_begun(plan: Plan, folder: Path, database: str = DATABASE) -> Plan:
-    """The plan without the implied features that the folder lacks, as an older release's may.
+def as_begun(plan: Plan, *folders: Path, database: str = DATABASE) -> Plan:
+    """The plan without the implied features that came after one of the folders was begun."""
+    for folder in folders:
+        if not (plan.campaign.implied and os.path.lexists(folder / database)):
+            continue
+        with closing(Store(folder, name=database)) as store:
+            added = added_since(store.meta(), plan)
+            if added and any(row.outcome.verdict.judged for row in store.rows()):
+                log.warning("%s: %s", folder, held_warning(added))
+                return plan.holding(added)
+    return plan
 
-    Each keeps its setting's default, which is what its absence meant.
+
+def added_since(meta: Mapping[str, Any], plan: Plan) -> list[str]:
+    """The implied features whose settings a folder's release lacked, if no other feature differs.
+
+    A setting that the user had fixed and has now set free is a change to the campaign.
     """
-    campaign = plan.campaign
-    if not (campaign.implied and os.path.lexists(folder / database)):
-        return plan
-    with closing(Store(folder, name=database)) as store:
-        stored = store.meta().get("campaign", {}).get("features", {})
-    added = [name for name in campaign.implied if name not in stored]
-    if not added or stored.keys() != campaign.features.keys() - added:
-        return plan
-    log.warning(
-        "%s was begun without varying %s, and goes on so. To vary it, choose another --out.",
-        folder,
-        ", ".join(added),
-    )
-    held = {f"subject.{name}": campaign.subject.defaults()[name] for name in added}
-    older = make_plan(plan.written, plan.user_files, plan.source, held, verify=False)
-    seeded = older.campaign.model_copy(update={"search": campaign.search})  # as a study does
-    return replace(older, campaign=seeded, source=plan.source)
+    stored, campaign = meta.get("campaign", {}), plan.campaign
+    features, known = stored.get("features", {}), _flatten(stored.get("subject", {}))
+    lacking = (name for name in campaign.implied if name not in features)
+    added = [name for name in lacking if name not in known or name in meta.get("held", ())]
+    return added if features.keys() == campaign.features.keys() - added else []
 
 
 @contextmanager
@@ -95,6 +95,8 @@ def open_for_run(folder: Path, plan: Plan) -> Iterator[Store]:
         "origin": [str(path) for path in plan.user_files.folders],
         "hashes": plan.fingerprint(),
     }
+    if plan.held:  # the stored settings no longer show that, once they have been written anew
+        meta["held"] = list(plan.held)
     if plan.source.document is not None:  # by which to find the code if both move together
         meta["file"] = os.path.relpath(Path(plan.source.name).absolute(), folder.resolve())
     created = datetime.now(UTC).isoformat(timespec="seconds")

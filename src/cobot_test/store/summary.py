@@ -193,6 +193,13 @@ def hidden_crashes(rows: Sequence[Row], crashes: Sequence[Crash]) -> list[str]:
     return [reason for scenario, reason in found.items() if scenario not in shown]
 
 
+def held_warning(names: Sequence[str]) -> str:
+    return (
+        f"The folder was begun before {', '.join(names)} could vary, so only the default is "
+        "tested. To vary it, run the campaign into a new folder."
+    )
+
+
 def _crash_warnings(rows: Sequence[Row], crashes: Sequence[Crash]) -> list[str]:
     if not (reasons := Counter(hidden_crashes(rows, crashes))):
         return []
@@ -240,9 +247,12 @@ def _relation_warnings(results: Sequence[RelationResult]) -> list[str]:
 
 def _warnings(meta: Mapping[str, Any], tests: int, outcomes: Sequence[Outcome]) -> list[str]:
     warnings = preflight_warnings(meta.get("preflight", []))
+    warnings += meta.get("cut_short", [])
     warnings += meta.get("review", {}).get("warnings", [])
     warnings += meta.get("strategy_notes", [])
     warnings += meta.get("undrawn", [])
+    if held := meta.get("held"):
+        warnings.append(held_warning(held))
     if "departed" in meta:
         warnings.append(
             f"The campaign was resumed where the strategy may propose other tests from number "

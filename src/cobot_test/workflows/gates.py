@@ -14,8 +14,9 @@ from cobot_test.gates.suite_file import load_suite
 from cobot_test.report.junit import reporting_errors, write_check
 from cobot_test.store.archive import is_folder
 from cobot_test.store.command_results import keep
-from cobot_test.store.folder import can_write
+from cobot_test.store.folder import added_since, can_write
 from cobot_test.store.results import Results
+from cobot_test.store.summary import held_warning
 
 Overrides = Mapping[str, Any] | None
 
@@ -80,7 +81,9 @@ def ab(
     from cobot_test.gates.ab import compare_systems
 
     first, results = open_source(a, {**(overrides or {}), **(a_overrides or {})})
-    second, _ = open_source(a if b is None else b, {**(overrides or {}), **(b_overrides or {})})
+    second, of_b = open_source(a if b is None else b, {**(overrides or {}), **(b_overrides or {})})
+    first = first.holding(added_since(of_b.meta, first) if of_b else ())
+    second = second.holding(added_since(results.meta, second) if results else ())
     result = compare_systems(
         (first, second),
         lambda plan: open_executor(executor, plan, workers, ray_address),
@@ -89,6 +92,8 @@ def ab(
         on_progress,
         accept,
     )
+    if held := first.held or second.held:
+        result["warnings"].append(held_warning(held))
     if results:
         keep_result(results, "ab", result)
     return result

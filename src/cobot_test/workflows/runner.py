@@ -99,6 +99,7 @@ class Runner:
                     "stories": stories,
                     "output": output,
                     "undrawn": undrawn,
+                    "cut_short": work_of(subject).warn_of_cut_short(unique, "scenarios"),
                 }
             )
 

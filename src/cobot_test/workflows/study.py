@@ -17,7 +17,7 @@ from cobot_test.core.errors import InputError
 from cobot_test.execution.jobs import OnProgress, Progress
 from cobot_test.execution.pool import ProcessPool, available_cores, edited, most_workers
 from cobot_test.search.strategy import STRATEGIES
-from cobot_test.store.folder import changed_files
+from cobot_test.store.folder import as_begun, changed_files
 from cobot_test.store.results import Results
 from cobot_test.workflows.run import run_plan
 
@@ -73,6 +73,9 @@ def run_study(
     Runs go side by side, each on its share of the workers, so that a serial strategy leaves no
     core idle. A worker keeps its subject from one run to the next.
     """
+    # Runs that have yet to begin must have the features of the others, to be compared with them.
+    held = as_begun(runs[0].plan, *(out / run.folder for run in runs)).held
+    runs = [replace(run, plan=run.plan.holding(held)) for run in runs]
     workers = most_workers(runs[0].plan, workers, available_cores())
     lanes = min(workers, len(runs))
     pools = [ProcessPool(runs[0].plan, len(range(i, workers, lanes))) for i in range(lanes)]

@@ -54,7 +54,7 @@ def tune(
     plan = load_plan(campaign, overrides)
     folder = folder_for(plan, out)
     folder = folder.with_name(f"{folder.name}-tuned") if out is None else folder
-    designs = Designs(plan := as_begun(plan, folder, DATABASE))
+    designs = Designs(plan := as_begun(plan, folder, database=DATABASE))
     for variant in designs.variants:  # a choice may name code that the campaign itself does not
         announce({"subject": variant.model_dump(mode="json")}, plan.user_files.folders, None)
     budget = plan.campaign.search.budget if budget is None else budget
@@ -92,6 +92,11 @@ def _publish(tuner: Tuner, plan: Plan, folder: Path, executor: Executor) -> Tuni
         unreal = unreal_in(chosen.campaign.subject)
         tuning["warnings"] += [w for w in unreal if w not in confirmation.summary["warnings"]]
         tuning["warnings"] += changes_between(plan, chosen).caveats
+        tuning["warnings"] += [
+            f"{RECOMMENDED} fixes {name}, as the tuning was begun before that could vary. Remove "
+            "the key to test further."
+            for name in plan.held
+        ]
         files |= {"campaign": RECOMMENDED, "confirmation": CONFIRMATION}
     tuning["files"] = {what: str(folder / name) for what, name in files.items()}
     replace_file(folder / FILES["plot"], draw_front(tuning))

@@ -1,6 +1,7 @@
 """People who roam: the features that they imply, where they go, their story, and exposure."""
 
 import math
+import shutil
 from contextlib import closing
 from pathlib import Path
 
@@ -10,19 +11,23 @@ import shapely
 
 import cobot_test
 from cobot_test.analysis.exposure import exposure_of
+from cobot_test.analysis.runs import load_runs
 from cobot_test.campaign.plan import load_plan
 from cobot_test.cli.output import exposure_lines
 from cobot_test.core.errors import InputError
 from cobot_test.core.outcome import Outcome
 from cobot_test.formats.yaml_file import read_yaml
+from cobot_test.store.database import Store
 from cobot_test.subjects.cell.assembly import people_of
 from cobot_test.subjects.cell.starts import features_of, visit_to
+from cobot_test.workflows.study import plan_study, run_study
 from cobot_test.world.geometry import separation
 
 SMALL = read_yaml(Path(__file__).with_name("small_cell.yaml")).data["subject"]
 ENTRANCES = [[4, 0], [0, 4]]
 CURTAIN = {"kind": "curtain", "start": [3.2, -1], "end": [3.2, 1], "rate": 10}
 KEY = "people.visitor.roams."
+QUICK = {"workers": 1, "report": False}
 
 
 def plan_of(features=None, others=(), subject=(), person=(), **roams):
@@ -99,16 +104,65 @@ def test_everyone_comes_from_an_entrance_to_an_arm_that_would_endanger_them(plan
     assert endangered >= 0.9 * len(scenarios)
 
 
-def test_a_folder_from_before_a_feature_was_implied_opens_and_resumes_without_it(tmp_path):
-    before, now = plan_of(approach="near"), plan_of()
-    stored = before.resolved()
-    del stored["subject"]["people"]["visitor"]["roams"]["approach"]
-    assert load_plan(stored).campaign.features == before.campaign.features
-    settings = {"out": tmp_path, "strategy": "random", "workers": 1, "report": False}
-    first = cobot_test.run(stored, budget=1, **settings)
-    resumed = cobot_test.run(now.written, budget=2, **settings)
+def make_older(folder):
+    """Takes from a folder the key that an older release did not have."""
+    with closing(Store(folder, write=True)) as store:
+        stored = store.meta()["campaign"]
+        del stored["subject"]["people"]["visitor"]["roams"]["approach"]
+        store.set_meta({"campaign": stored})
+
+
+@pytest.fixture(scope="module")
+def older_study(tmp_path_factory):
+    """One run of one test, from before `approach` existed."""
+    out = tmp_path_factory.mktemp("study")
+    [run] = plan_study(plan_of(approach="near").written, ["random"], 1, {"search.budget": 1})
+    run_study([run], out, workers=1)
+    make_older(out / run.folder)
+    return out
+
+
+def test_a_folder_from_before_a_feature_was_implied_resumes_without_it(plan, older_study, tmp_path):
+    first = cobot_test.load(shutil.copytree(older_study / "random/run-000", tmp_path / "run"))
+    assert KEY + "approach" not in first.plan().campaign.space
+    for budget in (1, 2):  # the first resume stores the settings anew
+        settings = {"budget": budget, "seed": first.summary["seed"], "strategy": "random"}
+        resumed = cobot_test.run(plan.written, first.folder, **settings, **QUICK)
     assert resumed.rows[:1] == first.rows
-    assert resumed.rows[1].scenario.features.keys() == before.campaign.features.keys()
+    assert resumed.rows[1].scenario.features.keys() == first.space.keys()
+    assert any(KEY + "approach could vary" in words for words in resumed.summary["warnings"])
+
+
+def test_the_new_runs_of_an_older_study_can_be_compared_with_it(plan, older_study, tmp_path):
+    runs = plan_study(plan.written, ["random"], 2, {"search.budget": 1})
+    run_study(runs, shutil.copytree(older_study, tmp_path / "study"), workers=1)
+    assert len(load_runs([tmp_path / "study" / run.folder for run in runs])) == 2
+
+
+def test_an_older_folder_can_be_compared_with_its_campaign_file(plan, older_study, tmp_path):
+    folder = shutil.copytree(older_study / "random/run-000", tmp_path / "run")
+    result = cobot_test.ab(folder, plan.written, workers=1)
+    assert (result["scenarios"], result["changed"]) == (1, [])
+    assert KEY + "approach could vary" in result["warnings"][-1]
+
+
+def test_a_folder_does_not_stand_for_a_choice_that_has_since_been_set_free(plan, tmp_path):
+    cobot_test.run(plan_of(action="linger").written, tmp_path, budget=1, **QUICK)
+    with pytest.raises(InputError, match="holds a different campaign"):
+        cobot_test.run(plan.written, tmp_path, budget=1, **QUICK)
+
+
+def test_a_run_says_that_people_had_no_time_to_arrive(tmp_path):
+    brief = plan_of(subject={"max_seconds": 1}).written
+    summary = cobot_test.run(brief, tmp_path, budget=2, strategy="random", **QUICK).summary
+    assert any(each.startswith("2 of 2 scenarios were cut short") for each in summary["warnings"])
+
+
+def test_a_start_keeps_its_direction_in_a_range_of_bearings_beyond_180_degrees():
+    plan = plan_of({KEY + "bearing": {"min": 0, "max": 360}})
+    spec, space = plan.campaign.subject, plan.campaign.space
+    start = features_of(spec, space, visit_to(spec, (0, -1), "crouch", 0))
+    assert start[KEY + "bearing"] == pytest.approx(270)
 
 
 @pytest.mark.parametrize("bearing", [-170.0, -80.0, 30.0])

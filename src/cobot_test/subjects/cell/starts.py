@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cobot_test.core.features import Space
+from cobot_test.core.features import Feature, Space
 from cobot_test.core.scenario import Scenario, Value
 from cobot_test.subjects.cell.blindspots.geometry import map_sight
 from cobot_test.subjects.cell.roaming import roamers
@@ -71,7 +71,7 @@ def features_of(cell: CellSettings, space: Space, visit: Visit) -> dict[str, Val
     x, y = np.subtract(person.roams.entrances, cell.site.base).T
     facing = np.cos(np.arctan2(y, x) - math.radians(visit.bearing))
     wishes: dict[str, Value] = {
-        "roams.bearing": visit.bearing,
+        "roams.bearing": _turned_into(space.get(f"people.{name}.roams.bearing"), visit.bearing),
         "roams.approach": "far",
         "roams.gap": visit.gap,
         "roams.moment": moment_at(cell.plan, visit.clock),
@@ -88,6 +88,14 @@ def features_of(cell: CellSettings, space: Space, visit: Visit) -> dict[str, Val
         elif key in space and space[key].holds(wish):
             values[key] = wish
     return values
+
+
+def _turned_into(bearings: Feature | None, bearing: float) -> float:
+    """The same direction in the terms of a range such as 90 to 270."""
+    if bearings is None:
+        return bearing
+    turns = (bearing, bearing + 360, bearing - 360)
+    return min(turns, key=lambda turn: abs(float(bearings.nearest(turn)) - turn))
 
 
 def _head_on(cell: CellSettings) -> Iterator[Visit]:

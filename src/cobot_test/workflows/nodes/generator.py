@@ -17,7 +17,7 @@ from cobot_test.ros import own_messages as own
 from cobot_test.ros.graph import Run
 from cobot_test.ros.participant import Participant
 from cobot_test.store.database import Store
-from cobot_test.store.folder import folder_for, locked
+from cobot_test.store.folder import as_begun, folder_for, locked
 from cobot_test.workflows.causes_and_films import add_causes_and_films
 from cobot_test.workflows.run import run_plan
 
@@ -113,6 +113,7 @@ class Reporter:
 
 def serve(participant: Participant, run: Run, plan: Plan) -> None:
     folder, reporter = folder_for(plan, run.out), Reporter(participant, run.quiet)
+    plan = as_begun(plan, folder)
     with ExitStack() as joined:
         others = [joined.enter_context(closing(Participant("generator", d))) for d in run.others]
         executor = GraphExecutor([participant, *others], run, plan)
