@@ -64,7 +64,7 @@ def install(python: str, source: str, installer: str, scratch: Path) -> Path:
         call(python, "-m", "venv", venv, cwd=scratch)
         add = [venv / "bin" / "pip", "install", "--no-compile"]
         build = [venv / "bin" / "pip", "wheel", "--no-deps", "--wheel-dir", scratch]
-    wanted: object = f"cobot-test @ git+{clone.as_uri()}"
+    wanted: object = f"git+{clone.as_uri()}"
     if source == "wheel":
         call(*build, clone, cwd=scratch)
         [wanted] = scratch.glob("*.whl")
