@@ -53,6 +53,12 @@ def box(x, y, width, depth, height=2.2):
     return {"centre": [x, y, height / 2], "size": [width, depth, height]}
 
 
+def behind_a_curtain():
+    fences = {"left": box(3.2, 11, 0.05, 20), "right": box(3.2, -11, 0.05, 20)}
+    guarded = {"sensors": {"gate": CURTAIN}, "fixtures": SMALL["fixtures"] | fences}
+    return plan_of(subject=guarded, entrances=[[5, 0]])
+
+
 @pytest.fixture(scope="module")
 def plan():
     return plan_of()
@@ -217,13 +223,19 @@ def test_nobody_is_sent_behind_a_wall_where_the_oracle_would_measure_through_it(
 
 @pytest.mark.parametrize("approach", ["near", "far"])
 def test_a_crawler_gets_down_before_a_light_curtain(approach):
-    fences = {"left": box(3.2, 11, 0.05, 20), "right": box(3.2, -11, 0.05, 20)}
-    guarded = {"sensors": {"gate": CURTAIN}, "fixtures": SMALL["fixtures"] | fences}
-    plan = plan_of(subject=guarded, entrances=[[5, 0]])
+    plan = behind_a_curtain()
     script = script_of(plan, scenario_of(plan, action="crawl", approach=approach))
     times = np.arange(0, script.duration, 0.1)
     crossing = next(time for time in times if script.pose(time).capsules[:, 0].min() < 3.2)
     assert script.doing(crossing) == "crawling"
+
+
+def test_someone_who_halts_stands_just_behind_a_light_curtain_and_clear_of_it():
+    plan = behind_a_curtain()
+    script = script_of(plan, scenario_of(plan, approach="halting", stay=4.0))
+    bodies = (script.pose(time).capsules for time in np.arange(0, script.duration, 0.1))
+    fronts = np.array([(body[:, [0, 3]] + body[:, 6:]).max() for body in bodies])
+    assert ((fronts > 2.8) & (fronts < 3.2)).sum() >= 25
 
 
 def test_moving_a_scanner_changes_nobodys_way(plan):

@@ -37,6 +37,8 @@ MOST_MARGINS, MOST_STARTS = 3, 40
 DIVING, PROMISING, RISE = 0.25, 0.5, 1 / 200
 # What covering leaves over goes to basins below this level.
 FAINT = 1.3
+# While no slope has led to a failure, this share of a batch explores: a fault may have none.
+IN_VAIN = 0.6
 # This share of a batch stays in the known regions even when they are well covered.
 REFINING = 0.35
 
@@ -141,7 +143,8 @@ class Discovery:
         promising = min(max(PROMISING, RISE * len(self._proposed)), FAINT)
         self._fill(batch, before + DIVING * (size - before), dive(followed, promising, rng))
         # Dives look for unknown regions too, so they may stand for half of the exploration.
-        exploring = self._exploration * size
+        in_vain = len(self._proposed) >= self._initial and not self._history.failures
+        exploring = max(self._exploration, IN_VAIN * in_vain) * size
         covering = cover(followed, int(REFINING * size + rng.random()), rng)
         self._fill(batch, size - max(exploring - len(batch), exploring / 2), covering)
         self._fill(batch, size - exploring, dive(followed, FAINT, rng))

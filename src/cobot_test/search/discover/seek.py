@@ -20,9 +20,9 @@ TIRING = 0.07
 KEPT = 0.3
 # Below this level, a place is the slope of a known fault.
 SLOPE = 0.25
-# The share of exploration that fills gaps whatever the model expects. It is small at first, and
-# large once the slopes have led to a failure, or have led nowhere for so many tests.
-FILLING, TRUSTED_FOR = (0.15, 0.45), 32
+# The share of exploration that fills gaps whatever the model expects. It is small at first, larger
+# once the slopes have led to a failure, and largest if they have led nowhere for so many tests.
+FILLING, TRUSTED_FOR = (0.15, 0.45, 0.8), 32
 
 
 def dive(
@@ -69,7 +69,7 @@ class _Pool:
     def __init__(self, landscape: Landscape, picked: Array, rng: np.random.Generator) -> None:
         observed, self._model, levels = landscape.observed, landscape.model, landscape.levels
         self.points = observed.cube.anywhere(CANDIDATES, rng)
-        self._filling = FILLING[int(levels.min() < 0 or len(levels) >= TRUSTED_FOR)]
+        self._filling = FILLING[1 if len(observed.failures) else 2 * (len(levels) >= TRUSTED_FOR)]
         if informed := len(np.unique(levels[landscape.rest])) > 1:
             ranks = np.minimum(rng.geometric(0.4, CANDIDATES), len(landscape.rest)) - 1
             near = observed.around(landscape.rest[ranks], 0.8 * self._model.relevance, rng)

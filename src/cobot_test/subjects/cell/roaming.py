@@ -52,7 +52,7 @@ def _choices(
     ahead = round(float(np.degrees(np.arctan2(y, x))))
     actions = [*ACTIONS, *["work"] * bool(person.roams.stations), *["follow"] * company]
     yield "roams.bearing", {"min": -180, "max": 180, "unit": "°", "nominal": ahead}
-    yield "roams.approach", {"choices": ["near", "far"]}
+    yield "roams.approach", {"choices": ["near", "far", "halting"]}
     yield "roams.gap", {"min": 0, "max": WIDEST_GAP, "unit": "m"}
     if sets_phase:
         yield "roams.moment", {"min": 0, "max": 1}

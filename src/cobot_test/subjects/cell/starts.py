@@ -41,6 +41,7 @@ class Visit(NamedTuple):
     gap: float
     clock: float
     action: str
+    approach: str = "far"
 
 
 def starts_of(cell: CellSettings, space: Space, nominal: Scenario) -> list[dict[str, Value]]:
@@ -72,7 +73,7 @@ def features_of(cell: CellSettings, space: Space, visit: Visit) -> dict[str, Val
     facing = np.cos(np.arctan2(y, x) - math.radians(visit.bearing))
     wishes: dict[str, Value] = {
         "roams.bearing": _turned_into(space.get(f"people.{name}.roams.bearing"), visit.bearing),
-        "roams.approach": "far",
+        "roams.approach": visit.approach,
         "roams.gap": visit.gap,
         "roams.moment": moment_at(cell.plan, visit.clock),
         "roams.action": visit.action,
@@ -121,8 +122,9 @@ def _head_on(cell: CellSettings) -> Iterator[Visit]:
             moment = int(first_moment + MOMENTS * GOLDEN * (number // 2)) % MOMENTS
             side = int(extents[moment].argmax())
         # At that moment they are to cross the edge of the zone, so they arrive later.
+        approach = "halting" if number % 4 == 3 else "far"
         later = sizes[moment] / cell.top_pace + settling(action)
-        yield Visit(float(bearings[side]), 0.0, clocks[moment] + later, action)
+        yield Visit(float(bearings[side]), 0.0, clocks[moment] + later, action, approach)
 
 
 def _hidden(cell: CellSettings, nominal: Scenario) -> Iterator[Visit]:

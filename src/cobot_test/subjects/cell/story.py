@@ -39,6 +39,8 @@ def _race(cell: CellSettings, conditions: Conditions) -> str:
 
 
 def _roamed(cell: CellSettings, outing: "Outing") -> str:
+    from cobot_test.world.people.roaming.outing import halts
+
     person, roams = outing.chosen, outing.chosen.roams
     assert roams is not None
     action = roams.action
@@ -52,6 +54,7 @@ def _roamed(cell: CellSettings, outing: "Outing") -> str:
     pace = " slowly" * (person.speed < SLOW) + " briskly" * (person.speed > BRISK)
     way = f"{verb}{pace * (action != 'crawl')} {'past' if action == 'pass' else 'up to'} {side}"
     way = "comes straight from afar, " * (roams.approach == "far") + way
+    way = "halts on the way in, " * halts(roams) + way
     came = f"comes in after {person.enters:.1f} s, " * (person.enters >= 0.05)
     if roams.entrance > 1:
         came = f"{came[:-2] or 'comes in'} at {_place(roams.entrances[roams.entrance - 1])}, "

@@ -73,6 +73,7 @@ class Roams(Settings):
         bearing: where they go, in degrees from the x axis as seen from the robot's base.
         approach: from where they head for the robot. With `near` they walk round it at about 2 m,
             pause, and turn in. With `far` they keep as far out as their entrance, up to 3 m more.
+            `halting` is as `near`, with a longer stop on the way in.
         gap: how close they come to the arm, in metres, if it does not stop.
         moment: when they arrive, as a share of the time for which the programme moves the arm.
             Without it, the episode begins at ``robot.phase``.
@@ -85,7 +86,7 @@ class Roams(Settings):
     off_limits: Areas = ()
     entrance: Annotated[Whole, Field(ge=1)] = 1
     bearing: Annotated[Number, Field(ge=-360, le=360)] = 0.0
-    approach: Literal["near", "far"] = "near"
+    approach: Literal["near", "far", "halting"] = "near"
     gap: Annotated[NonNegative, Field(le=5)] = 0.2
     moment: Share | None = None
     action: Deed = "linger"

@@ -145,3 +145,14 @@ class Crashes(Field):
 class CrashesOnSight(Field):
     def scale(self, sensors, near):
         return 1 / (not near)
+
+
+class Latches(Field):
+    """Stops for good once its light curtain is broken."""
+
+    def reset(self, installation):
+        self.broken = False
+
+    def near(self, sensors):
+        self.broken |= sensors.readings["gate"].blocked.any()
+        return self.broken

@@ -15,6 +15,7 @@ from cobot_test.workflows.causes_and_films import examiner_of
 CELL = Path(__file__).with_name("cell.yaml")
 DOES, START, SCANNER = "people.visitor.does", "people.visitor.start", "sensors.floor"
 HIGH = {"kind": "scanner", "position": [0.9, 0, 1], "fov": 180, "beams": 120, "rate": 10}
+ASIDE = {"start": [2.5, 0.7], "end": [2.5, 2]}
 POST = {"fixtures": {"post": {"centre": [1.3, 0.6, 0.5], "size": [0.1, 0.1, 1]}}}
 SWING = [{"joints": [pan, -1.2, 1.5, -1.87, -1.57, 0], "speed": 0.4} for pan in (-0.9, 0.9)]
 WIDE = {"robot.programme.steps": SWING}
@@ -56,6 +57,11 @@ MISTAKES = {
         "sensor placement",
         "outside the field of view",
     ),
+    "a short curtain": (
+        {**guard("Latches"), "sensors.gate": {"kind": "curtain", **ASIDE, "rate": 10}},
+        "sensor placement",
+        "gap beside the light curtain",
+    ),
     "a mask": ({**guard("Masks"), **POST}, "detector", "masks out"),
     "a hold that expires": ({**guard("Remembers"), **ROUND_THE_CRATE}, "tracking", "hold expires"),
     "a background that adapts": (guard("Adapts"), "tracking", "keeps still"),
@@ -71,6 +77,7 @@ MISTAKES = {
     "a crash": (guard("Crashes"), "stop logic", "crashes"),
     "a slow link": ({"system.latency": 0.7}, "latency", "delay"),
     "a slow filter": (guard("Confirms"), "latency", "slow to react"),
+    "a slow scanner": ({f"{SCANNER}.rate": 0.5}, "latency", "between two readings"),
     "weak brakes": ({"robot.deceleration": 0.25}, "braking", "brakes more slowly"),
     "a gentle stop": (guard("Gentle"), "braking", "ramps"),
 }

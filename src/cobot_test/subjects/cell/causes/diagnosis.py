@@ -78,6 +78,8 @@ def _find(case: Case) -> Found:
             return found + (yield from _rivals(case))
         if found := (yield from _stop_logic(case)):
             return found
+    if found := (yield from confirmed(sensing.longer_curtains(case))):
+        return found
     shares = [share for share, _ in account.sights.values()]
     plain = max(shares) >= PLAIN_VIEW if shares else account.tripped
     steps = [_impaired, _overlooked] if plain else [_hidden, _impaired]
@@ -154,7 +156,7 @@ def _too_slow(case: Case) -> Found:
     account = case.account
     if account.restart is not None:
         return []
-    if found := (yield from confirmed(stopping.no_delay(case))):
+    if found := (yield from first_confirmed([*stopping.no_delay(case), *stopping.faster(case)])):
         return found
     for suspect in stopping.paused(case):
         [outcome] = yield [suspect]

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+import shapely
+
 from cobot_test.core.scenario import Value
 from cobot_test.formats.words import listed
 from cobot_test.subjects.cell.causes import conditions, words
@@ -12,6 +15,7 @@ from cobot_test.subjects.cell.causes.figures import LOW
 from cobot_test.subjects.cell.causes.words import BESIDE, PERSON
 from cobot_test.subjects.interventions import Part, Suspect
 from cobot_test.world.paper_scene import BOX
+from cobot_test.world.people.footprint import footprint
 from cobot_test.world.sensing.labels import OUT_OF_VIEW
 from cobot_test.world.sensing.lookout import OFF_PLANE
 from cobot_test.world.sensors.camera import Camera
@@ -19,6 +23,7 @@ from cobot_test.world.sensors.camera import Camera
 HIDING = 0.2  # the share of a person that a thing must hide from a sensor, to be suspected
 BODY = 0.2  # m by which detections must exceed what was seen, to allow for the rest of a body
 FURTHER = 0.4  # m
+LONGER = 1.0  # m at each end of a light curtain
 DAWDLING = 0.3  # m/s; a slower person may escape what looks for movement
 
 
@@ -77,6 +82,27 @@ def wider_view(case: Case) -> Iterator[Suspect]:
     )
     if values:
         yield case.trying(suspect, values=values, until=case.soon_after)
+
+
+def longer_curtains(case: Case) -> list[Suspect]:
+    """For someone who is at the arm and has broken no beam."""
+    values: dict[str, Value] = {}
+    crossed = set[str]()  # a fence in the way would break the longer beams for good
+    for name, sensor in case.sensors.items():
+        if sensor.kind == "curtain" and not case.account.tripped:
+            beyond = np.subtract(sensor.end, sensor.start) * LONGER / sensor.length
+            ends = {"start": sensor.start - beyond, "end": sensor.end + beyond}
+            for end, (x, y) in ends.items():
+                values |= {f"sensors.{name}.{end}.x": float(x), f"sensors.{name}.{end}.y": float(y)}
+            line, top = shapely.LineString(list(ends.values())), sensor.heights[1]
+            crossed |= {s.name for s in case.cell.solids if footprint(s, top).intersects(line)}
+    suspect = Suspect(
+        Part.PLACEMENT,
+        f"{PERSON}, and has come in through a gap beside the light curtain",
+        "lengthening the light curtain",
+        "Close every way round the curtain, with a fence or with its beams.",
+    )
+    return [case.trying(suspect, values=values, unseen=sorted(crossed))] if values else []
 
 
 def upright(case: Case, part: Part) -> Iterator[Suspect]:

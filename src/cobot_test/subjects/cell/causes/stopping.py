@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from cobot_test.subjects.cell.causes import conditions
 from cobot_test.subjects.cell.causes.case import Case
-from cobot_test.subjects.cell.causes.words import PERSON
+from cobot_test.subjects.cell.causes.words import PERSON, sensors
 from cobot_test.subjects.interventions import Part, Suspect
 
 ELBOW = 0.2  # m by which the tool must be further than another link, for that to matter
 NEARER = (0.4, 1.0)  # m
 PROMPT = 0.12  # s that a system may take to answer what its sensors show
 ORDINARY_DELAY = 0.15  # s
+SLOW_RATE, ORDINARY_RATE = 5.0, 10.0  # Hz
 WATCHDOG = 0.05  # s beyond the slowest sensor's period
 
 
@@ -31,6 +32,21 @@ def no_delay(case: Case) -> list[Suspect]:
     )
     values = conditions.ordinary(cell, case.scenario, ("delay", "camera_delay"))
     return [case.trying(suspect, values=values, system={"latency": 0.0})]
+
+
+def faster(case: Case) -> list[Suspect]:
+    slow = {name: sensor.rate for name, sensor in case.sensors.items() if sensor.rate < SLOW_RATE}
+    if not slow:
+        return []
+    suspect = Suspect(
+        Part.LATENCY,
+        f"{PERSON}, and gets too far between two readings of {sensors(list(slow), case.sensors)}",
+        f"reading at {ORDINARY_RATE:g} Hz",
+        f"Up to {1 / min(slow.values()):.2g} s pass between two readings. Raise the rate, latch "
+        "each broken beam, or stop the arm earlier by what person and arm travel in that time.",
+    )
+    values = {f"{conditions.path_of(case.cell, name)}.rate": ORDINARY_RATE for name in slow}
+    return [case.trying(suspect, values=values)]
 
 
 def brakes(case: Case) -> list[Suspect]:

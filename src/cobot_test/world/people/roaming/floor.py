@@ -31,6 +31,7 @@ MOST_ROWS = 120  # of those places
 PER_RADIAN = 1.5  # m of the gap that are given up to keep a radian nearer to the bearing
 STOPS_BEFORE = (0.0, 0.8, 1.6, 2.4)  # s before someone arrives at which the arm may have stopped
 RUN_UP = 3.0  # m outside the ring, from where those who come from afar head for the robot
+PAST_A_CURTAIN = 0.35  # m, at which someone who stands is clear of its beams
 _AT_ONCE = 48  # places whose lines of sight are tested together
 
 
@@ -64,6 +65,10 @@ class Site:
     def base(self) -> Array:
         """The middle of the robot's foot, from which bearings are taken."""
         return self.plan.arm.frames(self.plan.path[0])[0, :2, 3]
+
+    @cached_property
+    def curtains(self) -> shapely.MultiLineString:
+        return shapely.MultiLineString(np.reshape(self.thresholds, (-1, 2, 2)).tolist())
 
     def bearing(self, place: Array | Place) -> float:
         x, y = np.subtract(place[:2], self.base)
@@ -138,6 +143,14 @@ class Floor:
             behind = gate + (gate - place) * 2 * RUN_UP / max(math.dist(gate, place), 1e-9)
             way += outer.way_round(self.entrance, outer.gate(gate, behind))
         return way, list(self.ring.way_round(way[-1] if way else self.entrance, gate))
+
+    def halt(self, gate: Array, place: Array) -> Array:
+        """A spot on the way in: just past the last light curtain, or else halfway."""
+        way = shapely.LineString(self.stage.routes.route(gate, place))
+        crossings = shapely.get_parts(shapely.intersection(way, self.site.curtains))
+        crossed = [way.project(each.centroid) for each in crossings if not each.is_empty]
+        along = max(crossed) + PAST_A_CURTAIN if crossed else way.length / 2
+        return shapely.get_coordinates(way.interpolate(along))[0]
 
     def length(self, start: Array, end: Array) -> float:
         """Of the way on foot."""

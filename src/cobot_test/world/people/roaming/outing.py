@@ -29,6 +29,7 @@ from cobot_test.world.people.surroundings import Corners, area_of
 
 TOPS = {"crouch": 0.95, "hide": 0.95, "crawl": 0.55, "lie": 0.2}  # m, as `STANDING` is
 GETTING_DOWN, SETTLING = 2.0, 0.8  # s to go onto all fours, and to crouch or reach
+SHORTEST_HALT = 1.5  # s
 BEHIND = 0.55  # m between a follower and whom they follow
 LONGEST_WAIT = 10.0  # s for which a follower waits for the other to leave
 LONGEST_REACH = 0.9  # m from the body's axis; for anything further they would step closer
@@ -140,6 +141,10 @@ def plan_outing(
     walk.come_round(way_round)
     for corner in run_up:
         walk.go(corner, speed, stops=False)
+    if halts(roams):
+        walk.go(floor.halt(gate, first), speed)
+        walk.does.append({"stand": SHORTEST_HALT + stay / 4})
+        walk.seconds += SHORTEST_HALT + stay / 4
     if action == "crawl":
         walk.crawl(_crawled_to(floor, place, arm, gap - roams.gap), (speed + walk.brisk) / 2)
     elif action == "work":
@@ -171,6 +176,11 @@ def plan_outing(
 
 def top_of(action: str) -> float:
     return TOPS.get(action, STANDING)
+
+
+def halts(roams: Roams) -> bool:
+    """Whether they stop for a while on their way in. Someone who crawls or follows does not."""
+    return roams.approach == "halting" and roams.action not in ("crawl", "follow")
 
 
 def settling(action: str) -> float:
