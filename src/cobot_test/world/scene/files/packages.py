@@ -65,8 +65,9 @@ def _package_in(folder: Path) -> str:
 
 def _missing(name: str, package: str) -> InputError:
     return InputError(
-        f"{name} was not found. Source the workspace that has '{package}', or give its "
-        f"folder as 'packages: {{{package}: FOLDER}}' beside the key 'file'."
+        f"{name} was not found. Source the workspace that has '{package}', or put a folder of "
+        "that name beside this file or above it. A campaign can also give it as "
+        f"'packages: {{{package}: FOLDER}}' beside the key 'file'."
     )
 
 
