@@ -90,7 +90,7 @@ class Search(Settings):
 
 
 class Causes(Settings):
-    """`budget` is of simulations beyond the search's own; see `causes_budget` for its default."""
+    """`budget` is of simulations beyond the search's own; by default as many, up to 1,000."""
 
     budget: Annotated[Whole, Field(ge=0)] | None = None
 

@@ -1,4 +1,4 @@
-# As in ../development. These campaigns and their expected causes played no part in the design.
+# As in ../development.
 dust_filter: {part: detector, circumstance: [walk, stand, in view]}
 fixed_circle: {part: stop logic, circumstance: [side, step, in view, seen, detected]}
 heavy_load: {part: braking, circumstance: [walk, brisk, fast]}
