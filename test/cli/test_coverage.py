@@ -20,6 +20,8 @@ from cobot_test.models.tensorflow import import_tensorflow
 from cobot_test.workflows.coverage import of_campaign
 from cobot_test.workflows.run import run_plan
 
+pytestmark = pytest.mark.long
+
 needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
 
 

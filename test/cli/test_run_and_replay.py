@@ -11,6 +11,8 @@ import pytest
 import cobot_test
 from cobot_test.search.strategy import STRATEGIES
 
+pytestmark = pytest.mark.long
+
 FEATURES = """
 x: {min: 0, max: 1}
 n: {min: 1, max: 9, type: int}

@@ -13,6 +13,8 @@ from cobot_test.cli.app import app
 from cobot_test.store.folder import locked
 from cobot_test.workflows import run as api
 
+pytestmark = pytest.mark.long
+
 # It leaves a line for its import and for each call, so that a test can count them.
 SUBJECT = """
     from pathlib import Path

@@ -15,6 +15,8 @@ import cobot_test
 from cobot_test.cli.app import app
 from cobot_test.workflows import run as api
 
+pytestmark = pytest.mark.long
+
 playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 
 FLAGS = [
@@ -204,7 +206,6 @@ def test_a_row_leads_to_a_command_that_works_in_the_moved_folder(
     assert (tmp_path / f"test-{row.id}.gif").exists()
 
 
-@pytest.mark.long
 def test_a_contact_in_the_cell_is_told_shown_and_printed(browser, tmp_path):
     campaign = {
         "features": {"human_speed": {"min": 0.48, "max": 0.5}, "robot_wait": {"min": 0, "max": 1}},

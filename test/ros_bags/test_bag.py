@@ -23,6 +23,8 @@ from cobot_test.subjects.cell.subject import Cell
 from cobot_test.world.signals import DriveCommand, GuardCommand
 from cobot_test.world.systems.system import SystemSpec
 
+pytestmark = pytest.mark.long
+
 CAMPAIGN = {
     "features": {"light_g": {"min": 0.1, "max": 0.1}},
     "subject": {
@@ -215,7 +217,6 @@ def test_a_bag_without_the_topics_that_release_0_1_lacked_feeds_alike(recorded, 
     assert feed_bag(tmp_path / "old", *rest) == feed_bag(bag, *rest)
 
 
-@pytest.mark.long
 def test_replay_writes_the_bag_that_feed_reads(tmp_path, cli):
     cobot_test.run(CAMPAIGN, tmp_path / "out", workers=1, report=False)
     cli("replay", "out", 0, "--bag", "bag")

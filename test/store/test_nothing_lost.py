@@ -23,6 +23,8 @@ from cobot_test.store.database import Store
 from cobot_test.store.folder import open_for_run
 from cobot_test.workflows import run as api
 
+pytestmark = pytest.mark.long
+
 SUBJECT = """\
 from pathlib import Path
 Path(__file__).with_name("imported").touch()

@@ -14,6 +14,8 @@ from cobot_test.core.errors import CannotRunError, InputError
 from cobot_test.subjects.function import FunctionSpec
 from cobot_test.workflows.study import plan_study, run_study
 
+pytestmark = pytest.mark.long
+
 THRESHOLD = "def evaluate(s): return s['x'] - 0.3"
 BUDGET = {"search.budget": 12}
 

@@ -17,6 +17,8 @@ from cobot_test.execution.executor import execute
 from cobot_test.subjects.road.competition.records import Record
 from cobot_test.workflows.run import run_plan
 
+pytestmark = pytest.mark.long
+
 EXAMPLES = Path(__file__).parents[3] / "examples/lane_keeping"
 LABELLED = Path(__file__).with_name("labelled_roads.json")
 WET = {"subject.driver": "map", "subject.grip": 0.6, "search.strategy": "random"}
